@@ -1,0 +1,44 @@
+/* The files that a recording brought with it, put together from its bundle chunks. */
+#pragma once
+
+#include "format/bundle.h"
+#include "format/tape.h"
+
+struct bundle;
+
+/* A run of a file's bytes. Runs are in order, and have holes between them only after damage. */
+struct bundled_run {
+    uint64_t offset, size;
+    uint64_t time_ns; /* when it was read */
+};
+
+struct bundled_file {
+    struct bundle_file about;
+    ARRAY(struct bundled_run) runs;
+    bool whole; /* no piece is missing */
+};
+
+struct bundle *bundle_new(void);
+void bundle_free(struct bundle *bundle);
+
+/* Takes chunks in any order. After bundle_finish() the bundle is immutable, and may be shared. */
+bool bundle_add_chunk(struct bundle *bundle, struct bytes payload, struct error *err);
+void bundle_finish(struct bundle *bundle);
+
+size_t bundle_file_count(const struct bundle *bundle);
+const struct bundled_file *bundle_file_at(const struct bundle *bundle, size_t index);
+
+/* The BUNDLE_ELF file that is certainly behind a mapping that existed at `time_ns`, or NULL. */
+const struct bundled_file *bundle_file_for(const struct bundle *bundle,
+                                           const struct tape_mapping *mapping, uint64_t time_ns);
+/* The BUNDLE_DEBUG file that goes with `elf`, or NULL. */
+const struct bundled_file *bundle_debug_file_for(const struct bundle *bundle,
+                                                 const struct bundled_file *elf);
+
+/* A file's bytes, with zeros in its holes. They last as long as the bundle. */
+bool bundle_content(const struct bundle *bundle, const struct bundled_file *file,
+                    struct bytes *content, struct error *err);
+
+/* By address. */
+const struct bundle_symbol *bundle_kernel_symbols(const struct bundle *bundle, size_t *count);
+const struct bundle_omission *bundle_omissions(const struct bundle *bundle, size_t *count);

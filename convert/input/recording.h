@@ -1,0 +1,55 @@
+/* One recording, as any kind of input gives it to the two passes. */
+#pragma once
+
+#include "convert/bundle/bundle.h"
+#include "convert/timeline/history.h"
+#include "format/chunk.h"
+#include "format/profile.h"
+#include "format/support/console.h"
+
+/* A run of kernel records that holds samples. Batches are independent of each other. */
+struct batch {
+    int fd;
+    /*
+     * Either a chunk of a tape, or, with `packed_bytes` and `header_bytes` 0, just `payload_bytes`
+     * at `offset`. `header.count` is the number of samples.
+     */
+    struct chunk chunk;
+};
+
+struct recording {
+    uint64_t id;
+    char *source; /* the name of its first file */
+    struct tape_header header;
+    struct id_map event_by_id; /* see recording_index_events() */
+    struct history history;
+    struct bundle *bundle; /* finished; empty if there is none */
+    ARRAY(struct batch) batches;
+    uint64_t first_ns, last_ns; /* the time that it covers */
+    /*
+     * The source fills in losses, damage, `unfinished` and `complete`, and `charged_ns` if it is
+     * known; the passes count the rest.
+     */
+    struct profile_health health;
+    ARRAY(struct tape_gap) sample_gaps; /* when samples are known to be missing */
+    u32_array own_fds;                  /* scratch files, closed with the recording */
+};
+
+typedef ARRAY(struct recording *) recording_list;
+
+struct recording *recording_new(uint64_t id, const char *source);
+void recording_free(struct recording *recording);
+
+/* Call it once `header.events` and their ids are complete. */
+void recording_index_events(struct recording *recording);
+
+/* The event that wrote a record; NULL if its id is unknown and there is more than one choice. */
+const struct tape_event *recording_event_of(const struct recording *recording,
+                                            const struct kernel_record *record);
+
+/* An input, seekable and without any gzip or zstd wrapping. It stays open during the passes. */
+struct input_file {
+    const char *name;
+    int fd;
+    enum file_kind kind;
+};

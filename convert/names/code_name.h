@@ -1,0 +1,35 @@
+/* What is known of one address of code, be it in a binary, in the kernel or generated. */
+#pragma once
+
+#include "format/profile.h"
+
+/* See struct profile_file. */
+struct source_file {
+    const char *path; /* NULL if unknown */
+    struct bytes md5;
+    uint64_t size, modified_s, built_s;
+};
+
+struct source_frame {
+    const char *name;         /* demangled, never empty; NULL only if the code is unnamed */
+    const char *linkage_name; /* or NULL */
+    struct source_file file, declared_in;
+    uint32_t line, declared_line;
+};
+
+/* Whoever fills it keeps what it points to until their next look-up. */
+struct code_name {
+    enum unnamed_cause unnamed;
+    /* The function that holds the address. If unnamed, its unwind range, or else size 0. */
+    uint64_t start, size;
+    struct bytes code; /* the function's, if it can be had */
+    /* Innermost first: inlined functions, then the one that holds them. None if unnamed. */
+    ARRAY(struct source_frame) frames;
+};
+
+/* Empties `name` for the next look-up, and keeps its storage. */
+static inline void code_name_reset(struct code_name *name)
+{
+    name->frames.count = 0;
+    *name = (struct code_name){.frames = name->frames};
+}

@@ -1,0 +1,70 @@
+/* Binaries: finding the very file that was recorded, and the names and tables in it. */
+#pragma once
+
+#include "convert/bundle/bundle.h"
+#include "convert/names/code_name.h"
+#include "format/support/console.h"
+
+/* Where to look, beside the bundle and the recorded path. */
+struct image_search {
+    const char *sysroot;
+    string_array symbol_paths;
+    const char *vmlinux;
+    const char *build_id_cache; /* perf's ~/.debug, or NULL */
+};
+
+struct image_store;
+struct image;
+
+struct image_store *image_store_new(const struct image_search *search,
+                                    const struct console *console);
+void image_store_free(struct image_store *store);
+
+/*
+ * The image behind a mapping of a file or of "[vdso]" that existed at `time_ns`; never NULL.
+ * Mappings of one binary give one image. It reads no file, and is called from one thread, before
+ * any of the functions below. Its arguments outlive the store.
+ */
+struct image *image_store_find(struct image_store *store, const struct tape_header *header,
+                               const struct bundle *bundle, const struct tape_mapping *mapping,
+                               uint64_t time_ns);
+
+/*
+ * Any thread may call these. The first call loads the image, and warns of a wrong or damaged file.
+ */
+
+/* The address that objdump shows for a file offset; the offset itself without the file. */
+uint64_t image_address_of(struct image *image, uint64_t file_offset);
+/* NAMED if the recorded file was found and is ELF; else why not. */
+enum unnamed_cause image_state(struct image *image);
+/* EM_*, or 0 without the file. */
+uint32_t image_machine(struct image *image);
+struct build_id image_build_id(struct image *image);
+
+struct image_section {
+    struct bytes bytes; /* uncompressed; empty if there is none. They last as long as the store */
+    uint64_t address;
+};
+
+/* From the binary, or else from its debug file. Finds .eh_frame without section headers too. */
+struct image_section image_section(struct image *image, const char *name);
+/* The `size` bytes of code at `address`, or none if they cannot be had. */
+struct bytes image_code(struct image *image, uint64_t address, uint64_t size);
+uint64_t image_entry_point(struct image *image);
+
+struct image_symbol {
+    const char *name; /* as in the file */
+    uint64_t start, size;
+    bool is_go; /* from Go's table */
+};
+
+/* The function that holds `address`, without reading DWARF. */
+bool image_symbol_at(struct image *image, uint64_t address, struct image_symbol *symbol);
+
+/* Everything known of `address`. One thread at a time for each image; quickest in rising order. */
+void image_describe(struct image *image, uint64_t address, struct code_name *name);
+/* Frees what image_describe() loaded, once an image's addresses are done. */
+void image_describe_end(struct image *image);
+
+/* How to get the names that the image lacks, as a sentence. The caller frees it. */
+char *image_advice(struct image *image);

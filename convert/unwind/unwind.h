@@ -1,0 +1,74 @@
+/* The user part of a sample's call stack: from a stack copy, or from the kernel's chain. */
+#pragma once
+
+#include "convert/jit/jit.h"
+#include "convert/names/image.h"
+#include "format/kernel_record.h"
+
+enum site_kind {
+    SITE_UNMAPPED,  /* no executable mapping is known there */
+    SITE_IMAGE,     /* a file or the vdso */
+    SITE_GENERATED, /* anonymous memory, or code that a JIT file describes */
+};
+
+/* What lay at an address of the sample's process, at the sample's time. */
+struct code_site {
+    enum site_kind kind;
+    bool in_jvm; /* the process maps libjvm */
+    struct image *image;
+    const struct jit_code *code; /* NULL if generated code is not described */
+    uint64_t address;            /* in `image`, as image_address_of() gives it; else unchanged */
+    /*
+     * The unwinder's own word, 0 at first. It stays with the site while that is cached, so a
+     * rule's number kept here saves a look-up.
+     */
+    uint32_t memo;
+    uint32_t location; /* the finder's own word */
+};
+
+struct code_finder {
+    /* Never NULL; good until the next call. A repeated call costs one cache probe. */
+    struct code_site *(*find)(struct code_finder *finder, uint64_t address);
+};
+
+struct unwound {
+    /*
+     * The `location` of each frame's site, leaf first, at most UNWIND_MAX_FRAMES. A site is found
+     * by the program counter for the leaf and for a frame that a signal interrupted, and by the
+     * return address less one for a caller.
+     */
+    u32_array locations;
+    enum stack_cut cut;
+};
+
+enum { UNWIND_MAX_FRAMES = 8192 };
+
+/* The unwind tables of all images, each read once. Threads share it. */
+struct unwind_tables;
+
+struct unwind_tables *unwind_tables_new(void);
+void unwind_tables_free(struct unwind_tables *tables);
+
+/* The range of the unwind rule that covers `address`, which stands in for a nameless function. */
+bool unwind_tables_range(struct unwind_tables *tables, struct image *image, uint64_t address,
+                         uint64_t *start, uint64_t *size);
+
+/* One for each thread. A finder's memos are for one unwinder only. */
+struct unwinder;
+
+struct unwinder *unwinder_new(struct unwind_tables *tables);
+void unwinder_free(struct unwinder *unwinder);
+
+/* From the sample's registers and stack copy. The machine is the header's. */
+void unwind_stack_copy(struct unwinder *unwinder, const struct tape_header *header,
+                       const struct tape_event *event, const struct kernel_sample *sample,
+                       struct code_finder *finder, struct unwound *out);
+
+/*
+ * From `chain`, the u64s after PERF_CONTEXT_USER, as far as they can be trusted. `at_max_stack`
+ * says that the kernel stopped at its limit. The result depends only on the arguments and the
+ * sites, so it may be cached.
+ */
+void unwind_frame_pointers(struct unwinder *unwinder, const struct tape_header *header,
+                           struct bytes chain, bool at_max_stack, struct code_finder *finder,
+                           struct unwound *out);

@@ -1,0 +1,45 @@
+/* A profile on disk: sample chunks, then the tables, then a chunk that says all is there. */
+#pragma once
+
+#include "format/chunk.h"
+#include "format/profile.h"
+
+enum profile_kind { PROFILE_START = 1, PROFILE_SAMPLES, PROFILE_TABLES, PROFILE_END };
+
+struct profile_writer;
+
+/*
+ * `id` stands for the recordings in the profile. Nothing appears at `path` until the commit, which
+ * moves a file that is not a profile with the same id to PATH.old.
+ */
+struct profile_writer *profile_writer_open(const char *path, uint64_t id, struct error *err);
+/* Discards what was not committed. */
+void profile_writer_free(struct profile_writer *writer);
+
+/* Appends to `out` the chunk for the `sequence`th block, from 0. Any thread may call it. */
+void profile_writer_pack(const struct profile_writer *writer, struct chunk_packer *packer,
+                         uint32_t sequence, const struct sample_block *block, struct buffer *out);
+/* Writes what profile_writer_pack() made; one thread at a time. */
+bool profile_writer_put(struct profile_writer *writer, struct bytes chunks, struct error *err);
+bool profile_writer_commit(struct profile_writer *writer, const struct profile *profile,
+                           uint32_t block_count, struct error *err);
+
+struct profile_reader;
+
+/*
+ * Loads and validates the tables into `profile`, which the caller frees, even after a failure.
+ * `path` may be "-". For a file that is no whole profile, the error says what it is and what to do.
+ */
+struct profile_reader *profile_reader_open(const char *path, struct profile *profile,
+                                           struct error *err);
+void profile_reader_free(struct profile_reader *reader);
+
+size_t profile_reader_block_count(const struct profile_reader *reader);
+
+/*
+ * Reads one block's `columns`. Its threads, stacks and events are rows of the tables, never 0.
+ * Threads may read at once, each with its own unpacker and block.
+ */
+bool profile_reader_block(const struct profile_reader *reader, size_t index, unsigned columns,
+                          struct chunk_unpacker *unpacker, struct sample_block *block,
+                          struct error *err);
