@@ -6,9 +6,10 @@
 
 #include "format/support/memory.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): some arguments are types or names to declare. */
 #define ARRAY(type)                                                                                \
     struct {                                                                                       \
-        type *items; /* NOLINT(bugprone-macro-parentheses) */                                      \
+        type *items;                                                                               \
         size_t count, capacity;                                                                    \
     }
 
@@ -49,8 +50,7 @@ static inline void *array_grow(void *items, size_t *capacity, size_t needed, siz
 #define array_last(array) (&(array)->items[(array)->count - 1])
 
 #define array_each(item, array)                                                                    \
-    for (__typeof__((array)->items) item =                                                         \
-             (array)->items; /* NOLINT(bugprone-macro-parentheses) */                              \
+    for (__typeof__((array)->items) item = (array)->items;                                         \
          (item) && (item) < (array)->items + (array)->count; (item)++)
 
 #define array_sort(array, compare)                                                                 \
@@ -69,7 +69,7 @@ static inline void *array_grow(void *items, size_t *capacity, size_t needed, siz
     ({                                                                                             \
         size_t low_ = 0, high_ = (count);                                                          \
         while (low_ < high_) {                                                                     \
-            size_t index = low_ + (high_ - low_) / 2; /* NOLINT(bugprone-macro-parentheses) */     \
+            size_t index = low_ + (high_ - low_) / 2;                                              \
             if (is_past)                                                                           \
                 high_ = (index);                                                                   \
             else                                                                                   \
@@ -77,6 +77,8 @@ static inline void *array_grow(void *items, size_t *capacity, size_t needed, siz
         }                                                                                          \
         low_;                                                                                      \
     })
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef ARRAY(uint32_t) u32_array;
 typedef ARRAY(uint64_t) u64_array;
