@@ -1,0 +1,56 @@
+/* From the events that a user names to what perf_event_open needs. doc/events.md has the forms. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdio.h>
+
+#include "format/support/array.h"
+
+#define DEFAULT_EVENT "cpu-clock"
+enum { DEFAULT_FREQUENCY_HZ = 999 };
+
+struct event_host;
+
+struct event_request {
+    string_array lists;    /* the value of each -e; none means the default */
+    uint64_t frequency_hz; /* -F, or 0. An event's own rate wins over these two */
+    uint64_t period;       /* --period, or 0 */
+    bool counting;         /* for --count: no rates, and ocount's form in place of operf's */
+    const struct event_host *host; /* NULL for this machine */
+};
+
+struct event {
+    char *name; /* shared by the twins of one event on the kinds of core of a hybrid CPU */
+    /*
+     * Only what says which event it is and how often it samples: size, type, config to config2,
+     * precise_ip, the exclude_ bits, pinned, freq, and sample_freq or sample_period.
+     */
+    struct perf_event_attr attr;
+    u32_array cpus;    /* the only CPUs that have it; empty if all do */
+    bool modes_chosen; /* the user asked for kernel or user mode by name */
+    /* For counting: one count is `scale` of `unit`. NULL and 0 for a plain number. */
+    char *unit;
+    double scale;
+};
+
+struct event_set {
+    ARRAY(struct event) events;
+    string_array notes; /* what was changed to suit the host, a sentence each */
+};
+
+/*
+ * Parses the request, and tries each event on this process: an event that the host lacks is an
+ * error, but cycles fall back to cpu-clock with a note. Lack of permission is left for the real
+ * open to report. `set` starts zeroed, and needs event_set_free() even after a failure.
+ */
+bool event_set_resolve(struct event_set *set, const struct event_request *request,
+                       struct error *err);
+void event_set_free(struct event_set *set);
+
+bool event_exists_on_cpu(const struct event *event, uint32_t cpu);
+
+/* For an open that failed with `code` (ENOENT, EOPNOTSUPP, EINVAL...). Returns false. */
+bool event_fail_unsupported(const struct event *event, int code, struct error *err);
+
+/* --list-events. With `patterns`, only the events whose names hold one of them, in full detail. */
+bool events_list(const string_array *patterns, FILE *out, struct error *err);
