@@ -1,0 +1,41 @@
+/* What changed between two selections, and whether it is more than noise. */
+#pragma once
+
+#include "report/select/selection.h"
+
+struct change {
+    struct amount before, after;
+    double share_points;   /* the change in percent of the total */
+    double growth_percent; /* of the weight; INFINITY if there was none before */
+    bool beyond_noise;
+};
+
+/* Names point into either selection. */
+struct function_change {
+    const char *image, *symbol;
+    struct change change; /* without callees */
+};
+
+struct diff {
+    const struct selection *before, *after;
+    struct change total;
+    /* Matched by image name and symbol. Those beyond noise first, then by the size of the change.
+     */
+    ARRAY(struct function_change) functions;
+    double critical_score; /* how many standard deviations are beyond noise */
+};
+
+/* Fails if the two count different things. With `inlines`, inlined functions have their own rows.
+ */
+bool diff_compare(const struct selection *before, const struct selection *after, bool inlines,
+                  struct diff *diff, struct error *err);
+void diff_free(struct diff *diff);
+
+/* Judges any other pair, such as a node of a tree, by the same standard. */
+struct change diff_change(const struct diff *diff, struct amount before, struct amount after);
+
+/*
+ * The name under which an image of `diff->before` is matched. It is its own, unless the program or
+ * a library was renamed between the builds (server-old and server-new, libz.so.1.2 and .1.3).
+ */
+const char *diff_base_image_name(const struct diff *diff, uint32_t image);

@@ -1,0 +1,24 @@
+/* How far a selection can be trusted: its recordings' health added up, and what to do about it. */
+#pragma once
+
+#include "report/select/selection.h"
+
+/* Sentences for people. They may quote names from the recording, which are any bytes. */
+struct warning {
+    const char *kind; /* "lost", "coverage"...; doc/health.md lists them */
+    char *problem;
+    char *advice; /* may be "" */
+    bool minor;   /* too small to stand above a table: only --info and the page show it */
+};
+
+struct health {
+    struct profile_health sum; /* of all recordings, without `doubts` and `stop_reason` */
+    double coverage;           /* 1 is all; negative if unknown */
+    uint64_t doubt_ns;
+    uint64_t truncated;                 /* samples, of all causes */
+    struct amount unnamed[UNNAMED_END]; /* of the selection; [NAMED] is the rest */
+    ARRAY(struct warning) warnings;     /* the gravest first */
+};
+
+void health_assess(const struct selection *selection, struct health *health);
+void health_free(struct health *health);

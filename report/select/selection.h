@@ -1,0 +1,89 @@
+/*
+ * The first three steps of the pipeline: load and merge profiles, select the samples of one event
+ * that pass a filter, and add them up. Memory grows with the tallies asked for, not with samples.
+ */
+#pragma once
+
+#include "format/profile.h"
+
+struct filter;
+
+/* Shares are always shares of weight, so that recordings of different rates mix fairly. */
+struct amount {
+    uint64_t samples, weight;
+};
+
+static inline void amount_add(struct amount *sum, struct amount amount)
+{
+    sum->samples += amount.samples;
+    sum->weight += amount.weight;
+}
+
+/* What tallies are told apart by. The fields that are not asked for are 0. */
+enum tally_key {
+    BY_STACK = 1 << 0,
+    BY_THREAD = 1 << 1,
+    BY_THREAD_NAME = 1 << 2, /* `thread` is one row that stands for all of its name */
+    BY_CPU = 1 << 3,
+};
+
+/* Waits are also told apart by state, always. */
+struct tally {
+    uint32_t stack, thread, cpu;
+    enum sample_state state;
+    struct amount amount;
+};
+
+struct selection {
+    /*
+     * The merged tables, with rows that no selected sample uses. Rows of equal code are merged;
+     * recordings, processes and threads never are. `sample_count` is before any filter.
+     */
+    struct profile profile;
+    string_array paths;
+    const struct profile_event *event; /* blank if the profile has none */
+    uint64_t start_ns, end_ns;         /* of the recordings, narrowed by --time */
+
+    struct amount total;
+    ARRAY(struct tally) tallies;   /* in no order that a result may depend on */
+    ARRAY(struct amount) by_stack; /* indexed by stack, without callees */
+    u64_array event_samples;       /* indexed by event, before any filter */
+
+    /*
+     * Indexed by function: the one row that stands for all with its name in images of one name.
+     * Views tell functions apart by this, so builds, JIT versions and inlined copies are one.
+     */
+    u32_array symbols;
+    /* The weight of a sample at the highest rate, if the recordings' rates differ; else 0. */
+    uint64_t mixed_rate_weight;
+
+    struct selection_inputs *inputs;
+};
+
+/* `keys` is a mask of enum tally_key. `filter` must outlive the selection. */
+struct selection *selection_load(const string_array *paths, const struct filter *filter,
+                                 unsigned keys, struct error *err);
+void selection_free(struct selection *selection);
+
+/* Of the selection's total, from 0 to 100. */
+double selection_percent(const struct selection *selection, struct amount amount);
+
+/*
+ * For formats that have one number a stack: samples; but microseconds for waits, and samples at
+ * the highest rate where rates differ.
+ */
+uint64_t selection_count(const struct selection *selection, struct amount amount);
+
+struct sample {
+    uint64_t time_ns; /* in the time of `selection->profile`. A wait is clipped to --time */
+    uint64_t weight;
+    uint32_t thread, stack, cpu;
+    enum sample_state state;
+};
+
+typedef void sample_visitor(void *context, const struct sample *sample);
+
+/* Reads the files again, and calls `visit` for each selected sample: on this thread, in no order.
+ */
+bool selection_visit(const struct selection *selection, sample_visitor *visit, void *context,
+                     struct error *err);
