@@ -11,7 +11,9 @@ enum chunk_format { CHUNK_FORMAT_TAPE, CHUNK_FORMAT_PROFILE };
 enum {
     CHUNK_VERSION = 1,
     CHUNK_HEADER_BYTES = 80,
+    CHUNK_MAX_HEADER_BYTES = 512,
     CHUNK_MAX_PAYLOAD_BYTES = 32 << 20,
+    CHUNK_MAX_PACKED_BYTES = 33 << 20,
 };
 
 /* (recording, segment, kind, sequence) is a chunk's identity: a repeat counts once. */

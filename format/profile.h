@@ -166,7 +166,7 @@ struct profile {
     ARRAY(struct profile_thread) threads;
 };
 
-extern const struct wire_schema profile_schema;
+extern const struct wire_schema profile_schema, profile_health_schema;
 
 /* Adds row 0 to every table of a zeroed profile. */
 void profile_init(struct profile *profile);

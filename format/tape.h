@@ -152,7 +152,7 @@ struct tape_totals {
 };
 
 extern const struct wire_schema tape_header_schema, tape_process_schema, tape_snapshot_schema,
-    tape_totals_schema;
+    tape_gap_schema, tape_totals_schema;
 
 const char *tape_kind_name(unsigned kind);
 

@@ -3,7 +3,7 @@
 
 #include "convert/bundle/bundle.h"
 #include "convert/timeline/history.h"
-#include "format/chunk.h"
+#include "format/input_file.h"
 #include "format/profile.h"
 #include "format/support/console.h"
 
@@ -46,10 +46,3 @@ void recording_index_events(struct recording *recording);
 /* The event that wrote a record; NULL if its id is unknown and there is more than one choice. */
 const struct tape_event *recording_event_of(const struct recording *recording,
                                             const struct kernel_record *record);
-
-/* An input, seekable and without any gzip or zstd wrapping. It stays open during the passes. */
-struct input_file {
-    const char *name;
-    int fd;
-    enum file_kind kind;
-};

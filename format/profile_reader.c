@@ -1,0 +1,185 @@
+#include <inttypes.h>
+
+#include "format/input_file.h"
+#include "format/profile_file.h"
+#include "format/support/cursor.h"
+#include "format/support/text.h"
+#include "format/support/units.h"
+
+/* Real tables take some ten times their packed size. A small file never gets a gigabyte. */
+#define TABLE_BUDGET_BYTES (512 * MIB)
+enum { TABLE_BUDGET_FOR_EACH_BYTE = 32 };
+
+struct profile_reader {
+    struct input_file file;
+    char *name;
+    chunk_array blocks;
+    uint64_t limits[COLUMN_END]; /* above the highest value that a column may hold, or 0 */
+};
+
+static bool fail_wrong_kind(const struct profile_reader *reader, struct error *err)
+{
+    enum file_kind kind = reader->file.kind;
+    char *word = text_shell_word(reader->name);
+
+    error_set(err, 0, false, "%s is %s, not a profile", reader->name, file_kind_name(kind));
+    if (kind == FILE_TAPE || kind == FILE_PERF_DATA)
+        error_advise(err, "convert it first: " CONV_NAME " %s", word);
+    else
+        error_advise(err, "record with " REC_NAME ", and make the profile with " CONV_NAME ".");
+    free(word);
+    return false;
+}
+
+static bool fail_damaged(const struct profile_reader *reader, struct error *err)
+{
+    if (err->code || *err->advice)
+        return fail_context(err, "%s", reader->name);
+    error_prefix(err, "%s is damaged", reader->name);
+    return fail_advice(err, "copy it again, or make it again from the tape with " CONV_NAME ".");
+}
+
+struct loading {
+    struct profile *profile;
+    struct chunk_unpacker *unpacker;
+    size_t budget_bytes;
+    uint32_t table_count;
+    uint64_t sample_count;
+    bool ended;
+};
+
+static bool load_chunk(struct profile_reader *reader, const struct chunk *chunk,
+                       struct loading *loading, struct error *err)
+{
+    const struct chunk_header *header = &chunk->header;
+    struct bytes payload;
+
+    if (loading->ended || header->format != CHUNK_FORMAT_PROFILE) {
+        error_set(err, 0, false, "other chunks follow the profile's own");
+        return fail_advice(err, "profiles cannot be joined with cat; name each of them.");
+    }
+    if (header->kind == PROFILE_SAMPLES) {
+        array_push(&reader->blocks, *chunk);
+        loading->sample_count += header->count;
+        return header->sequence == reader->blocks.count - 1 ||
+               fail(err, "a block of samples is missing");
+    }
+    if (header->kind != PROFILE_TABLES && header->kind != PROFILE_END)
+        return true;
+    if (!chunk_unpack(loading->unpacker, reader->file.fd, chunk, &payload, err))
+        return false;
+    if (header->kind == PROFILE_TABLES) {
+        if (header->sequence != loading->table_count++)
+            return fail(err, "a part of its tables is missing");
+        return wire_decode(&profile_schema, payload, loading->profile, &loading->budget_bytes, err);
+    }
+
+    struct cursor counts = cursor_over(payload);
+
+    loading->ended = true;
+    return (cursor_u32(&counts) == reader->blocks.count &&
+            cursor_u32(&counts) == loading->table_count &&
+            loading->sample_count == loading->profile->sample_count) ||
+           fail(err, "some of its chunks are missing");
+}
+
+static bool load(struct profile_reader *reader, const struct chunk_index *index,
+                 struct profile *profile, struct error *err)
+{
+    struct loading loading = {
+        .profile = profile,
+        .unpacker = chunk_unpacker_new(),
+        .budget_bytes = MAX(TABLE_BUDGET_BYTES, TABLE_BUDGET_FOR_EACH_BYTE * index->file_bytes),
+    };
+    bool ok = !index->damaged_bytes ||
+              fail(err, "%s of its %s bytes are changed or cut short",
+                   format_count(index->damaged_bytes).text, format_count(index->file_bytes).text);
+
+    for (size_t i = 0; ok && i < index->chunks.count; i++)
+        ok = load_chunk(reader, &index->chunks.items[i], &loading, err);
+    chunk_unpacker_free(loading.unpacker);
+    reader->limits[COLUMN_THREAD] = profile->threads.count;
+    reader->limits[COLUMN_STACK] = profile->stacks.count;
+    reader->limits[COLUMN_EVENT] = profile->events.count;
+    return ok && (loading.ended || fail(err, "it is cut short")) && profile_validate(profile, err);
+}
+
+struct profile_reader *profile_reader_open(const char *path, struct profile *profile,
+                                           struct error *err)
+{
+    struct profile_reader *reader = NEW(struct profile_reader);
+    struct chunk_index index = {0};
+    bool ok = input_file_open(&reader->file, path, false, err);
+
+    reader->name = string_copy(reader->file.name);
+    if (ok && reader->file.kind != FILE_PROFILE)
+        ok = fail_wrong_kind(reader, err);
+    else if (ok)
+        ok = (chunk_index_read(reader->file.fd, &index, err) &&
+              load(reader, &index, profile, err)) ||
+             fail_damaged(reader, err);
+    chunk_index_free(&index);
+    if (ok)
+        return reader;
+    profile_reader_free(reader);
+    return NULL;
+}
+
+void profile_reader_free(struct profile_reader *reader)
+{
+    if (!reader)
+        return;
+    input_file_close(&reader->file);
+    array_free(&reader->blocks);
+    free(reader->name);
+    free(reader);
+}
+
+size_t profile_reader_block_count(const struct profile_reader *reader)
+{
+    return reader->blocks.count;
+}
+
+static bool all_within(const uint64_t *values, size_t count, uint64_t low, uint64_t high)
+{
+    bool outside = false;
+
+    for (size_t i = 0; i < count; i++)
+        outside |= values[i] - low >= high - low;
+    return !outside;
+}
+
+static bool check_block(const struct profile_reader *reader, unsigned columns,
+                        const struct sample_block *block, struct error *err)
+{
+    for (unsigned column = 0; column < COLUMN_END; column++) {
+        const uint64_t *values = block->columns[column];
+        bool ok = true;
+
+        if (!(columns & COLUMN_BIT(column)))
+            continue;
+        if (reader->limits[column])
+            ok = all_within(values, block->count, 1, reader->limits[column]);
+        else if (column == COLUMN_STATE)
+            ok = all_within(values, block->count, 0, STATE_UNKNOWN + 1);
+        else if (column == COLUMN_CPU)
+            ok = all_within(values, block->count, 0, (uint64_t)CPU_UNKNOWN + 1);
+        if (!ok)
+            return fail(err, "column %u of a block holds a value that is out of range", column);
+    }
+    return true;
+}
+
+bool profile_reader_block(const struct profile_reader *reader, size_t index, unsigned columns,
+                          struct chunk_unpacker *unpacker, struct sample_block *block,
+                          struct error *err)
+{
+    const struct chunk *chunk = &reader->blocks.items[index];
+    struct bytes payload;
+    bool ok = chunk_unpack(unpacker, reader->file.fd, chunk, &payload, err) &&
+              sample_block_decode(payload, columns, block, err) &&
+              (block->count == chunk->header.count || fail(err, "a block has the wrong count")) &&
+              check_block(reader, columns, block, err);
+
+    return ok || fail_damaged(reader, err);
+}

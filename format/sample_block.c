@@ -1,0 +1,131 @@
+/*
+ * Samples in columns. A column is a base and, for each sample, what it adds to the base, cut into
+ * planes of one byte each. Like bytes then lie together, which zstd packs well and the CPU unpacks
+ * with vectors; a constant column has no plane at all. Times are first turned into steps.
+ */
+#include "format/profile.h"
+#include "format/support/cursor.h"
+
+enum { COLUMN_PLAIN, COLUMN_STEPS };
+
+void sample_block_reserve(struct sample_block *block, size_t count)
+{
+    if (count <= block->capacity)
+        return;
+    block->capacity = MAX(count, 2 * block->capacity);
+    for (size_t i = 0; i < COLUMN_END; i++)
+        block->columns[i] = memory_resize(block->columns[i], block->capacity, sizeof(uint64_t));
+}
+
+void sample_block_add(struct sample_block *block, const uint64_t values[COLUMN_END])
+{
+    sample_block_reserve(block, block->count + 1);
+    for (size_t i = 0; i < COLUMN_END; i++)
+        block->columns[i][block->count] = values[i];
+    block->count++;
+}
+
+void sample_block_free(struct sample_block *block)
+{
+    for (size_t i = 0; i < COLUMN_END; i++)
+        free(block->columns[i]);
+    *block = (struct sample_block){0};
+}
+
+/* Small steps of either sign become small numbers. */
+static uint64_t zigzag(uint64_t step)
+{
+    return step << 1 ^ (0 - (step >> 63));
+}
+
+static uint64_t unzigzag(uint64_t value)
+{
+    return value >> 1 ^ (0 - (value & 1));
+}
+
+static void encode_column(size_t column, const uint64_t *values, size_t count, uint64_t *addends,
+                          struct buffer *out)
+{
+    uint64_t base = values[0], all_bits = 0;
+    uint8_t planes = 0;
+
+    if (column == COLUMN_TIME) {
+        addends[0] = 0;
+        for (size_t i = 1; i < count; i++)
+            addends[i] = zigzag(values[i] - values[i - 1]);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            base = MIN(base, values[i]);
+        for (size_t i = 0; i < count; i++)
+            addends[i] = values[i] - base;
+    }
+    for (size_t i = 0; i < count; i++)
+        all_bits |= addends[i];
+    for (; all_bits; all_bits >>= 8)
+        planes++;
+
+    buffer_put_u8(out, (uint8_t)column);
+    buffer_put_u8(out, column == COLUMN_TIME ? COLUMN_STEPS : COLUMN_PLAIN);
+    buffer_put_u8(out, planes);
+    buffer_put_u64(out, base);
+    for (unsigned plane = 0; plane < planes; plane++) {
+        uint8_t *bytes = buffer_room(out, count);
+
+        for (size_t i = 0; i < count; i++)
+            bytes[i] = (uint8_t)(addends[i] >> 8 * plane);
+        out->size += count;
+    }
+}
+
+void sample_block_encode(const struct sample_block *block, struct buffer *out)
+{
+    uint64_t *addends = memory_resize(NULL, block->count, sizeof *addends);
+
+    buffer_put_u32(out, (uint32_t)block->count);
+    for (size_t column = 0; block->count && column < COLUMN_END; column++)
+        encode_column(column, block->columns[column], block->count, addends, out);
+    free(addends);
+}
+
+static void decode_column(uint8_t coding, uint64_t base, const uint8_t *restrict bytes,
+                          unsigned planes, uint64_t *restrict values, size_t count)
+{
+    uint64_t start = coding == COLUMN_STEPS ? 0 : base;
+
+    for (size_t i = 0; i < count; i++)
+        values[i] = start + (planes ? bytes[i] : 0);
+    for (unsigned plane = 1; plane < planes; plane++)
+        for (size_t i = 0; i < count; i++)
+            values[i] += (uint64_t)bytes[plane * count + i] << 8 * plane;
+    for (size_t i = 0; coding == COLUMN_STEPS && i < count; i++)
+        values[i] = base += unzigzag(values[i]);
+}
+
+bool sample_block_decode(struct bytes payload, unsigned columns, struct sample_block *block,
+                         struct error *err)
+{
+    struct cursor cursor = cursor_over(payload);
+    size_t count = cursor_u32(&cursor);
+
+    block->count = 0;
+    if (count > SAMPLE_BLOCK_MAX)
+        return fail(err, "a block has %zu samples, and the limit is %d", count, SAMPLE_BLOCK_MAX);
+    sample_block_reserve(block, count);
+    while (cursor_left(&cursor)) {
+        uint8_t column = cursor_u8(&cursor), coding = cursor_u8(&cursor);
+        uint8_t planes = cursor_u8(&cursor);
+        uint64_t base = cursor_u64(&cursor);
+        struct bytes bytes = cursor_bytes(&cursor, planes * count);
+
+        if (cursor.failed || column >= COLUMN_END || !(columns & COLUMN_BIT(column)))
+            continue;
+        if (planes > sizeof base || coding > COLUMN_STEPS)
+            return fail(err, "column %u of a block has an unknown coding", column);
+        decode_column(coding, base, bytes.data, planes, block->columns[column], count);
+        columns &= ~COLUMN_BIT(column);
+    }
+    if (cursor.failed || (count && (columns & ALL_COLUMNS)))
+        return fail(err, "a block of samples is cut short at byte %zu", cursor.offset);
+    block->count = count;
+    return true;
+}
