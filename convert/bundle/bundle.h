@@ -6,7 +6,7 @@
 
 struct bundle;
 
-/* A run of a file's bytes. Runs are in order, and have holes between them only after damage. */
+/* A run of a file's bytes. Runs are in order. Holes in a JIT file are damage or were left out. */
 struct bundled_run {
     uint64_t offset, size;
     uint64_t time_ns; /* when it was read */
@@ -34,11 +34,14 @@ const struct bundled_file *bundle_file_for(const struct bundle *bundle,
 /* The BUNDLE_DEBUG file that goes with `elf`, or NULL. */
 const struct bundled_file *bundle_debug_file_for(const struct bundle *bundle,
                                                  const struct bundled_file *elf);
+/* The BUNDLE_DEBUG file with this build id, as a .gnu_debugaltlink names one, or NULL. */
+const struct bundled_file *bundle_debug_file_with(const struct bundle *bundle,
+                                                  const struct build_id *build_id);
 
-/* A file's bytes, with zeros in its holes. They last as long as the bundle. */
+/* A file's bytes, with zeros in its holes. They last as long as the bundle. Any thread may ask. */
 bool bundle_content(const struct bundle *bundle, const struct bundled_file *file,
                     struct bytes *content, struct error *err);
 
-/* By address. */
+/* By address, with sizes, and only those near sampled addresses. */
 const struct bundle_symbol *bundle_kernel_symbols(const struct bundle *bundle, size_t *count);
 const struct bundle_omission *bundle_omissions(const struct bundle *bundle, size_t *count);

@@ -1,0 +1,360 @@
+#include "convert/bundle/bundle.h"
+
+#include <pthread.h>
+
+#include "convert/bundle/shelf.h"
+#include "format/support/hash.h"
+#include "format/support/text.h"
+#include "format/support/units.h"
+
+#define MAX_TABLE_BYTES (256 * MIB)
+#define MAX_CHUNK_TABLE_BYTES (128 * MIB)
+#define MAX_FILE_BYTES (64 * GIB)
+
+struct piece {
+    uint32_t file;
+    struct bundled_run run;
+    uint64_t shelf_offset;
+};
+
+struct entry {
+    struct bundled_file file; /* first, so that a file leads to its entry */
+    size_t first_piece;       /* its runs are those of the pieces from here */
+    struct bytes content;     /* once it was asked for */
+};
+
+struct bundle {
+    struct tape_bundle tables; /* without pieces */
+    size_t table_bytes;
+    ARRAY(struct piece) pieces;
+    ARRAY(struct entry) entries; /* by id */
+    struct interner identities;
+    struct id_map entry_by_identity; /* (identity, kind) to an index, plus 1 */
+    pthread_mutex_t *lock;           /* of `shelf` and each entry's content */
+    struct shelf *shelf;
+};
+
+struct bundle *bundle_new(void)
+{
+    struct bundle *bundle = NEW(struct bundle);
+
+    bundle->lock = NEW(pthread_mutex_t);
+    pthread_mutex_init(bundle->lock, NULL);
+    bundle->shelf = shelf_new();
+    return bundle;
+}
+
+void bundle_free(struct bundle *bundle)
+{
+    if (!bundle)
+        return;
+    array_each (entry, &bundle->entries)
+        array_free(&entry->file.runs);
+    wire_free(&tape_bundle_schema, &bundle->tables);
+    array_free(&bundle->pieces);
+    array_free(&bundle->entries);
+    interner_free(&bundle->identities);
+    id_map_free(&bundle->entry_by_identity);
+    shelf_free(bundle->shelf);
+    pthread_mutex_destroy(bundle->lock);
+    free(bundle->lock);
+    free(bundle);
+}
+
+static bool shelve_piece(struct bundle *bundle, const struct bundle_piece *piece, struct error *err)
+{
+    struct piece kept = {piece->file, {piece->offset, piece->data.size, piece->time_ns}};
+
+    if (piece->offset > MAX_FILE_BYTES - piece->data.size)
+        return fail(err, "a bundled file is larger than %s", format_size(MAX_FILE_BYTES).text);
+    if (!piece->data.size)
+        return true;
+    if (!shelf_put(bundle->shelf, buffer_bytes(&piece->data), &kept.shelf_offset, err))
+        return false;
+    array_push(&bundle->pieces, kept);
+    return true;
+}
+
+#define MOVE_ROWS(to, from)                                                                        \
+    do {                                                                                           \
+        array_each (row, from)                                                                     \
+            array_push(to, *row);                                                                  \
+        array_free(from);                                                                          \
+    } while (0)
+
+bool bundle_add_chunk(struct bundle *bundle, struct bytes payload, struct error *err)
+{
+    struct tape_bundle chunk = {0};
+    size_t budget = MAX_CHUNK_TABLE_BYTES;
+    bool ok = wire_decode(&tape_bundle_schema, payload, &chunk, &budget, err);
+    size_t cost = MAX_CHUNK_TABLE_BYTES - budget;
+
+    array_each (piece, &chunk.pieces)
+        cost -= MIN(cost, piece->data.size);
+    if (ok && bundle->table_bytes + cost > MAX_TABLE_BYTES)
+        ok = fail(err, "the bundle's tables are larger than %s", format_size(MAX_TABLE_BYTES).text);
+    array_each (piece, &chunk.pieces)
+        ok = ok && shelve_piece(bundle, piece, err);
+    if (ok) {
+        bundle->table_bytes += cost;
+        MOVE_ROWS(&bundle->tables.files, &chunk.files);
+        MOVE_ROWS(&bundle->tables.kernel_symbols, &chunk.kernel_symbols);
+        MOVE_ROWS(&bundle->tables.omissions, &chunk.omissions);
+        MOVE_ROWS(&bundle->tables.sightings, &chunk.sightings);
+    }
+    wire_free(&tape_bundle_schema, &chunk);
+    return ok;
+}
+
+static int compare_files(const void *left, const void *right)
+{
+    const struct bundle_file *a = left, *b = right;
+
+    return COMPARE(a->id, b->id);
+}
+
+static int compare_pieces(const void *left, const void *right)
+{
+    const struct piece *a = left, *b = right;
+
+    return COMPARE(a->file, b->file) ?: COMPARE(a->run.offset, b->run.offset);
+}
+
+static int compare_inodes(const struct bundle_sighting *a, const struct bundle_sighting *b)
+{
+    return COMPARE(a->inode, b->inode) ?: COMPARE(a->major, b->major) ?: COMPARE(a->minor, b->minor);
+}
+
+static int compare_sightings(const void *left, const void *right)
+{
+    const struct bundle_sighting *a = left, *b = right;
+
+    return compare_inodes(a, b) ?: COMPARE(a->to_ns, b->to_ns) ?: COMPARE(a->file, b->file);
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+    const struct bundle_symbol *a = left, *b = right;
+
+    return COMPARE(a->address, b->address) ?: strcmp(a->module, b->module) ?: strcmp(a->name, b->name);
+}
+
+static int compare_omissions(const void *left, const void *right)
+{
+    const struct bundle_omission *a = left, *b = right;
+
+    return strcmp(a->path, b->path) ?: strcmp(a->reason, b->reason);
+}
+
+static void drop_overlapping_pieces(struct bundle *bundle)
+{
+    size_t kept = 0;
+
+    array_sort(&bundle->pieces, compare_pieces);
+    array_each (piece, &bundle->pieces) {
+        const struct piece *last = kept ? &bundle->pieces.items[kept - 1] : NULL;
+
+        if (!last || last->file != piece->file ||
+            last->run.offset + last->run.size <= piece->run.offset)
+            bundle->pieces.items[kept++] = *piece;
+    }
+    bundle->pieces.count = kept;
+}
+
+static struct bytes identity_of(const struct bundle_file *file)
+{
+    return file->build_id.size ? build_id_bytes(&file->build_id)
+                               : buffer_bytes(&file->content_hash);
+}
+
+static void add_entry(struct bundle *bundle, const struct bundle_file *about)
+{
+    struct entry *entry = array_add(&bundle->entries);
+    const struct piece *pieces = bundle->pieces.items;
+    uint64_t total = 0, end = 0;
+
+    entry->file.about = *about;
+    entry->first_piece = first_index_where(i, bundle->pieces.count, pieces[i].file >= about->id);
+    for (size_t i = entry->first_piece; i < bundle->pieces.count && pieces[i].file == about->id;
+         i++) {
+        array_push(&entry->file.runs, pieces[i].run);
+        total += pieces[i].run.size;
+        end = pieces[i].run.offset + pieces[i].run.size;
+    }
+    entry->file.whole = total == (about->size ?: end);
+    if (entry->file.whole && total && identity_of(about).size)
+        id_map_set(&bundle->entry_by_identity,
+                   interner_add(&bundle->identities, identity_of(about)), about->kind,
+                   (uint32_t)bundle->entries.count);
+}
+
+/*
+ * Modules and BPF programs come and go. Where two lay at one address in turn, neither is certain.
+ * Aliases share a module and a size, and stay.
+ */
+static void settle_kernel_symbols(struct tape_bundle *tables)
+{
+    struct bundle_symbol *symbols = tables->kernel_symbols.items;
+    size_t count = tables->kernel_symbols.count, kept = 0;
+
+    array_sort(&tables->kernel_symbols, compare_symbols);
+    for (size_t first = 0, next; first < count; first = next) {
+        const struct bundle_symbol head = symbols[first];
+        uint64_t end = head.address + head.size;
+        bool certain = true;
+
+        for (next = first + 1; next < count && symbols[next].address < end; next++) {
+            const struct bundle_symbol *other = &symbols[next];
+
+            end = MAX(end, other->address + other->size);
+            if (!same_string(other->module, head.module) ||
+                (other->address == head.address && same_string(head.module, "bpf") &&
+                 !same_string(other->name, head.name)))
+                certain = false;
+        }
+        for (size_t i = first; i < next; i++) {
+            if (certain && (!kept || compare_symbols(&symbols[kept - 1], &symbols[i]))) {
+                symbols[kept++] = symbols[i];
+            } else {
+                free(symbols[i].name);
+                free(symbols[i].module);
+            }
+        }
+    }
+    tables->kernel_symbols.count = kept;
+}
+
+static void drop_repeated_omissions(struct tape_bundle *tables)
+{
+    size_t kept = 0;
+
+    array_sort(&tables->omissions, compare_omissions);
+    array_each (omission, &tables->omissions) {
+        if (!kept || compare_omissions(&tables->omissions.items[kept - 1], omission)) {
+            tables->omissions.items[kept++] = *omission;
+        } else {
+            free(omission->path);
+            free(omission->reason);
+        }
+    }
+    tables->omissions.count = kept;
+}
+
+void bundle_finish(struct bundle *bundle)
+{
+    drop_overlapping_pieces(bundle);
+    array_sort(&bundle->tables.files, compare_files);
+    array_each (about, &bundle->tables.files)
+        if (!bundle->entries.count || array_last(&bundle->entries)->file.about.id != about->id)
+            add_entry(bundle, about);
+    array_sort(&bundle->tables.sightings, compare_sightings);
+    settle_kernel_symbols(&bundle->tables);
+    drop_repeated_omissions(&bundle->tables);
+}
+
+size_t bundle_file_count(const struct bundle *bundle)
+{
+    return bundle->entries.count;
+}
+
+const struct bundled_file *bundle_file_at(const struct bundle *bundle, size_t index)
+{
+    return &bundle->entries.items[index].file;
+}
+
+static const struct bundled_file *file_with(const struct bundle *bundle, struct bytes identity,
+                                            enum bundle_file_kind kind)
+{
+    uint32_t key = identity.size ? interner_find(&bundle->identities, identity) : 0;
+    uint32_t number = id_map_get(&bundle->entry_by_identity, key, kind);
+
+    return number ? bundle_file_at(bundle, number - 1) : NULL;
+}
+
+static const struct bundled_file *elf_file_numbered(const struct bundle *bundle, uint32_t id)
+{
+    size_t count = bundle->entries.count;
+    size_t index = first_index_where(i, count, bundle_file_at(bundle, i)->about.id >= id);
+
+    if (index == count || bundle_file_at(bundle, index)->about.id != id)
+        return NULL;
+    return file_with(bundle, identity_of(&bundle_file_at(bundle, index)->about), BUNDLE_ELF);
+}
+
+const struct bundled_file *bundle_file_for(const struct bundle *bundle,
+                                           const struct tape_mapping *mapping, uint64_t time_ns)
+{
+    if (mapping->build_id.size)
+        return file_with(bundle, build_id_bytes(&mapping->build_id), BUNDLE_ELF);
+
+    const struct bundle_sighting *seen = bundle->tables.sightings.items;
+    size_t count = bundle->tables.sightings.count;
+    struct bundle_sighting wanted = bundle_sighting_of(mapping);
+
+    wanted.to_ns = time_ns;
+
+    /* The first look at the inode after that time tells what it held then, or nothing does. */
+    size_t index = first_index_where(i, count, compare_sightings(&seen[i], &wanted) >= 0);
+
+    if (index == count || compare_inodes(&seen[index], &wanted) || seen[index].from_ns > time_ns)
+        return NULL;
+    return elf_file_numbered(bundle, seen[index].file);
+}
+
+const struct bundled_file *bundle_debug_file_for(const struct bundle *bundle,
+                                                 const struct bundled_file *elf)
+{
+    return file_with(bundle, identity_of(&elf->about), BUNDLE_DEBUG);
+}
+
+const struct bundled_file *bundle_debug_file_with(const struct bundle *bundle,
+                                                  const struct build_id *build_id)
+{
+    return file_with(bundle, build_id_bytes(build_id), BUNDLE_DEBUG);
+}
+
+static bool assemble(const struct bundle *bundle, struct entry *entry, struct error *err)
+{
+    const struct piece *pieces = bundle->pieces.items + entry->first_piece;
+    size_t count = entry->file.runs.count;
+    uint64_t size = pieces[count - 1].run.offset + pieces[count - 1].run.size, filled = 0;
+
+    array_each (run, &entry->file.runs)
+        filled += run->size;
+
+    uint8_t *content = shelf_workspace(bundle->shelf, size, filled, count, err);
+
+    for (size_t i = 0; content && i < count; i++)
+        if (!shelf_get(bundle->shelf, pieces[i].shelf_offset, content + pieces[i].run.offset,
+                       pieces[i].run.size, err))
+            return false;
+    if (content)
+        entry->content = (struct bytes){content, size};
+    return content;
+}
+
+bool bundle_content(const struct bundle *bundle, const struct bundled_file *file,
+                    struct bytes *content, struct error *err)
+{
+    struct entry *entry = (struct entry *)file;
+
+    pthread_mutex_lock(bundle->lock);
+
+    bool ok = entry->content.data || !file->runs.count || assemble(bundle, entry, err);
+
+    *content = entry->content;
+    pthread_mutex_unlock(bundle->lock);
+    return ok || fail_context(err, "cannot unpack %s from the bundle", file->about.path);
+}
+
+const struct bundle_symbol *bundle_kernel_symbols(const struct bundle *bundle, size_t *count)
+{
+    *count = bundle->tables.kernel_symbols.count;
+    return bundle->tables.kernel_symbols.items;
+}
+
+const struct bundle_omission *bundle_omissions(const struct bundle *bundle, size_t *count)
+{
+    *count = bundle->tables.omissions.count;
+    return bundle->tables.omissions.items;
+}
