@@ -7,7 +7,7 @@
 #include "format/support/array.h"
 
 #define DEFAULT_EVENT "cpu-clock"
-enum { DEFAULT_FREQUENCY_HZ = 999 };
+enum { DEFAULT_FREQUENCY_HZ = 999, MAX_PRECISION = 3 };
 
 struct event_host;
 
@@ -27,14 +27,17 @@ struct event {
      */
     struct perf_event_attr attr;
     u32_array cpus;    /* the only CPUs that have it; empty if all do */
+    bool whole_cpus_only; /* it cannot be tied to a thread or a cgroup */
     bool modes_chosen; /* the user asked for kernel or user mode by name */
     /* For counting: one count is `scale` of `unit`. NULL and 0 for a plain number. */
     char *unit;
     double scale;
 };
 
+typedef ARRAY(struct event) event_array;
+
 struct event_set {
-    ARRAY(struct event) events;
+    event_array events;
     string_array notes; /* what was changed to suit the host, a sentence each */
 };
 
