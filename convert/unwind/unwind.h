@@ -14,7 +14,7 @@ enum site_kind {
 /* What lay at an address of the sample's process, at the sample's time. */
 struct code_site {
     enum site_kind kind;
-    bool in_jvm; /* the process maps libjvm */
+    bool in_plain_jvm; /* it maps libjvm, and no argument is -XX:+PreserveFramePointer */
     struct image *image;
     const struct jit_code *code; /* NULL if generated code is not described */
     uint64_t address;            /* in `image`, as image_address_of() gives it; else unchanged */
@@ -65,10 +65,24 @@ void unwind_stack_copy(struct unwinder *unwinder, const struct tape_header *head
                        struct code_finder *finder, struct unwound *out);
 
 /*
- * From `chain`, the u64s after PERF_CONTEXT_USER, as far as they can be trusted. `at_max_stack`
- * says that the kernel stopped at its limit. The result depends only on the arguments and the
- * sites, so it may be cached.
+ * A leaf that has no frame hides its caller from the kernel's chain. This is the return address of
+ * such a leaf at `pc`, if the sample holds it: in the link register, or on top of the stack. Else
+ * 0.
+ */
+uint64_t unwind_leaf_return(struct unwinder *unwinder, const struct tape_header *header,
+                            const struct tape_event *event, const struct kernel_sample *sample,
+                            uint64_t pc, struct code_finder *finder);
+
+struct user_chain {
+    struct bytes addresses; /* the u64s after PERF_CONTEXT_USER */
+    uint64_t leaf_return;   /* see unwind_leaf_return() */
+    bool at_max_stack;      /* the kernel stopped at its limit */
+};
+
+/*
+ * From the kernel's chain, as far as it can be trusted. The result depends only on the arguments
+ * and the sites, so it may be cached.
  */
 void unwind_frame_pointers(struct unwinder *unwinder, const struct tape_header *header,
-                           struct bytes chain, bool at_max_stack, struct code_finder *finder,
+                           const struct user_chain *chain, struct code_finder *finder,
                            struct unwound *out);
