@@ -1,0 +1,9 @@
+/* Other tools' formats. Each is one file here and one row below; doc/exports.md describes them. */
+#pragma once
+
+#include "report/view/view.h"
+
+extern const struct view folded_view;
+
+/* Ends with NULL. */
+extern const struct view *const export_views[];

@@ -1,0 +1,14 @@
+/* Names from a recording, in the forms that several exports need. */
+#pragma once
+
+#include "format/profile.h"
+#include "format/support/hash.h"
+
+/* Appends `name` as one element of a list that semicolons separate: its own become colons. */
+void name_put_folded(struct buffer *out, const char *name);
+
+/* The id in `strings` of `text` on one line, without control characters. */
+uint32_t name_intern_printable(struct interner *strings, const char *text);
+
+/* Never empty: a thread whose name is unknown has its process's, or "[unnamed]". */
+const char *thread_name(const struct profile *profile, uint32_t thread);
