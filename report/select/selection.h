@@ -5,8 +5,7 @@
 #pragma once
 
 #include "format/profile.h"
-
-struct filter;
+#include "report/select/filter.h"
 
 /* Shares are always shares of weight, so that recordings of different rates mix fairly. */
 struct amount {
@@ -40,14 +39,17 @@ struct selection {
      * recordings, processes and threads never are. `sample_count` is before any filter.
      */
     struct profile profile;
-    string_array paths;
+    const string_array *paths;
+    const struct filter *filter;
     const struct profile_event *event; /* blank if the profile has none */
-    uint64_t start_ns, end_ns;         /* of the recordings, narrowed by --time */
+    uint64_t first_ns, last_ns;        /* of the recordings; --time counts from the first */
+    uint64_t start_ns, end_ns;         /* the same, narrowed by --time */
 
     struct amount total;
     ARRAY(struct tally) tallies;   /* in no order that a result may depend on */
     ARRAY(struct amount) by_stack; /* indexed by stack, without callees */
     u64_array event_samples;       /* indexed by event, before any filter */
+    struct amount idle;            /* what --idle would add */
 
     /*
      * Indexed by function: the one row that stands for all with its name in images of one name.
@@ -57,13 +59,18 @@ struct selection {
     /* The weight of a sample at the highest rate, if the recordings' rates differ; else 0. */
     uint64_t mixed_rate_weight;
 
-    struct selection_inputs *inputs;
+    struct inputs *inputs;
 };
 
-/* `keys` is a mask of enum tally_key. `filter` must outlive the selection. */
+/* `keys` is a mask of enum tally_key. `paths` and `filter` must outlive the selection. */
 struct selection *selection_load(const string_array *paths, const struct filter *filter,
                                  unsigned keys, struct error *err);
 void selection_free(struct selection *selection);
+
+static inline uint32_t selection_event_row(const struct selection *selection)
+{
+    return (uint32_t)(selection->event - selection->profile.events.items);
+}
 
 /* Of the selection's total, from 0 to 100. */
 double selection_percent(const struct selection *selection, struct amount amount);
@@ -87,3 +94,7 @@ typedef void sample_visitor(void *context, const struct sample *sample);
  */
 bool selection_visit(const struct selection *selection, sample_visitor *visit, void *context,
                      struct error *err);
+/* The same for another event, a row of the profile's, or through another filter. */
+bool selection_visit_with(const struct selection *selection, uint32_t event,
+                          const struct filter *filter, sample_visitor *visit, void *context,
+                          struct error *err);

@@ -22,6 +22,17 @@ static inline const struct profile_image *frame_image(const struct profile *prof
     return &profile->images.items[frame_function(profile, frame)->image];
 }
 
+static inline const struct profile_file *frame_file(const struct profile *profile, uint32_t frame)
+{
+    return &profile->files.items[profile->frames.items[frame].file];
+}
+
+static inline const struct profile_cgroup *thread_cgroup(const struct profile *profile,
+                                                         uint32_t thread)
+{
+    return &profile->cgroups.items[profile->threads.items[thread].cgroup];
+}
+
 static inline const struct profile_process *thread_process(const struct profile *profile,
                                                            uint32_t thread)
 {

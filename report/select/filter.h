@@ -1,0 +1,74 @@
+/* Which samples a report is about, as the command line says. A zeroed filter passes all but idle.
+ */
+#pragma once
+
+#include <regex.h>
+
+#include "format/profile.h"
+
+enum criterion {
+    /* Of the sample's thread. */
+    MATCH_PID,
+    MATCH_TID,
+    MATCH_COMM,    /* the name of the thread, or of its process */
+    MATCH_PROGRAM, /* the name of the process */
+    MATCH_CGROUP,  /* or one below it */
+    MATCH_HOST,
+    MATCH_LABEL,
+    /* Of the code that was running. */
+    MATCH_IMAGE,
+    MATCH_SYMBOL,
+    MATCH_FILE,
+    /* Of any function on the stack. */
+    MATCH_STACK,
+    MATCH_CPU,
+    MATCH_END,
+};
+
+struct pattern {
+    char *text;         /* a name, which may hold * and ? */
+    uint64_t low, high; /* or a range of numbers */
+    regex_t *regex;     /* or this */
+};
+
+typedef ARRAY(struct pattern) pattern_array;
+
+struct time_bound {
+    enum { TIME_OPEN, TIME_SINCE_START, TIME_SINCE_EPOCH } kind;
+    uint64_t ns;
+};
+
+struct filter {
+    const char *event; /* NULL: the first */
+    /* A sample matches a wanted pattern of each criterion that has some, and no unwanted one. */
+    pattern_array wanted[MATCH_END], unwanted[MATCH_END];
+    struct time_bound from, to;
+    bool idle;
+    bool hide_kernel;   /* time in the kernel counts for the user function that entered it */
+    bool programs_only; /* no samples in libraries or the kernel */
+    string_array words; /* the options that were given, for headers */
+};
+
+/* Adds the patterns in `value`, a list with commas. `option` is how the user spelt it. */
+bool filter_add(struct filter *filter, enum criterion criterion, bool wanted, const char *option,
+                const char *value, struct error *err);
+/* "FROM,TO", where either may be left out. */
+bool filter_set_time(struct filter *filter, const char *value, struct error *err);
+void filter_free(struct filter *filter);
+
+/* Equal, or matching as a shell pattern if `pattern` holds * or ?. */
+bool name_matches(const char *pattern, const char *name);
+/* Also by its linkage name, and without its parameter list. */
+bool function_matches(const char *pattern, const struct profile_function *function);
+
+/* Whether any of `patterns` matches. `row` is a thread, a frame or a CPU, as `criterion` needs. */
+bool patterns_match(const pattern_array *patterns, enum criterion criterion,
+                    const struct profile *profile, uint32_t row);
+/* Whether `row` passes the criteria from `first` to `last`. Not for MATCH_STACK. */
+bool filter_passes(const struct filter *filter, enum criterion first, enum criterion last,
+                   const struct profile *profile, uint32_t row);
+
+static inline bool filter_uses(const struct filter *filter, enum criterion criterion)
+{
+    return filter->wanted[criterion].count || filter->unwanted[criterion].count;
+}

@@ -1,0 +1,290 @@
+#include "report/select/selection.h"
+
+#include "format/support/text.h"
+#include "format/support/units.h"
+#include "report/select/scan.h"
+
+static void measure_recordings(struct selection *selection)
+{
+    const struct profile *profile = &selection->profile;
+
+    inputs_align_times(selection->inputs);
+    for (size_t i = 1; i < profile->recordings.count; i++) {
+        const struct profile_recording *recording = &profile->recordings.items[i];
+
+        if (i == 1 || recording->start_ns < selection->first_ns)
+            selection->first_ns = recording->start_ns;
+        selection->last_ns = MAX(selection->last_ns, recording->end_ns);
+    }
+    selection->last_ns = MAX(selection->last_ns, selection->first_ns);
+}
+
+static uint64_t bound_in_profile_time(const struct selection *selection, struct time_bound bound,
+                                      uint64_t open_ns)
+{
+    uint64_t zero_ns = selection->profile.realtime_ns;
+
+    if (bound.kind == TIME_SINCE_START)
+        return selection->first_ns + bound.ns;
+    if (bound.kind == TIME_SINCE_EPOCH)
+        return bound.ns - MIN(bound.ns, zero_ns);
+    return open_ns;
+}
+
+static struct sieve sieve_for(const struct selection *selection, const struct filter *filter)
+{
+    return (struct sieve){.profile = &selection->profile,
+                          .filter = filter,
+                          .from_ns = bound_in_profile_time(selection, filter->from, 0),
+                          .to_ns = bound_in_profile_time(selection, filter->to, UINT64_MAX)};
+}
+
+/* --time counts from the earliest start, so every input's tables come before any samples. */
+static bool measure_inputs_first(struct selection *selection, struct error *err)
+{
+    const struct filter *filter = selection->filter;
+
+    for (size_t i = 0; i < selection->paths->count; i++) {
+        const struct input *input = inputs_open(selection->inputs, i, err);
+
+        if (!input)
+            return false;
+        if (!input->realtime_ns &&
+            (filter->from.kind == TIME_SINCE_EPOCH || filter->to.kind == TIME_SINCE_EPOCH))
+            return fail(err, "%s does not say when it was recorded", input->path) ||
+                   fail_advice(err, "give --time since the start, as in --time 2s,3s.");
+    }
+    measure_recordings(selection);
+    return true;
+}
+
+/*
+ * The row of the event that the filter names; 0 if there is none. Failing an exact match, "cycles"
+ * also means "cycles:u".
+ */
+static uint32_t find_event(const struct profile *profile, const char *name)
+{
+    uint32_t similar = 0;
+
+    for (uint32_t i = 1; i < profile->events.count; i++) {
+        const char *known = profile->events.items[i].name;
+
+        if (!name || same_string(known, name))
+            return i;
+        if (!similar && strncasecmp(known, name, strlen(name)) == 0 &&
+            strchr(":", known[strlen(name)]))
+            similar = i;
+    }
+    return similar;
+}
+
+static bool fail_no_event(const struct selection *selection, struct error *err)
+{
+    const struct profile *profile = &selection->profile;
+    const char *name = selection->filter->event;
+    struct buffer known = {0};
+
+    for (size_t i = 1; i < profile->events.count; i++)
+        buffer_printf(&known, "%s%s", i > 1 ? ", " : "", profile->events.items[i].name);
+    error_set(err, 0, false, "the event '%s' is not in %s, which has: %s", name,
+              selection->paths->count == 1 ? selection->paths->items[0] : "the merged profile",
+              known.size ? buffer_string(&known) : "none");
+    buffer_free(&known);
+    if (same_string(name, "off-cpu"))
+        return fail_advice(err, "record waiting with '" REC_NAME " --off-cpu'.");
+    return fail_advice(err, "name one of those, or record it with '" REC_NAME " --events'.");
+}
+
+static bool add_up(struct selection *selection, unsigned keys, struct error *err)
+{
+    const struct profile *profile = &selection->profile;
+    struct sieve sieve = sieve_for(selection, selection->filter);
+    struct scan *scan = scan_new(&sieve);
+    uint32_t event = 0;
+    bool ok = true;
+
+    sieve.keys = keys;
+    for (size_t i = 0; ok && i < selection->paths->count; i++) {
+        const struct input *input = inputs_open(selection->inputs, i, err);
+
+        ok = input;
+        if (!ok)
+            break;
+        event = event ? event : find_event(profile, selection->filter->event);
+        sieve.event_name = or_empty(profile->events.items[event].name);
+        sieve_aim(&sieve, input, false);
+        ok = scan_input(scan, input, selection, err);
+    }
+    if (ok) {
+        selection->event = &profile->events.items[event];
+        scan_finish(scan, selection);
+    }
+    scan_free(scan);
+    sieve_free(&sieve);
+    return ok && (event || !selection->filter->event || fail_no_event(selection, err));
+}
+
+static void find_symbols(struct selection *selection)
+{
+    const struct profile *profile = &selection->profile;
+    struct interner names = {0};
+    struct id_map firsts = {0};
+    u32_array image_names = {0};
+
+    array_each (image, &profile->images)
+        array_push(&image_names, interner_add(&names, string_bytes(or_empty(image->name))));
+    array_extend(&selection->symbols, profile->functions.count);
+    for (uint32_t i = 1; i < profile->functions.count; i++) {
+        const struct profile_function *function = &profile->functions.items[i];
+        uint32_t name = interner_add(&names, string_bytes(function->name));
+        uint32_t image = image_names.items[function->image];
+
+        if (!id_map_get(&firsts, name, image))
+            id_map_set(&firsts, name, image, i);
+        selection->symbols.items[i] = id_map_get(&firsts, name, image);
+    }
+    interner_free(&names);
+    id_map_free(&firsts);
+    array_free(&image_names);
+}
+
+/* The weight that a sample of `event` was meant to have; 0 where that varies by design. */
+static uint64_t nominal_weight(const struct tape_event *event)
+{
+    if (!event->frequency_hz)
+        return event->period;
+    return tape_event_counts_time(event) ? NS_PER_S / event->frequency_hz : 0;
+}
+
+static void compare_rates(struct selection *selection)
+{
+    const struct tape_event *first = NULL;
+    uint64_t lightest = UINT64_MAX;
+    bool differ = false;
+
+    if (!selection->total.samples || selection->event->off_cpu)
+        return;
+    array_each (recording, &selection->profile.recordings) {
+        array_each (event, &recording->header.events) {
+            if (event->role != EVENT_SAMPLING || !same_string(event->name, selection->event->name))
+                continue;
+            first = first ? first : event;
+            differ |= event->frequency_hz != first->frequency_hz ||
+                      nominal_weight(event) != nominal_weight(first);
+            if (nominal_weight(event))
+                lightest = MIN(lightest, nominal_weight(event));
+        }
+    }
+    if (differ && lightest == UINT64_MAX)
+        lightest = MAX(selection->total.weight / selection->total.samples, 1);
+    selection->mixed_rate_weight = differ ? lightest : 0;
+}
+
+static bool load(struct selection *selection, unsigned keys, struct error *err)
+{
+    const struct filter *filter = selection->filter;
+    bool timed = filter->from.kind != TIME_OPEN || filter->to.kind != TIME_OPEN;
+
+    if ((timed && !measure_inputs_first(selection, err)) || !add_up(selection, keys, err))
+        return false;
+    if (!timed)
+        measure_recordings(selection);
+
+    struct sieve window = sieve_for(selection, filter);
+
+    selection->start_ns = MIN(MAX(selection->first_ns, window.from_ns), selection->last_ns);
+    selection->end_ns = MAX(MIN(selection->last_ns, window.to_ns), selection->start_ns);
+    find_symbols(selection);
+    compare_rates(selection);
+    return true;
+}
+
+struct selection *selection_load(const string_array *paths, const struct filter *filter,
+                                 unsigned keys, struct error *err)
+{
+    struct selection *selection = NEW(struct selection);
+
+    selection->paths = paths;
+    selection->filter = filter;
+    selection->inputs = inputs_new(paths, &selection->profile);
+    if (load(selection, keys, err))
+        return selection;
+    selection_free(selection);
+    return NULL;
+}
+
+void selection_free(struct selection *selection)
+{
+    if (!selection)
+        return;
+    inputs_free(selection->inputs);
+    profile_free(&selection->profile);
+    array_free(&selection->tallies);
+    array_free(&selection->by_stack);
+    array_free(&selection->event_samples);
+    array_free(&selection->symbols);
+    free(selection);
+}
+
+double selection_percent(const struct selection *selection, struct amount amount)
+{
+    struct amount total = selection->total;
+
+    if (total.weight)
+        return 100.0 * (double)amount.weight / (double)total.weight;
+    return total.samples ? 100.0 * (double)amount.samples / (double)total.samples : 0;
+}
+
+uint64_t selection_count(const struct selection *selection, struct amount amount)
+{
+    uint64_t unit = selection->event->off_cpu ? NS_PER_US : selection->mixed_rate_weight;
+
+    return unit ? amount.weight / unit + (amount.weight % unit > (unit - 1) / 2) : amount.samples;
+}
+
+static bool visit_input(const struct sieve *sieve, const struct input *input, sample_visitor *visit,
+                        void *context, struct error *err)
+{
+    struct chunk_unpacker *unpacker = chunk_unpacker_new();
+    struct sample_block block = {0};
+    bool ok = true;
+
+    for (size_t index = 0; ok && index < profile_reader_block_count(input->reader); index++) {
+        ok = profile_reader_block(input->reader, index, sieve->columns, unpacker, &block, err);
+        for (size_t i = 0; ok && i < block.count; i++) {
+            struct sample sample;
+
+            if (sieve_sample(sieve, &block, i, &sample) == SAMPLE_SELECTED)
+                visit(context, &sample);
+        }
+    }
+    sample_block_free(&block);
+    chunk_unpacker_free(unpacker);
+    return ok;
+}
+
+bool selection_visit_with(const struct selection *selection, uint32_t event,
+                          const struct filter *filter, sample_visitor *visit, void *context,
+                          struct error *err)
+{
+    struct sieve sieve = sieve_for(selection, filter);
+    bool ok = true;
+
+    sieve.event_name = or_empty(selection->profile.events.items[event].name);
+    for (size_t i = 0; ok && i < selection->paths->count; i++) {
+        const struct input *input = inputs_open(selection->inputs, i, err);
+
+        if (input)
+            sieve_aim(&sieve, input, true);
+        ok = input && visit_input(&sieve, input, visit, context, err);
+    }
+    sieve_free(&sieve);
+    return ok;
+}
+
+bool selection_visit(const struct selection *selection, sample_visitor *visit, void *context,
+                     struct error *err)
+{
+    return selection_visit_with(selection, selection_event_row(selection), selection->filter, visit,
+                                context, err);
+}

@@ -1,0 +1,180 @@
+#include "report/select/sieve.h"
+
+#include "format/support/text.h"
+#include "report/select/stack.h"
+
+enum mark {
+    MARK_FOCUSED = 1 << 0,
+    MARK_IGNORED = 1 << 1,
+    MARK_OTHER_CODE = 1 << 2, /* a sample in this frame is rejected, but not one that it calls */
+};
+
+static uint8_t mark_frame(const struct sieve *sieve, uint32_t frame)
+{
+    const struct filter *filter = sieve->filter;
+    const pattern_array *focus = &filter->wanted[MATCH_STACK];
+    uint8_t marks = 0;
+
+    if (!focus->count || patterns_match(focus, MATCH_STACK, sieve->profile, frame))
+        marks |= MARK_FOCUSED;
+    if (patterns_match(&filter->unwanted[MATCH_STACK], MATCH_STACK, sieve->profile, frame))
+        marks |= MARK_IGNORED;
+    if (!filter_passes(filter, MATCH_IMAGE, MATCH_FILE, sieve->profile, frame))
+        marks |= MARK_OTHER_CODE;
+    return marks;
+}
+
+static bool is_user_code(const struct profile_image *image)
+{
+    return image->kind != IMAGE_KERNEL && image->kind != IMAGE_MARKER;
+}
+
+static void mark_new_stacks(struct sieve *sieve)
+{
+    const struct profile *profile = sieve->profile;
+
+    array_extend(&sieve->frame_marks, 1);
+    while (sieve->frame_marks.count < profile->frames.count)
+        array_push(&sieve->frame_marks, mark_frame(sieve, (uint32_t)sieve->frame_marks.count));
+    array_extend(&sieve->stacks, 1);
+    for (uint32_t row = (uint32_t)sieve->stacks.count; row < profile->stacks.count; row++) {
+        struct profile_stack stack = profile->stacks.items[row];
+        struct sieve_stack caller = sieve->stacks.items[stack.caller];
+        /* A kernel thread has no user function to count for, and keeps its stack. */
+        bool hidden = sieve->filter->hide_kernel && caller.shown &&
+                      frame_image(profile, stack.frame)->kind == IMAGE_KERNEL &&
+                      is_user_code(frame_image(profile, profile->stacks.items[caller.shown].frame));
+        uint8_t marks = (caller.marks & ~MARK_OTHER_CODE) | sieve->frame_marks.items[stack.frame];
+
+        if (hidden)
+            marks = (marks & ~MARK_OTHER_CODE) | (caller.marks & MARK_OTHER_CODE);
+        array_push(&sieve->stacks, (struct sieve_stack){hidden ? caller.shown : row, marks});
+    }
+}
+
+static void aim_at_stacks(struct sieve *sieve, const struct input *input)
+{
+    size_t count = input->tables->stacks.count;
+
+    mark_new_stacks(sieve);
+    array_reserve(&sieve->stack_rows, count);
+    sieve->stack_rows.count = count;
+    for (size_t i = 0; i < count; i++) {
+        size_t row = input->stack_rows.count ? input->stack_rows.items[i] : i;
+        struct sieve_stack stack = sieve->stacks.items[row];
+
+        sieve->stack_rows.items[i] = stack.marks == MARK_FOCUSED ? stack.shown : 0;
+    }
+}
+
+static uint32_t first_thread_of_its_name(struct sieve *sieve, uint32_t thread)
+{
+    const char *name = sieve->profile->threads.items[thread].name;
+    uint32_t id = interner_add(&sieve->thread_names, string_bytes(name));
+
+    if (id > sieve->thread_of_name.count)
+        array_push(&sieve->thread_of_name, thread);
+    return sieve->thread_of_name.items[id - 1];
+}
+
+/* Returns whether it matters which thread a sample has. */
+static bool aim_at_threads(struct sieve *sieve, const struct input *input)
+{
+    bool by_name = (sieve->keys & (BY_THREAD | BY_THREAD_NAME)) == BY_THREAD_NAME;
+    bool matters = sieve->keys & (BY_THREAD | BY_THREAD_NAME) || sieve->filter->programs_only;
+
+    sieve->threads.count = 0;
+    array_extend(&sieve->threads, input->tables->threads.count);
+    for (uint32_t i = 1; i < sieve->threads.count; i++) {
+        struct sieve_thread *thread = &sieve->threads.items[i];
+        uint32_t row = input->thread_offset + i;
+
+        if (filter_passes(sieve->filter, MATCH_PID, MATCH_LABEL, sieve->profile, row))
+            thread->row = by_name ? first_thread_of_its_name(sieve, row) : row;
+        thread->idle = thread_process(sieve->profile, row)->idle && !sieve->filter->idle;
+        thread->program = thread_process(sieve->profile, row)->name;
+        matters |= !thread->row || thread->idle;
+    }
+    return matters;
+}
+
+void sieve_aim(struct sieve *sieve, const struct input *input, bool whole)
+{
+    const struct filter *filter = sieve->filter;
+    const struct profile *tables = input->tables;
+
+    sieve->event = 0;
+    for (uint32_t i = 1; i < tables->events.count && !sieve->event; i++)
+        if (same_string(tables->events.items[i].name, sieve->event_name))
+            sieve->event = i;
+    sieve->waits = tables->events.items[sieve->event].off_cpu;
+    sieve->time_shift_ns = input_time_shift_ns(input, sieve->profile);
+    aim_at_stacks(sieve, input);
+
+    sieve->columns = whole ? ALL_COLUMNS : COLUMN_BIT(COLUMN_STACK) | COLUMN_BIT(COLUMN_WEIGHT);
+    if (aim_at_threads(sieve, input))
+        sieve->columns |= COLUMN_BIT(COLUMN_THREAD);
+    if (!sieve->event || tables->events.count > 2)
+        sieve->columns |= COLUMN_BIT(COLUMN_EVENT);
+    if (filter->from.kind != TIME_OPEN || filter->to.kind != TIME_OPEN)
+        sieve->columns |= COLUMN_BIT(COLUMN_TIME);
+    if (sieve->keys & BY_CPU || filter_uses(filter, MATCH_CPU))
+        sieve->columns |= COLUMN_BIT(COLUMN_CPU);
+    if (sieve->waits)
+        sieve->columns |= COLUMN_BIT(COLUMN_STATE);
+}
+
+void sieve_free(struct sieve *sieve)
+{
+    array_free(&sieve->frame_marks);
+    array_free(&sieve->stacks);
+    interner_free(&sieve->thread_names);
+    array_free(&sieve->thread_of_name);
+    array_free(&sieve->stack_rows);
+    array_free(&sieve->threads);
+}
+
+static bool clip_to_time(const struct sieve *sieve, struct sample *sample)
+{
+    uint64_t start_ns = sample->time_ns;
+
+    if (!sieve->waits || !sample->weight)
+        return start_ns >= sieve->from_ns && start_ns < sieve->to_ns;
+
+    uint64_t end_ns = MIN(start_ns + MIN(sample->weight, UINT64_MAX - start_ns), sieve->to_ns);
+
+    sample->time_ns = MAX(start_ns, sieve->from_ns);
+    sample->weight = end_ns - sample->time_ns;
+    return sample->time_ns < end_ns;
+}
+
+static bool in_own_program(const struct sieve *sieve, uint64_t thread, uint32_t stack)
+{
+    const struct profile *profile = sieve->profile;
+    const char *image = frame_image(profile, profile->stacks.items[stack].frame)->name;
+
+    /* A process may be named after a link, as python3 is for python3.11, or cut short. */
+    return starts_with(image, sieve->threads.items[thread].program);
+}
+
+bool sieve_check_sample(const struct sieve *sieve, const struct sample_block *block, size_t index,
+                        struct sample *sample)
+{
+    uint64_t *const *columns = block->columns;
+
+    if (sieve->waits)
+        sample->state = (enum sample_state)MIN(columns[COLUMN_STATE][index], STATE_UNKNOWN);
+    if (sieve->columns & COLUMN_BIT(COLUMN_TIME)) {
+        sample->time_ns = columns[COLUMN_TIME][index] + sieve->time_shift_ns;
+        if (!clip_to_time(sieve, sample))
+            return false;
+    }
+    if (sieve->columns & COLUMN_BIT(COLUMN_CPU)) {
+        sample->cpu = (uint32_t)MIN(columns[COLUMN_CPU][index], CPU_UNKNOWN);
+        if (filter_uses(sieve->filter, MATCH_CPU) &&
+            !filter_passes(sieve->filter, MATCH_CPU, MATCH_CPU, sieve->profile, sample->cpu))
+            return false;
+    }
+    return !sieve->filter->programs_only ||
+           in_own_program(sieve, columns[COLUMN_THREAD][index], sample->stack);
+}
