@@ -15,7 +15,7 @@ struct jit_code {
     uint64_t eh_frame_address;
     struct bytes code; /* or empty */
     bool python_trampoline;
-    bool from_jvm;
+    bool keeps_frame_pointer; /* known for certain, though it is a JVM's */
 };
 
 /* Reads the files. What the user should know, such as bad lines, is added to `notes`. */

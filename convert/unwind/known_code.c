@@ -1,0 +1,288 @@
+#include "convert/unwind/known_code.h"
+
+#include <elf.h>
+
+#include "convert/unwind/tables.h"
+#include "format/support/text.h"
+
+enum {
+    ENTRY_CODE_BYTES = 128, /* ld.so's entry has no table, no size, and takes about 60 */
+    CLONE_GAP_BYTES = 16,
+    FUNCTION_ALIGNMENT = 64, /* at most */
+    PLT_PUSHED_OFFSET = 11,  /* in an x86 stub: jmp *slot; push index; jmp resolver */
+    ENDBR_BYTES = 4,
+};
+
+static const char *const entry_names[] = {"_start", "_dl_start_user", "clone",
+                                          "__clone", "clone3",        "__clone3", NULL};
+/* mcall and morestack move to the scheduler's stack, and are the first frames there. */
+static const char *const go_start_names[] = {"runtime.goexit", "runtime.mstart",    "runtime.rt0_go",
+                                             "runtime.mcall",  "runtime.morestack", NULL};
+static const char *const signal_return_names[] = {"__kernel_rt_sigreturn", "__restore_rt",
+                                                  "runtime.sigreturn",
+                                                  "runtime.sigreturn__sigaction", NULL};
+static const char *const libc_start_names[] = {"__libc_start_call_main", "__libc_start_main",
+                                               "start_thread", NULL};
+/* Where glibc is stripped, the first and the last of those lie right before these. */
+static const char *const after_libc_start_names[] = {"__libc_start_main", "pthread_create", NULL};
+
+/* Without regard to a symbol's version, or to the suffix of Go's assembly functions. */
+static bool is_among(const char *name, const char *const *names)
+{
+    for (; *names; names++) {
+        if (!starts_with(name, *names))
+            continue;
+
+        const char *rest = name + strlen(*names);
+
+        if (!*rest || (*rest == '@' && !same_string(rest, "@plt")) || same_string(rest, ".abi0"))
+            return true;
+    }
+    return false;
+}
+
+static void draft_end(struct rule_draft *draft, enum stack_cut cut)
+{
+    draft->rule = (struct frame_rule){.step = STEP_END, .link = LINK_LOST, .cut = cut};
+}
+
+static void draft_frame_pointer(struct rule_draft *draft, enum frame_link link)
+{
+    draft->rule = (struct frame_rule){.step = STEP_FRAME_POINTER, .link = link, .cut = CUT_NO_RULE};
+}
+
+/* For code that has moved sp by `depth` bytes since it was called, and changed nothing else. */
+static void draft_frameless(struct rule_draft *draft, const struct machine *machine, int32_t depth)
+{
+    struct cfi_row *row = &draft->row;
+
+    *row = (struct cfi_row){.cfa = {CFI_REGISTER, machine->sp, depth}};
+    if (machine->link != NO_REGISTER) {
+        row->return_column = machine->link;
+    } else {
+        row->return_column = machine->pc;
+        row->cfa.offset += machine->word_bytes;
+        row->registers[machine->pc] =
+            (struct cfi_rule){.kind = CFI_SAVED_AT_OFFSET, .offset = -machine->word_bytes};
+    }
+    rule_draft_compile(draft, machine);
+}
+
+static void draft_signal_return(struct rule_draft *draft, const struct machine *machine)
+{
+    struct cfi_row *row = &draft->row;
+
+    *row = (struct cfi_row){
+        .cfa = {CFI_REGISTER, machine->sp, machine->signal_saved_offset},
+        .return_column = machine->pc,
+        .is_signal_frame = true,
+    };
+    for (int i = 0; i < machine->signal_saved_count; i++)
+        row->registers[machine->signal_saved[i]] =
+            (struct cfi_rule){.kind = CFI_SAVED_AT_OFFSET, .offset = i * machine->word_bytes};
+    rule_draft_compile(draft, machine);
+}
+
+static bool is_signal_return(struct image *image, const struct machine *machine, uint64_t address)
+{
+    struct image_symbol symbol;
+
+    /* A handler returns to the first byte, and callers are looked up one byte lower. */
+    return machine->signal_saved && image_symbol_at(image, address + 1, &symbol) &&
+           is_among(symbol.name, signal_return_names);
+}
+
+/*
+ * glibc leaves the code after clone's system call without a rule, since both threads run it. What
+ * follows the gap is the new thread's first frame.
+ */
+static bool is_clone_gap(const struct cfi_table *table, const struct machine *machine,
+                         uint64_t address)
+{
+    struct rule_draft next;
+
+    for (unsigned distance = 1; distance <= CLONE_GAP_BYTES; distance++)
+        if (rule_draft_from_table(&next, machine, table, address + distance))
+            return next.rule.step == STEP_END;
+    return false;
+}
+
+static void draft_go(struct rule_draft *draft, const struct image_symbol *symbol)
+{
+    if (is_among(symbol->name, go_start_names))
+        draft_end(draft, CUT_NONE);
+    else
+        draft_frame_pointer(draft, LINK_KEPT);
+}
+
+static void draft_without_eh_frame(struct rule_draft *draft, struct unwind_tables *tables,
+                                   const struct machine *machine, struct image *image,
+                                   uint64_t address)
+{
+    struct image_symbol symbol;
+    bool named = image_symbol_at(image, address, &symbol);
+    const char *name = named ? symbol.name : "";
+    uint64_t entry = image_entry_point(image);
+
+    if (named && symbol.is_go) {
+        draft_go(draft, &symbol);
+    } else if (ends_with(name, "@plt")) {
+        bool pushed = machine->link == NO_REGISTER && address - symbol.start == PLT_PUSHED_OFFSET;
+
+        draft_frameless(draft, machine, pushed ? machine->word_bytes : 0);
+    } else if (rule_draft_from_table(draft, machine,
+                                     unwind_tables_get(tables, image, SECTION_DEBUG_FRAME),
+                                     address)) {
+        return;
+    } else if (machine->id == EM_X86_64 && entry - address > CLONE_GAP_BYTES &&
+               is_clone_gap(unwind_tables_get(tables, image, SECTION_EH_FRAME), machine, address)) {
+        draft_frameless(draft, machine, 0);
+        draft->rule.step = STEP_CLONE;
+        draft->rule.link = LINK_LOST;
+    } else if (named ? symbol.start == entry || is_among(name, entry_names)
+                     : entry && address - entry < ENTRY_CODE_BYTES) {
+        draft_end(draft, CUT_NONE);
+    } else if (named && address == symbol.start) {
+        draft_frameless(draft, machine, 0);
+    } else {
+        draft_frame_pointer(draft, LINK_PRESUMED);
+    }
+}
+
+static void draft_for_image(struct rule_draft *draft, struct unwind_tables *tables,
+                            const struct machine *machine, struct image *image, uint64_t address)
+{
+    if (image_state(image) != NAMED) {
+        draft_end(draft, CUT_NO_FILE);
+        return;
+    }
+    machine = machine_by_id(image_machine(image));
+    if (!machine) {
+        draft_frame_pointer(draft, LINK_PRESUMED);
+        return;
+    }
+
+    const struct cfi_table *table = unwind_tables_get(tables, image, SECTION_EH_FRAME);
+    bool covered = rule_draft_from_table(draft, machine, table, address);
+
+    /* Where arm64's vdso has a rule for the way back from a signal, it omits most registers. */
+    if ((!covered || draft->rule.step == STEP_SIGNAL) && is_signal_return(image, machine, address))
+        draft_signal_return(draft, machine);
+    else if (!covered)
+        draft_without_eh_frame(draft, tables, machine, image, address);
+}
+
+/*
+ * On x86-64 a trampoline is [endbr64]; sub $8,%rsp; call; add $8,%rsp; ret, in 11 bytes, or since
+ * Python 3.14 [endbr64]; push %rbp; mov %rsp,%rbp; call; pop %rbp; ret, in 8. On arm64 it is
+ * stp x29,x30; mov x29,sp; blr; ldp x29,x30; ret.
+ */
+static void draft_python_trampoline(struct rule_draft *draft, const struct machine *machine,
+                                    uint64_t offset, uint64_t size)
+{
+    if (machine->id != EM_X86_64) {
+        if (offset == 0 || offset == 4 || offset == size - 4)
+            draft_frameless(draft, machine, offset == 4 ? 16 : 0);
+        else
+            draft_frame_pointer(draft, LINK_KEPT);
+        return;
+    }
+
+    uint64_t first = size == 11 + ENDBR_BYTES || size == 8 + ENDBR_BYTES ? ENDBR_BYTES : 0;
+
+    if (offset <= first || offset == size - 1)
+        draft_frameless(draft, machine, 0);
+    else if (size - first == 11 || offset == first + 1)
+        draft_frameless(draft, machine, 8);
+    else
+        draft_frame_pointer(draft, LINK_KEPT);
+}
+
+static bool code_has(const struct jit_code *code, uint64_t offset, const char *instructions)
+{
+    struct cursor cursor = cursor_over(code->code);
+    struct bytes wanted = string_bytes(instructions);
+
+    cursor_seek(&cursor, offset);
+    return bytes_equal(cursor_bytes(&cursor, wanted.size), wanted);
+}
+
+/* push %rbp; mov %rsp,%rbp, in either encoding. */
+static bool has_x86_prologue_at(const struct jit_code *code, uint64_t offset)
+{
+    return code_has(code, offset, "\x55\x48\x89\xe5") || code_has(code, offset, "\x55\x48\x8b\xec");
+}
+
+/* Whether the code shows that its frame is not yet made, or gone. */
+static bool draft_around_frame(struct rule_draft *draft, const struct machine *machine,
+                               const struct jit_code *code, uint64_t offset)
+{
+    if (machine->id != EM_X86_64)
+        return false;
+    if (has_x86_prologue_at(code, offset) || code_has(code, offset - 1, "\x5d\xc3"))
+        draft_frameless(draft, machine, 0);
+    else if (has_x86_prologue_at(code, offset - 1))
+        draft_frameless(draft, machine, 8);
+    else
+        return false;
+    return true;
+}
+
+static bool draft_from_unwind_record(struct rule_draft *draft, const struct machine *machine,
+                                     const struct jit_code *code, uint64_t address)
+{
+    struct cfi_table table = {
+        .section = {code->eh_frame, code->eh_frame_address},
+        .word_bytes = machine->word_bytes,
+    };
+
+    cfi_table_index(&table, (struct image_section){0});
+
+    bool covered = rule_draft_from_table(draft, machine, &table, address);
+
+    cfi_table_free(&table);
+    return covered;
+}
+
+static void draft_for_generated(struct rule_draft *draft, const struct machine *machine,
+                                const struct code_site *site)
+{
+    const struct jit_code *code = machine ? site->code : NULL;
+
+    if (site->in_plain_jvm && !(code && code->keeps_frame_pointer))
+        draft_end(draft, CUT_JVM_FRAME_POINTER);
+    else if (code && code->python_trampoline)
+        draft_python_trampoline(draft, machine, site->address - code->start, code->size);
+    else if (!code || (!draft_from_unwind_record(draft, machine, code, site->address) &&
+                       !draft_around_frame(draft, machine, code, site->address - code->start)))
+        draft_frame_pointer(draft, LINK_KEPT);
+}
+
+void rule_draft_for_site(struct rule_draft *draft, struct unwind_tables *tables,
+                         const struct machine *machine, const struct code_site *site)
+{
+    if (site->kind == SITE_IMAGE)
+        draft_for_image(draft, tables, machine, site->image, site->address);
+    else if (site->kind == SITE_GENERATED)
+        draft_for_generated(draft, machine, site);
+    else
+        draft_end(draft, CUT_NO_FILE);
+}
+
+enum code_role code_role_at(struct unwind_tables *tables, struct image *image, uint64_t address)
+{
+    struct image_symbol symbol;
+    uint64_t start, size;
+
+    if (image_symbol_at(image, address, &symbol)) {
+        if (same_string(symbol.name, "main"))
+            return ROLE_MAIN;
+        return is_among(symbol.name, libc_start_names) ? ROLE_THREAD_START : ROLE_OTHER;
+    }
+    if (!unwind_tables_range(tables, image, address, &start, &size))
+        return ROLE_OTHER;
+    if (image_symbol_at(image, start + size + FUNCTION_ALIGNMENT - 1, &symbol) &&
+        is_among(symbol.name, after_libc_start_names))
+        return ROLE_THREAD_START;
+    return ROLE_OTHER;
+}

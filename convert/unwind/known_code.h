@@ -1,0 +1,17 @@
+/* The rule for any site: from the tables, or else from what is known of that kind of code. */
+#pragma once
+
+#include "convert/unwind/rule.h"
+#include "convert/unwind/unwind.h"
+
+/* `machine` is that of generated code; an image has its own. */
+void rule_draft_for_site(struct rule_draft *draft, struct unwind_tables *tables,
+                         const struct machine *machine, const struct code_site *site);
+
+enum code_role {
+    ROLE_OTHER = 1,
+    ROLE_MAIN,
+    ROLE_THREAD_START, /* above it lie only the few instructions that the kernel entered */
+};
+
+enum code_role code_role_at(struct unwind_tables *tables, struct image *image, uint64_t address);
