@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include "convert/unwind/tables.h"
+#include "format/support/hash.h"
 #include "format/support/text.h"
 
 enum {
