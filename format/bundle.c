@@ -18,6 +18,8 @@ static const struct wire_field file_fields[] = {
     WIRE_FIELD(12, U64, size),
     WIRE_FIELD(13, U32, pid),
     WIRE_FIELD(14, BOOL, reduced),
+    WIRE_FIELD(15, BOOL, from_jvm),
+    WIRE_FIELD(16, BOOL, keeps_frame_pointer),
 };
 static const struct wire_schema file_schema = WIRE_SCHEMA(file_fields);
 #undef WIRE_STRUCT

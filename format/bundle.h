@@ -25,6 +25,8 @@ struct bundle_file {
     uint64_t size;       /* of all its pieces; 0 for a file that grows */
     uint32_t pid;        /* of the process that generated the code */
     bool reduced;        /* parts were left out, so its segments hold no code */
+    bool from_jvm;
+    bool keeps_frame_pointer; /* the JVM is known to run with -XX:+PreserveFramePointer */
 };
 
 /*

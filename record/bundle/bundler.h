@@ -47,10 +47,10 @@ bool bundler_caught_up(struct bundler *bundler);
 
 /*
  * After writer_stop(), the last drain and the last snapshot, and before writer_finish(). Writes
- * what it can in 0.6 s, not counting waits for the output, lists the rest as left out, and frees
- * the bundler.
+ * what it can in 5 s, or in 0.6 s after a stop signal, not counting waits for the output; lists the
+ * rest as left out; and frees the bundler.
  */
-void bundler_finish(struct bundler *bundler);
+void bundler_finish(struct bundler *bundler, bool signalled);
 
 /* For tape_header.vdso_build_id, with or without a bundler. */
 struct build_id own_vdso_build_id(void);
