@@ -1,4 +1,4 @@
-/* The events that the kernel numbers alike on every CPU, under perf's and OProfile's names. */
+/* Finds the generic events by perf's names and by OProfile's. */
 #pragma once
 
 #include "record/events/catalog.h"

@@ -27,3 +27,8 @@ uint64_t event_host_cpu_hz(const struct event_host *host);
 /* 0 if the event exists, or if it is forbidden to find out; or else the kernel's errno. */
 int event_host_probe(const struct event_host *host, const struct event *event);
 bool event_host_counts_cycles(const struct event_host *host);
+
+#undef array_each
+#define array_each(item, array)                                                                    \
+    for (__typeof__(*(array)->items) *item = (array)->items;                                       \
+         (item) && (item) < (array)->items + (array)->count; (item)++)

@@ -2,14 +2,12 @@
 
 #include <inttypes.h>
 
+#include "format/generic_event.h"
 #include "format/support/text.h"
 #include "record/events/generic.h"
 #include "record/events/native.h"
 #include "record/events/pmu.h"
 #include "record/events/tracepoint.h"
-
-/* Where a generic event's config names its PMU, since Linux 5.13. */
-enum { CONFIG_PMU_SHIFT = 32 };
 
 struct lookup {
     const struct event_host *host;

@@ -1,4 +1,5 @@
 #include "record/events/spec.h"
+#include "record/events/host.h"
 
 #include <ctype.h>
 #include <errno.h>
