@@ -1,0 +1,210 @@
+#include "convert/input/perf_source.h"
+
+#include "convert/input/perf/batcher.h"
+#include "convert/input/perf/features.h"
+#include "convert/input/perf/side_band.h"
+#include "format/support/units.h"
+
+enum { RECORDS_PER_PROGRESS = 1 << 16 };
+
+struct reader {
+    const struct perf_layout *layout;
+    struct recording *recording;
+    struct perf_features features;
+    struct perf_side_band side_band;
+    struct perf_batcher batcher;
+    uint64_t side_band_records;
+    /* Stands in for the times that records lack: the latest known, or else a count of records. */
+    uint64_t clock_ns;
+};
+
+static bool has_times(const struct tape_event *event)
+{
+    return event->sample_type & PERF_SAMPLE_TIME;
+}
+
+static bool add_sample(struct reader *reader, const struct tape_event *event,
+                       const struct perf_record *record, struct error *err)
+{
+    struct recording *recording = reader->recording;
+    struct kernel_sample sample;
+    bool readable = kernel_sample_parse(event, &record->record, &sample);
+    uint64_t time_ns = sample.origin.time_ns;
+
+    /* perf's samples of off-CPU time carry a time that is out of all range. */
+    if (!readable || !time_ns || time_ns > INT64_MAX)
+        time_ns = MAX(reader->clock_ns, 1);
+    reader->clock_ns = time_ns;
+    reader->features.events.gave_samples.items[event - recording->header.events.items] = true;
+    recording->first_ns = recording->first_ns ? MIN(recording->first_ns, time_ns) : time_ns;
+    recording->last_ns = MAX(recording->last_ns, time_ns);
+    recording->id = hash_pair(recording->id ^ sample.ip, time_ns ^ sample.origin.tid);
+    return perf_batcher_add_sample(&reader->batcher, record, time_ns, err);
+}
+
+/* Without times the order in the file is all there is. What perf made up comes first, at 0. */
+static uint64_t time_by_order(struct reader *reader, const struct kernel_record *record)
+{
+    bool is_exec = record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC);
+
+    reader->clock_ns += reader->clock_ns || is_exec;
+    return reader->clock_ns;
+}
+
+static bool add_side_band(struct reader *reader, const struct tape_event *event,
+                          const struct perf_record *record, struct error *err)
+{
+    struct record_origin origin;
+
+    /* Each stays in memory, and no compression gets a real one below a byte. */
+    if (++reader->side_band_records > reader->layout->file_bytes)
+        return fail(err, "it unpacks to more records than a recording of its size can hold");
+    if (!kernel_origin_parse(event, &record->record, &origin))
+        origin.time_ns = 0;
+    if (!has_times(event) || !event->sample_id_all)
+        origin.time_ns = time_by_order(reader, &record->record);
+    if (!perf_side_band_add(&reader->side_band, &record->record, origin.time_ns))
+        reader->recording->health.damaged_bytes += record->whole.size;
+    /* Samples without a time get that of their batch. */
+    return has_times(event) || perf_batcher_flush(&reader->batcher, err);
+}
+
+static bool add_record(struct reader *reader, const struct perf_record *record, struct error *err)
+{
+    uint32_t type = record->record.type;
+
+    if (type != PERF_RECORD_SAMPLE)
+        perf_batcher_pass_over(&reader->batcher, record);
+    if (type >= PERF_OWN_FIRST)
+        return perf_features_add_record(&reader->features, &record->record, err);
+
+    const struct tape_event *event = perf_event_table_find(&reader->features.events, &record->record);
+
+    if (!event)
+        return fail(err, "its records start before it has named an event");
+    return type == PERF_RECORD_SAMPLE ? add_sample(reader, event, record, err)
+                                      : add_side_band(reader, event, record, err);
+}
+
+static bool check_read(const struct perf_stream *stream, struct error *err)
+{
+    int code = perf_stream_end(stream)->read_error;
+
+    return !code || fail_errno(err, code, "cannot read it");
+}
+
+static bool read_records(struct reader *reader, const struct console *console, struct error *err)
+{
+    struct perf_stream *stream = perf_stream_new(reader->layout);
+    struct profile_health *health = &reader->recording->health;
+    struct perf_record record;
+    bool ok = true;
+
+    for (uint64_t count = 1; ok && perf_stream_next(stream, &record); count++) {
+        ok = add_record(reader, &record, err);
+        if (count % RECORDS_PER_PROGRESS == 0)
+            console_progress(console, "reading",
+                             (double)record.offset / (double)reader->layout->file_bytes);
+    }
+    console_progress_end(console);
+    ok = ok && check_read(stream, err) && perf_batcher_flush(&reader->batcher, err);
+    health->unfinished = reader->layout->unfinished || perf_stream_end(stream)->cut;
+    health->damaged_bytes += perf_stream_end(stream)->damaged_bytes;
+    perf_stream_free(stream);
+    return ok;
+}
+
+static void note_limits(const struct reader *reader, struct tape_header *header)
+{
+    bool lacks_times = false, reads_groups = false;
+
+    array_each (event, &header->events) {
+        lacks_times |= event->role == EVENT_SAMPLING && !has_times(event);
+        reads_groups |= (event->sample_type & PERF_SAMPLE_READ) &&
+                        (event->read_format & PERF_FORMAT_GROUP);
+    }
+
+    const struct {
+        bool applies;
+        const char *text;
+    } notes[] = {
+        {lacks_times, "perf recorded no times, so only the order of the samples is known"},
+        {reads_groups, "only the leader of each group of events has samples here"},
+        {reader->features.events.has_hardware_trace, "the hardware trace in it is not decoded"},
+        {reader->side_band.lost_records > 0,
+         "perf keeps mappings and samples in one ring, so mappings may be among what it lost"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(notes); i++)
+        if (notes[i].applies)
+            array_push(&header->notes, string_copy(notes[i].text));
+}
+
+static bool finish(struct reader *reader, struct error *err)
+{
+    struct recording *recording = reader->recording;
+    struct profile_health *health = &recording->health;
+
+    if (!recording->header.events.count)
+        return fail(err, "it names no event");
+    if (reader->features.split_into_files && !recording->batches.count) {
+        error_set(err, 0, false, "its samples are in the files beside it");
+        return fail_advice(err, "record without perf's --threads");
+    }
+    perf_side_band_finish(&reader->side_band);
+    perf_features_finish(&reader->features, recording);
+    note_limits(reader, &recording->header);
+    recording_index_events(recording);
+    health->complete = !health->unfinished && !health->damaged_bytes;
+    return true;
+}
+
+struct recording *perf_source_read(const struct input_file *file, const struct console *console,
+                                   struct error *err)
+{
+    struct perf_layout layout;
+    struct recording *recording = recording_new(0, file->name);
+    struct reader reader = {
+        .layout = &layout,
+        .recording = recording,
+        .features.events.header = &recording->header,
+        .side_band.recording = recording,
+    };
+
+    perf_batcher_init(&reader.batcher, recording, file->fd);
+
+    bool ok = perf_layout_read(file, &layout, err) &&
+              perf_features_load(&reader.features, &layout, err) &&
+              read_records(&reader, console, err) && finish(&reader, err);
+
+    perf_batcher_free(&reader.batcher);
+    perf_side_band_free(&reader.side_band);
+    perf_features_free(&reader.features);
+    if (ok)
+        return recording;
+    error_prefix(err, "%s", file->name);
+    recording_free(recording);
+    return NULL;
+}
+
+bool perf_source_visit(const struct input_file *file,
+                       void (*visit)(void *context, const struct kernel_record *record),
+                       void *context, struct error *err)
+{
+    struct perf_layout layout;
+    struct perf_record record;
+
+    if (!perf_layout_read(file, &layout, err))
+        return fail_context(err, "%s", file->name);
+
+    struct perf_stream *stream = perf_stream_new(&layout);
+
+    while (perf_stream_next(stream, &record))
+        if (record.record.type < PERF_OWN_FIRST)
+            visit(context, &record.record);
+
+    bool ok = check_read(stream, err) || fail_context(err, "%s", file->name);
+
+    perf_stream_free(stream);
+    return ok;
+}
