@@ -9,6 +9,7 @@ struct warning {
     char *problem;
     char *advice; /* may be "" */
     bool minor;   /* too small to stand above a table: only --info and the page show it */
+    bool about_callers; /* it does not matter to a table of the code that was running */
 };
 
 struct health {
@@ -22,3 +23,12 @@ struct health {
 
 void health_assess(const struct selection *selection, struct health *health);
 void health_free(struct health *health);
+
+/* A cause of truncated stacks or of missing names. */
+struct cause {
+    const char *key;     /* for JSON */
+    const char *problem; /* follows "because" */
+    const char *advice;
+};
+
+extern const struct cause cut_causes[CUT_END], unnamed_causes[UNNAMED_END];

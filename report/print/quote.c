@@ -1,5 +1,7 @@
 #include "report/print/quote.h"
 
+#include <math.h>
+
 #include "format/support/text.h"
 
 void csv_put_text(struct buffer *out, const char *text)
@@ -38,4 +40,28 @@ json_t *json_text(const char *text)
 
     buffer_free(&valid);
     return string;
+}
+
+json_t *json_count(uint64_t count)
+{
+    return allocated(json_integer((json_int_t)MIN(count, INT64_MAX)));
+}
+
+json_t *json_rounded(double real)
+{
+    return isfinite(real) ? allocated(json_real(round(real * 1e6) / 1e6)) : json_null();
+}
+
+json_t *json_put(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new_nocheck(object, key, value) != 0)
+        out_of_memory();
+    return value;
+}
+
+json_t *json_push(json_t *array, json_t *value)
+{
+    if (json_array_append_new(array, value) != 0)
+        out_of_memory();
+    return value;
 }

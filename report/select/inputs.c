@@ -112,6 +112,14 @@ const struct input *inputs_open(struct inputs *inputs, size_t index, struct erro
     return input;
 }
 
+bool inputs_include_pipe(const struct inputs *inputs)
+{
+    array_each (slot, &inputs->slots)
+        if (slot->stays_open)
+            return true;
+    return false;
+}
+
 uint64_t input_time_shift_ns(const struct input *input, const struct profile *merged)
 {
     return input->realtime_ns ? input->realtime_ns - merged->realtime_ns : 0;

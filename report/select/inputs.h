@@ -28,5 +28,8 @@ const struct input *inputs_open(struct inputs *inputs, size_t index, struct erro
  */
 void inputs_align_times(struct inputs *inputs);
 
+/* Whether one that was opened could not be opened by anyone else. */
+bool inputs_include_pipe(const struct inputs *inputs);
+
 /* What to add to the input's times, after inputs_align_times(). */
 uint64_t input_time_shift_ns(const struct input *input, const struct profile *merged);

@@ -42,7 +42,7 @@ static struct sieve sieve_for(const struct selection *selection, const struct fi
 /* --time counts from the earliest start, so every input's tables come before any samples. */
 static bool measure_inputs_first(struct selection *selection, struct error *err)
 {
-    const struct filter *filter = selection->filter;
+    const struct filter *filter = &selection->filter;
 
     for (size_t i = 0; i < selection->paths->count; i++) {
         const struct input *input = inputs_open(selection->inputs, i, err);
@@ -81,7 +81,7 @@ static uint32_t find_event(const struct profile *profile, const char *name)
 static bool fail_no_event(const struct selection *selection, struct error *err)
 {
     const struct profile *profile = &selection->profile;
-    const char *name = selection->filter->event;
+    const char *name = selection->filter.event;
     struct buffer known = {0};
 
     for (size_t i = 1; i < profile->events.count; i++)
@@ -98,7 +98,7 @@ static bool fail_no_event(const struct selection *selection, struct error *err)
 static bool add_up(struct selection *selection, unsigned keys, struct error *err)
 {
     const struct profile *profile = &selection->profile;
-    struct sieve sieve = sieve_for(selection, selection->filter);
+    struct sieve sieve = sieve_for(selection, &selection->filter);
     struct scan *scan = scan_new(&sieve);
     uint32_t event = 0;
     bool ok = true;
@@ -110,7 +110,7 @@ static bool add_up(struct selection *selection, unsigned keys, struct error *err
         ok = input;
         if (!ok)
             break;
-        event = event ? event : find_event(profile, selection->filter->event);
+        event = event ? event : find_event(profile, selection->filter.event);
         sieve.event_name = or_empty(profile->events.items[event].name);
         sieve_aim(&sieve, input, false);
         ok = scan_input(scan, input, selection, err);
@@ -121,7 +121,7 @@ static bool add_up(struct selection *selection, unsigned keys, struct error *err
     }
     scan_free(scan);
     sieve_free(&sieve);
-    return ok && (event || !selection->filter->event || fail_no_event(selection, err));
+    return ok && (event || !selection->filter.event || fail_no_event(selection, err));
 }
 
 static void find_symbols(struct selection *selection)
@@ -182,7 +182,7 @@ static void compare_rates(struct selection *selection)
 
 static bool load(struct selection *selection, unsigned keys, struct error *err)
 {
-    const struct filter *filter = selection->filter;
+    const struct filter *filter = &selection->filter;
     bool timed = filter->from.kind != TIME_OPEN || filter->to.kind != TIME_OPEN;
 
     if ((timed && !measure_inputs_first(selection, err)) || !add_up(selection, keys, err))
@@ -194,6 +194,8 @@ static bool load(struct selection *selection, unsigned keys, struct error *err)
 
     selection->start_ns = MIN(MAX(selection->first_ns, window.from_ns), selection->last_ns);
     selection->end_ns = MAX(MIN(selection->last_ns, window.to_ns), selection->start_ns);
+    selection->whole = selection->total;
+    selection->event_was_chosen = filter->event || inputs_include_pipe(selection->inputs);
     find_symbols(selection);
     compare_rates(selection);
     return true;
@@ -205,12 +207,21 @@ struct selection *selection_load(const string_array *paths, const struct filter 
     struct selection *selection = NEW(struct selection);
 
     selection->paths = paths;
-    selection->filter = filter;
+    selection->filter = *filter;
     selection->inputs = inputs_new(paths, &selection->profile);
     if (load(selection, keys, err))
         return selection;
     selection_free(selection);
     return NULL;
+}
+
+struct selection *selection_load_event(const struct selection *selection, uint32_t event,
+                                       unsigned keys, struct error *err)
+{
+    struct filter filter = selection->filter;
+
+    filter.event = selection->profile.events.items[event].name;
+    return selection_load(selection->paths, &filter, keys, err);
 }
 
 void selection_free(struct selection *selection)
@@ -228,7 +239,7 @@ void selection_free(struct selection *selection)
 
 double selection_percent(const struct selection *selection, struct amount amount)
 {
-    struct amount total = selection->total;
+    struct amount total = selection->whole;
 
     if (total.weight)
         return 100.0 * (double)amount.weight / (double)total.weight;
@@ -285,6 +296,20 @@ bool selection_visit_with(const struct selection *selection, uint32_t event,
 bool selection_visit(const struct selection *selection, sample_visitor *visit, void *context,
                      struct error *err)
 {
-    return selection_visit_with(selection, selection_event_row(selection), selection->filter, visit,
+    return selection_visit_with(selection, selection_event_row(selection), &selection->filter, visit,
                                 context, err);
+}
+
+static void add_to_amount(void *amount, const struct sample *sample)
+{
+    amount_add(amount, (struct amount){1, sample->weight});
+}
+
+bool selection_widen_whole(struct selection *selection, struct error *err)
+{
+    struct filter everything = {.idle = selection->filter.idle};
+
+    selection->whole = (struct amount){0};
+    return selection_visit_with(selection, selection_event_row(selection), &everything,
+                                add_to_amount, &selection->whole, err);
 }

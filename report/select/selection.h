@@ -40,12 +40,14 @@ struct selection {
      */
     struct profile profile;
     const string_array *paths;
-    const struct filter *filter;
+    struct filter filter; /* borrows its patterns */
+    bool event_was_chosen; /* by --event, or for good, because an input is a pipe */
     const struct profile_event *event; /* blank if the profile has none */
     uint64_t first_ns, last_ns;        /* of the recordings; --time counts from the first */
     uint64_t start_ns, end_ns;         /* the same, narrowed by --time */
 
     struct amount total;
+    struct amount whole; /* what 100% is: `total`, unless selection_widen_whole() was called */
     ARRAY(struct tally) tallies;   /* in no order that a result may depend on */
     ARRAY(struct amount) by_stack; /* indexed by stack, without callees */
     u64_array event_samples;       /* indexed by event, before any filter */
@@ -65,6 +67,9 @@ struct selection {
 /* `keys` is a mask of enum tally_key. `paths` and `filter` must outlive the selection. */
 struct selection *selection_load(const string_array *paths, const struct filter *filter,
                                  unsigned keys, struct error *err);
+/* The same files and filter, for another row of the profile's events. */
+struct selection *selection_load_event(const struct selection *selection, uint32_t event,
+                                       unsigned keys, struct error *err);
 void selection_free(struct selection *selection);
 
 static inline uint32_t selection_event_row(const struct selection *selection)
@@ -72,7 +77,10 @@ static inline uint32_t selection_event_row(const struct selection *selection)
     return (uint32_t)(selection->event - selection->profile.events.items);
 }
 
-/* Of the selection's total, from 0 to 100. */
+/* Makes percentages relative to all of the event's samples, whatever the filter. */
+bool selection_widen_whole(struct selection *selection, struct error *err);
+
+/* Of the selection's whole, from 0 to 100. */
 double selection_percent(const struct selection *selection, struct amount amount);
 
 /*

@@ -5,20 +5,32 @@
 
 #include "report/diff/diff.h"
 #include "report/health/health.h"
+#include "report/print/table.h"
+#include "report/print/terminal.h"
 
 enum output_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV };
-
-struct path_rule {
-    char *old_prefix, *new_prefix;
-};
+enum sort_key { SORT_SAMPLES, SORT_SYMBOL, SORT_IMAGE, SORT_SOURCE, SORT_ADDRESS };
+enum demangling { DEMANGLE_NORMAL, DEMANGLE_NONE, DEMANGLE_SMART };
 
 /* What the command line asks of any view. */
 struct view_options {
     enum output_format format;
     bool no_header;
+    struct terminal terminal; /* zeroed unless a table is printed as text on one */
+
     bool inlines, inclusive, invert;
+    bool accumulated, show_source, show_address, long_names;
+    enum demangling demangling;
+
+    bool has_threshold;
     double threshold_percent; /* rows below it are left out */
-    uint64_t top;             /* 0: all rows */
+    uint64_t top;             /* 0: all rows, or on a terminal those that fit */
+    u32_array sort_keys;      /* enum sort_key */
+    bool reverse;
+
+    const char *symbol; /* to annotate; NULL: the hottest ones */
+    bool assembly;
+    string_array source_dirs, source_maps, source_prefixes;
 };
 
 /* All that a view may read. */
@@ -31,15 +43,18 @@ struct report {
     const struct health *base_health;
 };
 
-struct table;
-
 /* It has either `tabulate` or `write`. */
 struct view {
     const char *name;
     unsigned keys;   /* the tallies that it reads: a mask of enum tally_key */
     bool takes_diff; /* else --diff is wrong usage */
+    bool shows_callers; /* a table that truncated stacks distort */
     bool binary;     /* never written to a terminal */
     bool (*tabulate)(const struct report *report, struct table *table, struct error *err);
     /* Errors of `out` are the caller's to find, and so is a closed pipe. */
     bool (*write)(const struct report *report, FILE *out, struct error *err);
 };
+
+extern const struct view images_view, symbols_view, lines_view, details_view, processes_view,
+    threads_view, cpus_view, cgroups_view, hosts_view, tree_view, callgraph_view, annotate_view,
+    info_view;
