@@ -1,0 +1,96 @@
+/*
+ * The headers and sections of a little-endian ELF file of either class. Threads may share one.
+ * Whatever lies outside the file reads as empty.
+ */
+#pragma once
+
+#include <elf.h>
+#include <pthread.h>
+#include <sys/stat.h>
+
+#include "format/support/cursor.h"
+#include "format/wire.h"
+
+struct elf_segment {
+    uint32_t type, flags;
+    uint64_t offset, address, file_size, memory_size, alignment;
+};
+
+struct elf_section {
+    const char *name;
+    uint32_t type, link;
+    uint64_t flags, address, size, alignment;
+    struct bytes stored;  /* as in the file, perhaps compressed */
+    struct buffer unpacked;
+};
+
+struct elf_file {
+    char *path;
+    struct bytes bytes;
+    struct stat status; /* zeroed unless it was opened from disk */
+    size_t word_size;
+    uint32_t type, machine;
+    uint64_t entry_point;
+    struct build_id build_id;
+    ARRAY(struct elf_segment) segments;
+    ARRAY(struct elf_section) sections;
+    bool reduced;                /* set by the owner: the segments have holes where the code was */
+    const char *_Atomic damage; /* a fault that reading it has met, or NULL */
+    pthread_mutex_t unpacking;
+};
+
+/* Maps a regular file, and opens nothing else. `err->code` is 0 if the content is at fault. */
+bool map_regular_file(const char *path, struct bytes *bytes, struct stat *status,
+                      struct error *err);
+void unmap_file(struct bytes bytes);
+
+/* Fails as map_regular_file() does. */
+struct elf_file *elf_file_open(const char *path, struct error *err);
+/* `bytes` must outlive the file. */
+struct elf_file *elf_file_from_bytes(const char *path, struct bytes bytes, struct error *err);
+void elf_file_close(struct elf_file *file);
+
+/* The first section of that name or type that has content, or NULL. Finds .zdebug_* too. */
+struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
+struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
+struct elf_section *elf_file_section_at(const struct elf_file *file, uint64_t index);
+
+/* Uncompressed. `section` may be NULL. */
+struct bytes elf_file_content(struct elf_file *file, struct elf_section *section);
+struct bytes elf_file_content_of(struct elf_file *file, const char *name);
+/* Frees the memory behind a compressed section's content. */
+void elf_file_drop_content(struct elf_file *file, const char *name);
+
+const struct elf_segment *elf_file_segment(const struct elf_file *file, uint32_t type);
+/* What the file holds from `address` to the end of that section, or segment if it has no sections. */
+struct bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address);
+/* The address of a file offset in an executable mapping. False if no segment holds it. */
+bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
+
+/* The GNU build id in a run of notes. */
+struct build_id elf_notes_build_id(struct bytes notes, uint64_t alignment);
+
+/* `size` bytes from `offset`, or none if they are not all there. */
+static inline struct bytes bytes_slice(struct bytes bytes, uint64_t offset, uint64_t size)
+{
+    struct cursor cursor = cursor_over(bytes);
+
+    cursor_seek(&cursor, offset);
+    return cursor_bytes(&cursor, size);
+}
+
+static inline struct bytes bytes_from(struct bytes bytes, uint64_t offset)
+{
+    return bytes_slice(bytes, offset, bytes.size - offset);
+}
+
+/* "" unless a terminated string starts there. */
+static inline const char *bytes_string_at(struct bytes strings, uint64_t offset)
+{
+    if (offset < strings.size && strings.data[strings.size - 1] == '\0')
+        return (const char *)strings.data + offset;
+
+    struct cursor cursor = cursor_over(bytes_from(strings, offset));
+
+    return cursor_string(&cursor);
+}

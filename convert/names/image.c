@@ -1,0 +1,146 @@
+#include "convert/names/image_private.h"
+
+#include "format/support/text.h"
+
+struct image *image_new(struct image_context *context, const struct tape_header *header)
+{
+    struct image *image = NEW(struct image);
+
+    image->files.context = context;
+    image->files.header = header;
+    return image;
+}
+
+void image_free(struct image *image)
+{
+    if (!image)
+        return;
+    image_describe_end(image);
+    image_symbols_free(&image->symbols);
+    image_files_close(&image->files);
+    free(image);
+}
+
+uint64_t image_address_of(struct image *image, uint64_t file_offset)
+{
+    struct elf_file *file = image_files_main(&image->files);
+    uint64_t address = file_offset;
+
+    if (file && !image->files.files[FILE_LOCAL] && !image->files.files[FILE_BUNDLED])
+        return file_offset + image->files.debug_bias;
+    if (file)
+        elf_file_address_of(file, file_offset, &address);
+    return address;
+}
+
+enum unnamed_cause image_state(struct image *image)
+{
+    image_files_main(&image->files);
+    return image->files.state;
+}
+
+uint32_t image_machine(struct image *image)
+{
+    struct elf_file *file = image_files_main(&image->files);
+
+    return file ? file->machine : 0;
+}
+
+struct build_id image_build_id(struct image *image)
+{
+    image_files_main(&image->files);
+    return image->files.recorded.build_id;
+}
+
+uint64_t image_entry_point(struct image *image)
+{
+    struct elf_file *file = image_files_main(&image->files);
+
+    return file ? file->entry_point : 0;
+}
+
+/* Without section headers, only .eh_frame_hdr tells where .eh_frame starts, and nothing its end. */
+static struct image_section unwind_section_by_segment(const struct elf_file *file, const char *name)
+{
+    enum { VERSION = 1, PC_RELATIVE_32_BITS = 0x1b };
+    const struct elf_segment *segment = elf_file_segment(file, PT_GNU_EH_FRAME);
+
+    if (!segment || file->sections.count)
+        return (struct image_section){0};
+
+    struct image_section index = {bytes_slice(file->bytes, segment->offset, segment->file_size),
+                                  segment->address};
+    struct cursor cursor = cursor_over(index.bytes);
+
+    if (same_string(name, ".eh_frame_hdr"))
+        return index;
+    if (!same_string(name, ".eh_frame") || cursor_u8(&cursor) != VERSION ||
+        cursor_u8(&cursor) != PC_RELATIVE_32_BITS)
+        return (struct image_section){0};
+    cursor_u16(&cursor);
+
+    uint64_t address = index.address + cursor.offset;
+
+    address += (uint64_t)(int32_t)cursor_u32(&cursor);
+    return (struct image_section){elf_file_bytes_at(file, address), address};
+}
+
+struct image_section image_section(struct image *image, const char *name)
+{
+    struct elf_file *file = image_files_main(&image->files);
+    struct image_section found = file ? unwind_section_by_segment(file, name) : (struct image_section){0};
+
+    if (found.bytes.size || !(file = image_files_with(&image->files, name)))
+        return found;
+
+    struct elf_section *section = elf_file_section(file, name);
+
+    return (struct image_section){elf_file_content(file, section), section->address};
+}
+
+struct bytes image_code(struct image *image, uint64_t address, uint64_t size)
+{
+    return bytes_slice(image_files_bytes_at(&image->files, address), 0, size);
+}
+
+const struct image_symbols *image_symbols_of(struct image *image)
+{
+    if (once_begin(&image->symbols_loaded)) {
+        image_symbols_load(&image->symbols, &image->files);
+        once_end(&image->symbols_loaded);
+    }
+    return &image->symbols;
+}
+
+bool image_symbol_at(struct image *image, uint64_t address, struct image_symbol *symbol)
+{
+    const struct symbol *found = image_symbols_at(image_symbols_of(image), address);
+
+    if (found)
+        *symbol = (struct image_symbol){found->name, found->start, found->size};
+    return found;
+}
+
+void image_describe(struct image *image, uint64_t address, struct code_name *name)
+{
+    struct image_symbol symbol;
+
+    code_name_reset(name);
+    name->unnamed = image_state(image);
+    if (name->unnamed)
+        return;
+    if (!image_symbol_at(image, address, &symbol)) {
+        name->unnamed =
+            image_files_report_damage(&image->files) ? UNNAMED_DAMAGED_FILE : UNNAMED_NO_SYMBOL;
+        return;
+    }
+    name->start = symbol.start;
+    name->size = symbol.size;
+    name->code = image_code(image, symbol.start, symbol.size);
+    name_cache_name_frame(&image->names, symbol.name, array_add(&name->frames));
+}
+
+void image_describe_end(struct image *image)
+{
+    name_cache_free(&image->names);
+}

@@ -1,0 +1,56 @@
+/* The files of one recorded binary, opened when first wanted. Threads may share them. */
+#pragma once
+
+#include "convert/names/once.h"
+#include "convert/names/search/search.h"
+
+/* What all images share. */
+struct image_context {
+    const struct console *console;
+    struct searcher *searcher;
+    atomic_uint missing_count; /* of the files that were not found */
+};
+
+struct bundled_copy {
+    const struct bundle *bundle;
+    const struct bundled_file *file;
+};
+
+/* In the order in which they are asked. */
+enum file_role { FILE_LOCAL, FILE_BUNDLED, FILE_DEBUG, FILE_ROLE_END };
+
+struct image_files {
+    /* Set before the first call below. */
+    struct image_context *context;
+    const struct tape_header *header;
+    const struct bundle *bundle; /* of the same recording as `header`; may be NULL */
+    struct recorded_file recorded;
+    struct bundled_copy bundled;
+    bool optional; /* its absence is no cause for a warning */
+
+    struct once binary_opened, debug_opened;
+    struct elf_file *files[FILE_ROLE_END];
+    atomic_bool damage_reported[FILE_ROLE_END];
+    enum unnamed_cause state;
+    uint64_t debug_bias; /* from file offset to address, if there is only the debug file */
+    char *refusal;       /* why a file that was there is not used, or NULL */
+};
+
+void image_files_close(struct image_files *files);
+
+/* The path on the recording host. */
+const char *image_files_path(const struct image_files *files);
+/* The file that gives the layout: the binary, else the debug file, else NULL. Sets `state`. */
+struct elf_file *image_files_main(struct image_files *files);
+/* NULL if there is none. Asking for FILE_DEBUG starts the search for it. */
+struct elf_file *image_files_get(struct image_files *files, enum file_role role);
+/* The first file that holds the section, or NULL. */
+struct elf_file *image_files_with(struct image_files *files, const char *section);
+/* What the files hold from `address` to the end of its section. */
+struct bytes image_files_bytes_at(struct image_files *files, uint64_t address);
+
+/* The dwz file that `debug_file` refers to, for the caller to close. Warns if it is missing. */
+struct elf_file *image_files_open_shared(struct image_files *files, struct elf_file *debug_file);
+
+/* Warns, once for each file, of the damage that reading it has met. True if there is any. */
+bool image_files_report_damage(struct image_files *files);

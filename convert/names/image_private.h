@@ -1,0 +1,29 @@
+/* What the files of this folder know of an image and its store. */
+#pragma once
+
+#include "convert/names/image_symbols.h"
+#include "convert/names/name_cache.h"
+
+struct image {
+    struct image_files files;
+    struct once symbols_loaded;
+    struct image_symbols symbols;
+    /* These belong to the thread that describes the image. */
+    struct name_cache names;
+};
+
+struct image_store {
+    const struct image_search *places;
+    struct image_context context;
+    struct interner identities;
+    ARRAY(struct image *) images; /* in the order of `identities` */
+};
+
+/* An image that is in no store. The caller completes `files` before its first use. */
+struct image *image_new(struct image_context *context, const struct tape_header *header);
+void image_free(struct image *image);
+
+const struct image_symbols *image_symbols_of(struct image *image);
+
+/* Why the recorder left `path` out of the bundle, which may be NULL; or NULL if it did not say. */
+const char *omission_reason(const struct bundle *bundle, const char *path);

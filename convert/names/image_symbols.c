@@ -1,0 +1,76 @@
+#include "convert/names/image_symbols.h"
+
+#include "convert/names/elf/elf_symbols.h"
+#include "convert/names/elf/plt.h"
+#include "convert/names/elf/unpack.h"
+
+/* .gnu_debugdata is a compressed ELF file with the symbols that .dynsym lacks. */
+static void add_mini_debug_info(struct image_symbols *symbols, struct elf_file *holder)
+{
+    struct error ignored;
+    struct elf_file *file = NULL;
+
+    if (unpack_xz(elf_file_content_of(holder, ".gnu_debugdata"), &symbols->mini_debug_info))
+        file = elf_file_from_bytes(holder->path, buffer_bytes(&symbols->mini_debug_info), &ignored);
+    if (!file) {
+        holder->damage = "its .gnu_debugdata does not unpack";
+        return;
+    }
+
+    struct elf_symbols table = elf_symbols_of(file, SHT_SYMTAB);
+
+    elf_symbols_add_functions(&table, &symbols->functions);
+    symbols->has_full_table = true;
+    symbols->mini_debug_file = file;
+}
+
+static struct elf_symbols largest_table(struct image_files *files, uint32_t type)
+{
+    struct elf_symbols largest = {0};
+
+    for (enum file_role role = 0; role < FILE_ROLE_END; role++) {
+        struct elf_file *file = image_files_get(files, role);
+        struct elf_symbols table = file ? elf_symbols_of(file, type) : largest;
+
+        if (table.count > largest.count)
+            largest = table;
+    }
+    return largest;
+}
+
+void image_symbols_load(struct image_symbols *symbols, struct image_files *files)
+{
+    struct elf_file *main_file = image_files_main(files);
+
+    if (!main_file)
+        return;
+
+    struct elf_symbols full = largest_table(files, SHT_SYMTAB);
+    struct elf_symbols exported = largest_table(files, SHT_DYNSYM);
+    struct elf_file *mini_holder = full.count ? NULL : image_files_with(files, ".gnu_debugdata");
+
+    symbols->has_full_table = full.count > 0;
+    elf_symbols_add_functions(&full, &symbols->functions);
+    elf_symbols_add_functions(&exported, &symbols->functions);
+    if (mini_holder)
+        add_mini_debug_info(symbols, mini_holder);
+    symbol_table_finish(&symbols->functions);
+    plt_add_stubs(main_file, &symbols->functions, &symbols->stub_names, &symbols->stubs);
+    symbol_table_finish(&symbols->stubs);
+    image_files_report_damage(files);
+}
+
+void image_symbols_free(struct image_symbols *symbols)
+{
+    symbol_table_free(&symbols->functions);
+    symbol_table_free(&symbols->stubs);
+    interner_free(&symbols->stub_names);
+    elf_file_close(symbols->mini_debug_file);
+    buffer_free(&symbols->mini_debug_info);
+}
+
+const struct symbol *image_symbols_at(const struct image_symbols *symbols, uint64_t address)
+{
+    return symbol_table_at(&symbols->stubs, address)
+               ?: symbol_table_at(&symbols->functions, address);
+}

@@ -1,0 +1,21 @@
+/* The functions of one binary, from every table in its files but DWARF. Threads may share them. */
+#pragma once
+
+#include "convert/names/image_files.h"
+#include "convert/names/symbol_table.h"
+#include "format/support/hash.h"
+
+struct image_symbols {
+    struct symbol_table functions, stubs;
+    bool has_full_table; /* and not only what it exports */
+    struct interner stub_names;
+    struct buffer mini_debug_info;
+    struct elf_file *mini_debug_file;
+};
+
+/* `symbols` is zeroed at first. It points into the files. */
+void image_symbols_load(struct image_symbols *symbols, struct image_files *files);
+void image_symbols_free(struct image_symbols *symbols);
+
+/* NULL if no function holds `address`. */
+const struct symbol *image_symbols_at(const struct image_symbols *symbols, uint64_t address);

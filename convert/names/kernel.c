@@ -1,0 +1,254 @@
+#include "convert/names/kernel.h"
+
+#include <fcntl.h>
+
+#include "convert/names/elf/elf_symbols.h"
+#include "convert/names/image_private.h"
+#include "convert/names/kernel_symbols.h"
+#include "format/support/file.h"
+#include "format/support/text.h"
+#include "format/support/units.h"
+
+#define KERNEL_NAME "[kernel]"
+/* perf's name for the kernel's mapping. The symbol whose address it gives follows. */
+#define PERF_KERNEL_PREFIX "[kernel.kallsyms]"
+
+struct module {
+    const struct tape_mapping *mapping;
+    char *name;
+    struct image *image;
+};
+
+struct kernel {
+    struct image_store *store;
+    const struct tape_header *header;
+    const struct bundle *bundle;
+    struct build_id build_id;
+    const char *anchor;
+    uint64_t anchor_address; /* at run time, or 0 */
+    ARRAY(struct module) modules;
+
+    bool loaded;
+    struct kernel_symbols symbols;
+    struct name_cache names;
+    struct image *vmlinux; /* NULL unless it was found and placed */
+    uint64_t shift;        /* from the addresses in `vmlinux` to those at run time */
+};
+
+/* "/lib/modules/6.1/kernel/snd-pcm.ko.xz" is "[snd_pcm]", as in kallsyms. */
+static char *module_name(const char *path)
+{
+    const char *base = path_base_name(path);
+    char *name = *base == '[' ? string_copy(base)
+                              : string_printf("[%.*s]", (int)strcspn(base, "."), base);
+
+    for (char *dash = name; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    return name;
+}
+
+static void add_mapping(struct kernel *kernel, const struct tape_mapping *mapping)
+{
+    const char *path = or_empty(mapping->path);
+
+    if (starts_with(path, PERF_KERNEL_PREFIX)) {
+        if (!kernel->build_id.size)
+            kernel->build_id = mapping->build_id;
+        if (!kernel->anchor_address && path[strlen(PERF_KERNEL_PREFIX)]) {
+            kernel->anchor = path + strlen(PERF_KERNEL_PREFIX);
+            kernel->anchor_address = mapping->file_offset;
+        }
+    } else if (*path == '[' || strstr(path, ".ko")) {
+        array_push(&kernel->modules, (struct module){mapping, module_name(path)});
+    }
+}
+
+struct kernel *kernel_new(struct image_store *store, const struct tape_header *header,
+                          const struct bundle *bundle, const struct tape_mapping *mappings,
+                          size_t mapping_count)
+{
+    struct kernel *kernel = NEW(struct kernel);
+
+    *kernel = (struct kernel){store, header, bundle, header->kernel_build_id, "_text",
+                              header->kernel_text};
+    for (size_t i = 0; i < mapping_count; i++)
+        add_mapping(kernel, &mappings[i]);
+    return kernel;
+}
+
+void kernel_free(struct kernel *kernel)
+{
+    if (!kernel)
+        return;
+    array_each (module, &kernel->modules) {
+        free(module->name);
+        image_free(module->image);
+    }
+    array_free(&kernel->modules);
+    kernel_symbols_free(&kernel->symbols);
+    name_cache_free(&kernel->names);
+    image_free(kernel->vmlinux);
+    free(kernel);
+}
+
+static bool runs_here(const struct kernel *kernel)
+{
+    struct buffer notes = {0};
+    struct build_id own = {0};
+
+    if (read_file_at(AT_FDCWD, "/sys/kernel/notes", MIB, &notes))
+        own = elf_notes_build_id(buffer_bytes(&notes), 4);
+    buffer_free(&notes);
+    return same_build_id(&own, &kernel->build_id);
+}
+
+static void read_kallsyms(struct kernel *kernel, const char *path, bool same_boot)
+{
+    struct kallsyms_fit fit = {same_boot, kernel->anchor, kernel->anchor_address};
+    struct buffer text = {0};
+
+    if (!kernel->symbols.functions.symbols.count && read_file_at(AT_FDCWD, path, GIB, &text)) {
+        kernel_symbols_free(&kernel->symbols);
+        kernel->symbols = (struct kernel_symbols){0};
+        kernel_symbols_add_kallsyms(&kernel->symbols, &text, &fit);
+        console_detail(kernel->store->context.console, KERNEL_NAME ": reading %s", path);
+    }
+    buffer_free(&text);
+}
+
+static void load_symbols(struct kernel *kernel)
+{
+    struct searcher *searcher = kernel->store->context.searcher;
+    char *cached = search_perf_cache_path(searcher, &kernel->build_id, "/kallsyms");
+    bool same_boot = searcher_is_same_boot(searcher, kernel->header);
+
+    if (kernel->bundle)
+        kernel_symbols_add_bundle(&kernel->symbols, kernel->bundle);
+    if (cached)
+        read_kallsyms(kernel, cached, false);
+    if (same_boot || runs_here(kernel))
+        read_kallsyms(kernel, "/proc/kallsyms", same_boot);
+    free(cached);
+}
+
+static struct image *new_optional_image(struct kernel *kernel, const struct build_id *build_id)
+{
+    struct image *image = image_new(&kernel->store->context, kernel->header);
+
+    image->files.optional = true;
+    image->files.recorded.build_id = *build_id;
+    /* A kernel's debug file is about a gigabyte: too much for lines alone. */
+    image->files.recorded.offline = kernel->symbols.functions.symbols.count > 0;
+    return image;
+}
+
+/* KASLR moves the whole kernel by one amount, which any symbol known on both sides gives. */
+static bool find_shift(struct kernel *kernel, struct elf_file *file)
+{
+    struct elf_symbols table = elf_symbols_of(file, SHT_SYMTAB);
+    uint64_t linked_address = elf_symbols_address_of(&table, kernel->anchor);
+
+    kernel->shift = kernel->anchor_address - linked_address;
+    return kernel->anchor_address && linked_address;
+}
+
+static void load_vmlinux(struct kernel *kernel)
+{
+    const struct console *console = kernel->store->context.console;
+    const char *release = or_empty(kernel->header->kernel_release);
+    const char *given = kernel->store->places->vmlinux;
+    struct image *image = new_optional_image(kernel, &kernel->build_id);
+    struct recorded_file *recorded = &image->files.recorded;
+
+    recorded->given_path = given;
+    recorded->proof = given ? PROOF_TRUST : PROOF_NONE;
+    array_push(&recorded->paths, string_printf("/boot/vmlinux-%s", release));
+    array_push(&recorded->paths, string_printf("/lib/modules/%s/vmlinux", release));
+    array_push(&recorded->paths, string_printf("/lib/modules/%s/build/vmlinux", release));
+
+    struct elf_file *file = image_files_with(&image->files, ".symtab");
+
+    if (file && find_shift(kernel, file)) {
+        kernel->vmlinux = image;
+        return;
+    }
+    if (given && file)
+        console_warn(console, "%s is not used: the recording does not say where the kernel was "
+                              "loaded; record as root, or with kernel.kptr_restrict=0", given);
+    else if (given && image->files.refusal)
+        console_warn(console, "%s", image->files.refusal);
+    else if (given)
+        console_warn(console, "%s is not used: it is missing, or has no symbols", given);
+    image_free(image);
+}
+
+static struct module *module_at(const struct kernel *kernel, uint64_t address)
+{
+    array_each (module, &kernel->modules)
+        if (address - module->mapping->start < module->mapping->size)
+            return module;
+    return NULL;
+}
+
+static bool describe_in_image(struct image *image, uint64_t shift, uint64_t address,
+                              struct code_name *name)
+{
+    image_describe(image, address - shift, name);
+    name->start += shift;
+    return name->frames.count;
+}
+
+static bool describe_in_module(struct kernel *kernel, struct module *module, uint64_t address,
+                               struct code_name *name)
+{
+    if (!module->image) {
+        module->image = new_optional_image(kernel, &module->mapping->build_id);
+        array_push(&module->image->files.recorded.paths, string_copy(module->mapping->path));
+    }
+    return describe_in_image(module->image, module->mapping->start, address, name);
+}
+
+const char *kernel_describe(struct kernel *kernel, uint64_t address, struct code_name *name)
+{
+    if (!kernel->loaded) {
+        load_symbols(kernel);
+        load_vmlinux(kernel);
+        kernel->loaded = true;
+    }
+    if (kernel->vmlinux && describe_in_image(kernel->vmlinux, kernel->shift, address, name))
+        return KERNEL_NAME;
+
+    const struct symbol *symbol = symbol_table_at(&kernel->symbols.functions, address);
+    const struct symbol *owner = symbol_table_at(&kernel->symbols.modules, address);
+    struct module *module = module_at(kernel, address);
+
+    if (module && !owner && describe_in_module(kernel, module, address, name))
+        return module->name;
+    code_name_reset(name);
+    if (symbol && (owner || !module)) {
+        name->start = symbol->start;
+        name->size = symbol->size;
+        name_cache_name_frame(&kernel->names, symbol->name, array_add(&name->frames));
+        return owner && owner->start == symbol->start ? owner->name : KERNEL_NAME;
+    }
+    name->unnamed = kernel->vmlinux || kernel->symbols.functions.symbols.count
+                        ? UNNAMED_NO_SYMBOL
+                        : UNNAMED_KERNEL_HIDDEN;
+    return module ? module->name : KERNEL_NAME;
+}
+
+char *kernel_advice(struct kernel *kernel)
+{
+    const char *reason = omission_reason(kernel->bundle, KERNEL_NAME);
+
+    if (kernel->vmlinux || kernel->symbols.functions.symbols.count)
+        return string_copy("this code is in no symbol that was recorded: it is a module's, or the "
+                           "kernel generated it.");
+    if (reason || !kernel->anchor_address)
+        return string_printf("the kernel's symbols were not recorded (%s): record as root, or with "
+                             "kernel.kptr_restrict=0.",
+                             reason ?: "its addresses were hidden");
+    return string_printf("the recording has no symbols of Linux %s: give its vmlinux with "
+                         "--vmlinux, or convert as root on the recording host.",
+                         or_empty(kernel->header->kernel_release));
+}

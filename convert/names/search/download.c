@@ -1,0 +1,171 @@
+#include "convert/names/search/download.h"
+
+#include "format/support/text.h"
+
+static const char *server_urls(void)
+{
+    const char *urls = or_empty(getenv("DEBUGINFOD_URLS"));
+
+    return urls + strspn(urls, " ");
+}
+
+#ifdef HAVE_DEBUGINFOD
+
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
+#include <errno.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "format/support/units.h"
+
+/* The library is loaded only when wanted: it brings in thirty others, which slow every start. */
+struct downloader {
+    const struct console *console;
+
+    __typeof__(debuginfod_begin) *begin;
+    __typeof__(debuginfod_end) *end;
+    __typeof__(debuginfod_set_progressfn) *set_progressfn;
+    __typeof__(debuginfod_find_debuginfo) *find[DOWNLOAD_DEBUG_FILE + 1];
+    debuginfod_client *client;
+    pthread_mutex_t lock;
+    bool gave_up;
+};
+
+struct download {
+    const struct console *console;
+    char *label;
+    bool announced;
+};
+
+/* The library's callback is given no context that can be read without the library. */
+static _Thread_local struct download *current_download;
+
+static int show_progress(UNUSED debuginfod_client *client, long done_bytes, long total_bytes)
+{
+    struct download *download = current_download;
+
+    if (total_bytes <= 0)
+        return 0;
+    if (!download->announced)
+        console_note(download->console, "%s (%s)", download->label,
+                     format_size((uint64_t)total_bytes).text);
+    download->announced = true;
+    console_progress(download->console, download->label, (double)done_bytes / (double)total_bytes);
+    return 0;
+}
+
+static bool load_library(struct downloader *downloader)
+{
+    void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
+
+    if (!library)
+        return false;
+    downloader->begin = dlsym(library, "debuginfod_begin");
+    downloader->end = dlsym(library, "debuginfod_end");
+    downloader->set_progressfn = dlsym(library, "debuginfod_set_progressfn");
+    downloader->find[DOWNLOAD_BINARY] = dlsym(library, "debuginfod_find_executable");
+    downloader->find[DOWNLOAD_DEBUG_FILE] = dlsym(library, "debuginfod_find_debuginfo");
+    downloader->client = downloader->begin();
+    return downloader->client;
+}
+
+struct downloader *downloader_new(const struct console *console)
+{
+    if (!*server_urls())
+        return NULL;
+
+    struct downloader *downloader = NEW(struct downloader);
+
+    downloader->console = console;
+    if (!load_library(downloader)) {
+        console_warn(console, "DEBUGINFOD_URLS is set, but libdebuginfod cannot be loaded: %s",
+                     or_empty(dlerror()));
+        free(downloader);
+        return NULL;
+    }
+    /* The library's defaults wait three times 90 s for a silent server. */
+    setenv("DEBUGINFOD_TIMEOUT", "20", false);
+    setenv("DEBUGINFOD_RETRY_LIMIT", "0", false);
+    downloader->set_progressfn(downloader->client, show_progress);
+    pthread_mutex_init(&downloader->lock, NULL);
+    return downloader;
+}
+
+void downloader_free(struct downloader *downloader)
+{
+    if (!downloader)
+        return;
+    downloader->end(downloader->client);
+    pthread_mutex_destroy(&downloader->lock);
+    free(downloader);
+}
+
+static char *fetch(struct downloader *downloader, enum download_kind kind,
+                   const struct build_id *build_id, const char *name)
+{
+    struct download download = {
+        .console = downloader->console,
+        .label = string_printf("downloading %s%s", kind == DOWNLOAD_BINARY ? "" : "the debug file of ", name),
+    };
+    char *path = NULL;
+
+    current_download = &download;
+
+    int result = downloader->find[kind](downloader->client, build_id->data, build_id->size, &path);
+
+    current_download = NULL;
+    if (download.announced)
+        console_progress_end(download.console);
+    free(download.label);
+    if (result >= 0) {
+        close(result);
+        return path;
+    }
+    if (result == -ENOENT || result == -EFBIG)
+        return NULL;
+    downloader->gave_up = true;
+    if (result == -ETIME)
+        console_warn(download.console,
+                     "debuginfod at %s timed out after %s s, and is not asked again; "
+                     "raise DEBUGINFOD_TIMEOUT to wait longer",
+                     server_urls(), or_empty(getenv("DEBUGINFOD_TIMEOUT")));
+    else
+        console_warn(download.console, "debuginfod at %s failed, and is not asked again: %s",
+                     server_urls(), strerror(-result));
+    return NULL;
+}
+
+char *downloader_fetch(struct downloader *downloader, enum download_kind kind,
+                       const struct build_id *build_id, const char *name)
+{
+    if (!downloader || !build_id->size)
+        return NULL;
+    pthread_mutex_lock(&downloader->lock);
+
+    char *path = downloader->gave_up ? NULL : fetch(downloader, kind, build_id, name);
+
+    pthread_mutex_unlock(&downloader->lock);
+    return path;
+}
+
+#else
+
+struct downloader *downloader_new(const struct console *console)
+{
+    if (*server_urls())
+        console_note(console, "DEBUGINFOD_URLS is not used: this build has no libdebuginfod");
+    return NULL;
+}
+
+void downloader_free(UNUSED struct downloader *downloader)
+{
+}
+
+char *downloader_fetch(UNUSED struct downloader *downloader, UNUSED enum download_kind kind,
+                       UNUSED const struct build_id *build_id, UNUSED const char *name)
+{
+    return NULL;
+}
+
+#endif

@@ -1,0 +1,27 @@
+/* Functions by address, with one name for each, whatever order the names arrive in. */
+#pragma once
+
+#include "format/support/array.h"
+
+/* Among aliases, the later kinds are the names that users know. */
+enum symbol_scope { SYMBOL_LOCAL, SYMBOL_OLD_VERSION, SYMBOL_WEAK, SYMBOL_GLOBAL };
+
+struct symbol {
+    uint64_t start, size;
+    const char *name;   /* borrowed, and not empty */
+    uint32_t enclosing; /* the table's own */
+    uint8_t scope;      /* enum symbol_scope */
+    bool is_label;      /* it has no size of its own: `size` is only a limit */
+};
+
+/* Push symbols onto a zeroed table, and finish it. Threads may then share it. */
+struct symbol_table {
+    ARRAY(struct symbol) symbols;
+};
+
+/* Drops aliases and the labels within functions, and ends each other label at the next symbol. */
+void symbol_table_finish(struct symbol_table *table);
+void symbol_table_free(struct symbol_table *table);
+
+/* The innermost symbol that holds `address`, or NULL. */
+const struct symbol *symbol_table_at(const struct symbol_table *table, uint64_t address);
