@@ -27,18 +27,60 @@ m4_foreach_w([tool], [rec conv rpt], [
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
 AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
 
-PKG_CHECK_MODULES([FORMAT], [libzstd >= 1.4.0 zlib])
-PKG_CHECK_MODULES([ELF], [libelf])
-PKG_CHECK_MODULES([DW], [libdw liblzma])
-PKG_CHECK_MODULES([JSON], [jansson])
-PKG_CHECK_MODULES([PROTOBUF], [libprotobuf-c])
-PKG_CHECK_MODULES([CHECK], [check >= 0.15])
-PKG_CHECK_MODULES([DEBUGINFOD], [libdebuginfod], [AC_DEFINE([HAVE_DEBUGINFOD], [1], [Found.])], [:])
-PKG_CHECK_MODULES([CAPSTONE], [capstone], [AC_DEFINE([HAVE_CAPSTONE], [1], [Found.])], [:])
-AC_CHECK_LIB([iberty], [cplus_demangle], [AC_SUBST([IBERTY_LIBS], [-liberty])],
-    [AC_MSG_ERROR([libiberty is missing (Debian: libiberty-dev)])])
-AC_CHECK_LIB([pfm], [pfm_initialize],
-    [AC_SUBST([PFM_LIBS], [-lpfm]) AC_DEFINE([HAVE_LIBPFM], [1], [Found.])])
+AC_ARG_ENABLE([recorder-only],
+    [AS_HELP_STRING([--enable-recorder-only], [build rec alone, which needs only zstd, zlib and libelf])])
+AC_ARG_ENABLE([static-recorder],
+    [AS_HELP_STRING([--enable-static-recorder], [link rec statically, to copy it to any host])])
+AM_CONDITIONAL([RECORDER_ONLY], [test "x$enable_recorder_only" = xyes])
+
+dnl RINGTAPE_NEED(PREFIX, MODULES, DEBIAN-PACKAGES)
+AC_DEFUN([RINGTAPE_NEED],
+    [PKG_CHECK_MODULES([$1], [$2], [], [AC_MSG_ERROR([cannot find $2 (Debian: $3)])])])
+
+dnl RINGTAPE_OPTIONAL(NAME, PURPOSE, TEST): TEST sets found=yes. --with-NAME makes it required.
+AC_DEFUN([RINGTAPE_OPTIONAL], [
+    AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [do without $2])])
+    found=no
+    AS_IF([test "x$with_$1" != xno], [$3])
+    AS_IF([test $found = yes], [AC_DEFINE([HAVE_]m4_toupper([$1]), [1], [Found.])],
+        [test "x$with_$1" = xyes], [AC_MSG_ERROR([--with-$1 was given, but it cannot be found])],
+        [AC_MSG_NOTICE([building without $1, so without $2])])
+])
+
+RINGTAPE_NEED([FORMAT], [libzstd >= 1.4.0 zlib], [libzstd-dev zlib1g-dev])
+RINGTAPE_NEED([ELF], [libelf], [libelf-dev])
+RINGTAPE_OPTIONAL([libpfm], [the names of the CPU's own events],
+    [AC_CHECK_HEADER([perfmon/pfmlib.h],
+        [AC_CHECK_LIB([pfm], [pfm_initialize], [found=yes; AC_SUBST([PFM_LIBS], [-lpfm])])])])
+
+AS_IF([test "x$enable_static_recorder" = xyes], [
+    AC_SUBST([REC_LDFLAGS], [-static])
+    ELF_LIBS=`$PKG_CONFIG --static --libs libelf`
+    AC_MSG_CHECKING([whether rec's libraries link statically])
+    saved_libs=$LIBS
+    LIBS="$REC_LDFLAGS -pthread $ELF_LIBS $PFM_LIBS $FORMAT_LIBS $LIBS"
+    AC_LINK_IFELSE([AC_LANG_PROGRAM()], [AC_MSG_RESULT([yes])],
+        [AC_MSG_RESULT([no]); AC_MSG_ERROR([a static library is missing among: $LIBS])])
+    LIBS=$saved_libs
+])
+
+AS_IF([test "x$enable_recorder_only" != xyes], [
+    RINGTAPE_NEED([DW], [libdw liblzma], [libdw-dev liblzma-dev])
+    RINGTAPE_NEED([JSON], [jansson], [libjansson-dev])
+    RINGTAPE_NEED([PROTOBUF], [libprotobuf-c], [libprotobuf-c-dev])
+    AC_CHECK_PROGS([PROTOC_C], [protoc-c])
+    AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([cannot find protoc-c (Debian: protobuf-c-compiler)])])
+    AC_CHECK_LIB([iberty], [cplus_demangle], [AC_SUBST([IBERTY_LIBS], [-liberty])],
+        [AC_MSG_ERROR([cannot find libiberty (Debian: libiberty-dev)])])
+    RINGTAPE_OPTIONAL([debuginfod], [debug files from servers],
+        [PKG_CHECK_MODULES([DEBUGINFOD], [libdebuginfod], [found=yes], [:])])
+    RINGTAPE_OPTIONAL([capstone], [annotated machine code],
+        [PKG_CHECK_MODULES([CAPSTONE], [capstone], [found=yes], [:])])
+])
+
+PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes],
+    [AC_MSG_NOTICE([without Check (Debian: check), make check leaves out the unit tests])])
+AM_CONDITIONAL([HAVE_CHECK], [test "x$have_check" = xyes])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
