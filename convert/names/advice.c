@@ -25,8 +25,10 @@ static void advise_on_stripped(const struct image_files *files, struct buffer *a
     bool has_build_id = files->recorded.build_id.size;
 
     if (same_string(path, "[vdso]"))
-        buffer_printf(advice, "the vdso names only its entry points: install the debug package of "
-                              "Linux %s", or_empty(files->header->kernel_release));
+        buffer_printf(advice,
+                      "the vdso names only its entry points: install the debug package of "
+                      "Linux %s",
+                      or_empty(files->header->kernel_release));
     else if (belongs_to_distribution(path))
         buffer_put_string(advice, "it is stripped: install its debug package (-dbgsym, -dbg or "
                                   "-debuginfo)");

@@ -15,7 +15,8 @@ enum {
 };
 
 static const char *const copy_marks[] = {
-    "abi0", "cold", "constprop", "isra", "llvm", "localalias", "lto_priv", "part", "specialized", "__part", "__uniq",
+    "abi0",     "cold", "constprop",   "isra",   "llvm",   "localalias",
+    "lto_priv", "part", "specialized", "__part", "__uniq",
 };
 
 size_t symbol_length_without_version(const char *symbol)
@@ -71,7 +72,8 @@ static void append(const char *text, size_t length, void *context)
     buffer_put(demangling->out, text, length);
 }
 
-typedef int demangler(const char *mangled, int options, demangle_callbackref callback, void *context);
+typedef int demangler(const char *mangled, int options, demangle_callbackref callback,
+                      void *context);
 
 static bool try_demangler(demangler *language, int options, const char *symbol, struct buffer *out)
 {

@@ -60,9 +60,9 @@ uint64_t image_entry_point(struct image *image)
 }
 
 /* Without section headers, only .eh_frame_hdr tells where .eh_frame starts, and nothing its end. */
-static struct image_section unwind_section_by_segment(const struct elf_file *file, const char *name)
+static struct image_section unwind_section_by_segment(struct elf_file *file, const char *name)
 {
-    enum { VERSION = 1, PC_RELATIVE_32_BITS = 0x1b };
+    enum { INDEX_VERSION = 1, PC_RELATIVE_32_BITS = 0x1b };
     const struct elf_segment *segment = elf_file_segment(file, PT_GNU_EH_FRAME);
 
     if (!segment || file->sections.count)
@@ -74,7 +74,7 @@ static struct image_section unwind_section_by_segment(const struct elf_file *fil
 
     if (same_string(name, ".eh_frame_hdr"))
         return index;
-    if (!same_string(name, ".eh_frame") || cursor_u8(&cursor) != VERSION ||
+    if (!same_string(name, ".eh_frame") || cursor_u8(&cursor) != INDEX_VERSION ||
         cursor_u8(&cursor) != PC_RELATIVE_32_BITS)
         return (struct image_section){0};
     cursor_u16(&cursor);
@@ -88,7 +88,8 @@ static struct image_section unwind_section_by_segment(const struct elf_file *fil
 struct image_section image_section(struct image *image, const char *name)
 {
     struct elf_file *file = image_files_main(&image->files);
-    struct image_section found = file ? unwind_section_by_segment(file, name) : (struct image_section){0};
+    struct image_section found =
+        file ? unwind_section_by_segment(file, name) : (struct image_section){0};
 
     if (found.bytes.size || !(file = image_files_with(&image->files, name)))
         return found;

@@ -34,7 +34,7 @@ static char *path_of(const struct tape_mapping *mapping)
     return string_copy_n(path, strlen(path) - (ends_with(path, mark) ? strlen(mark) : 0));
 }
 
-static void identify(const struct searcher *searcher, const struct tape_header *header,
+static void identify(struct searcher *searcher, const struct tape_header *header,
                      const struct bundled_file *bundled, const char *path, uint64_t time_ns,
                      struct recorded_file *recorded)
 {

@@ -39,8 +39,8 @@ struct kernel {
 static char *module_name(const char *path)
 {
     const char *base = path_base_name(path);
-    char *name = *base == '[' ? string_copy(base)
-                              : string_printf("[%.*s]", (int)strcspn(base, "."), base);
+    char *name =
+        *base == '[' ? string_copy(base) : string_printf("[%.*s]", (int)strcspn(base, "."), base);
 
     for (char *dash = name; (dash = strchr(dash, '-'));)
         *dash = '_';
@@ -69,8 +69,8 @@ struct kernel *kernel_new(struct image_store *store, const struct tape_header *h
 {
     struct kernel *kernel = NEW(struct kernel);
 
-    *kernel = (struct kernel){store, header, bundle, header->kernel_build_id, "_text",
-                              header->kernel_text};
+    *kernel = (struct kernel){
+        store, header, bundle, header->kernel_build_id, "_text", header->kernel_text};
     for (size_t i = 0; i < mapping_count; i++)
         add_mapping(kernel, &mappings[i]);
     return kernel;
@@ -173,8 +173,10 @@ static void load_vmlinux(struct kernel *kernel)
         return;
     }
     if (given && file)
-        console_warn(console, "%s is not used: the recording does not say where the kernel was "
-                              "loaded; record as root, or with kernel.kptr_restrict=0", given);
+        console_warn(console,
+                     "%s is not used: the recording does not say where the kernel was "
+                     "loaded; record as root, or with kernel.kptr_restrict=0",
+                     given);
     else if (given && image->files.refusal)
         console_warn(console, "%s", image->files.refusal);
     else if (given)
@@ -182,7 +184,7 @@ static void load_vmlinux(struct kernel *kernel)
     image_free(image);
 }
 
-static struct module *module_at(const struct kernel *kernel, uint64_t address)
+static struct module *module_at(struct kernel *kernel, uint64_t address)
 {
     array_each (module, &kernel->modules)
         if (address - module->mapping->start < module->mapping->size)

@@ -7,14 +7,14 @@ static void add_function(struct kernel_symbols *symbols, struct symbol symbol, c
 {
     if (!*symbol.name)
         return;
-    array_push(&symbols->functions, symbol);
+    array_push(&symbols->functions.symbols, symbol);
     if (!*module)
         return;
 
     char *name = string_printf("[%s]", module);
 
     symbol.name = interner_string(&symbols->module_names, name);
-    array_push(&symbols->modules, symbol);
+    array_push(&symbols->modules.symbols, symbol);
     free(name);
 }
 
@@ -30,9 +30,10 @@ void kernel_symbols_add_bundle(struct kernel_symbols *symbols, const struct bund
     const struct bundle_symbol *bundled = bundle_kernel_symbols(bundle, &count);
 
     for (size_t i = 0; i < count; i++)
-        add_function(symbols,
-                     (struct symbol){bundled[i].address, bundled[i].size, or_empty(bundled[i].name)},
-                     or_empty(bundled[i].module));
+        add_function(
+            symbols,
+            (struct symbol){bundled[i].address, bundled[i].size, or_empty(bundled[i].name)},
+            or_empty(bundled[i].module));
     finish(symbols);
 }
 

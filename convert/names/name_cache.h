@@ -11,6 +11,8 @@ struct name_cache {
     struct buffer scratch;
 };
 
-/* Sets the frame's two names, which last as long as the cache. So must `symbol`, which is not "". */
-void name_cache_name_frame(struct name_cache *cache, const char *symbol, struct source_frame *frame);
+/* Sets the frame's two names, which last as long as the cache. So must `symbol`, which is not "".
+ */
+void name_cache_name_frame(struct name_cache *cache, const char *symbol,
+                           struct source_frame *frame);
 void name_cache_free(struct name_cache *cache);

@@ -5,7 +5,8 @@
 /* Real symbols nest two or three deep. The limit keeps a look-up quick in any file. */
 enum { MAX_NESTING = 16 };
 
-/* A radix sort: large programs have a million symbols, and qsort() would take most of conv's time. */
+/* A radix sort: large programs have a million symbols, and qsort() would take most of conv's time.
+ */
 static void sort_by_start(struct symbol_table *table)
 {
     size_t count = table->symbols.count;
@@ -103,7 +104,8 @@ void symbol_table_free(struct symbol_table *table)
 
 const struct symbol *symbol_table_at(const struct symbol_table *table, uint64_t address)
 {
-    size_t row = first_index_where(i, table->symbols.count, table->symbols.items[i].start > address);
+    size_t row =
+        first_index_where(i, table->symbols.count, table->symbols.items[i].start > address);
 
     return holder_from(table, row, address);
 }

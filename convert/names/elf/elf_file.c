@@ -41,7 +41,7 @@ struct header_table {
     uint64_t offset, entry_size, count;
 };
 
-static struct cursor table_entry(const struct elf_file *file, const struct header_table *table,
+static struct cursor table_entry(struct elf_file *file, const struct header_table *table,
                                  uint64_t index)
 {
     struct bytes entries = bytes_from(file->bytes, table->offset);
@@ -104,7 +104,8 @@ static void read_sections(struct elf_file *file, const struct header_table *tabl
 {
     struct elf_section first, names, section;
 
-    if (!table->offset || !read_section(file, table_entry(file, table, 0), (struct bytes){0}, &first))
+    if (!table->offset ||
+        !read_section(file, table_entry(file, table, 0), (struct bytes){0}, &first))
         return;
 
     /* Numbers too large for the file's header are kept in section 0. */
@@ -235,17 +236,17 @@ static bool is_gnu_compressed(const struct elf_section *section)
     return starts_with(section->name, ".zdebug_");
 }
 
-struct elf_section *elf_file_section(const struct elf_file *file, const char *name)
+struct elf_section *elf_file_section(struct elf_file *file, const char *name)
 {
     array_each (section, &file->sections)
-        if (section->stored.size && (is_gnu_compressed(section)
-                                         ? same_string(section->name + 2, name + 1)
-                                         : same_string(section->name, name)))
+        if (section->stored.size &&
+            (is_gnu_compressed(section) ? same_string(section->name + 2, name + 1)
+                                        : same_string(section->name, name)))
             return section;
     return NULL;
 }
 
-struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type)
+struct elf_section *elf_file_section_of_type(struct elf_file *file, uint32_t type)
 {
     array_each (section, &file->sections)
         if (section->stored.size && section->type == type)
@@ -253,12 +254,12 @@ struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32
     return NULL;
 }
 
-struct elf_section *elf_file_section_at(const struct elf_file *file, uint64_t index)
+struct elf_section *elf_file_section_at(struct elf_file *file, uint64_t index)
 {
     return index < file->sections.count ? &file->sections.items[index] : NULL;
 }
 
-static bool unpack_section(const struct elf_file *file, struct elf_section *section)
+static bool unpack_section(struct elf_file *file, struct elf_section *section)
 {
     struct cursor cursor = cursor_over(section->stored);
     uint32_t method = UNPACK_ZLIB;
@@ -305,7 +306,7 @@ void elf_file_drop_content(struct elf_file *file, const char *name)
         buffer_free(&section->unpacked);
 }
 
-const struct elf_segment *elf_file_segment(const struct elf_file *file, uint32_t type)
+const struct elf_segment *elf_file_segment(struct elf_file *file, uint32_t type)
 {
     array_each (segment, &file->segments)
         if (segment->type == type)
@@ -313,7 +314,7 @@ const struct elf_segment *elf_file_segment(const struct elf_file *file, uint32_t
     return NULL;
 }
 
-struct bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address)
+struct bytes elf_file_bytes_at(struct elf_file *file, uint64_t address)
 {
     /* A debug file or a reduced one has segments that promise bytes which it does not hold. */
     array_each (section, &file->sections)
@@ -331,7 +332,7 @@ struct bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address)
     return (struct bytes){0};
 }
 
-bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address)
+bool elf_file_address_of(struct elf_file *file, uint64_t offset, uint64_t *address)
 {
     bool found = false;
 

@@ -42,8 +42,9 @@ static uint64_t decode_x86(const struct plt *plt, struct cursor *code, uint64_t 
 
     uint32_t operand = cursor_u32(code);
 
-    return plt->file->machine == EM_386 ? operand
-                                        : section_address + code->offset + (uint64_t)(int32_t)operand;
+    return plt->file->machine == EM_386
+               ? operand
+               : section_address + code->offset + (uint64_t)(int32_t)operand;
 }
 
 static uint64_t decode_arm64(UNUSED const struct plt *plt, struct cursor *code,
@@ -101,7 +102,7 @@ struct relocation {
     uint32_t type;
 };
 
-static struct relocation read_relocation(const struct elf_file *file, struct cursor *table,
+static struct relocation read_relocation(struct elf_file *file, struct cursor *table,
                                          bool has_addend)
 {
     struct relocation relocation = {.slot = cursor_number(table, file->word_size)};
@@ -132,7 +133,8 @@ static void name_stubs(const struct plt *plt, const struct elf_section *section,
     const struct stub *found = plt->stubs.items;
 
     for (struct cursor table = cursor_over(section->stored); cursor_left(&table);) {
-        struct relocation relocation = read_relocation(plt->file, &table, section->type == SHT_RELA);
+        struct relocation relocation =
+            read_relocation(plt->file, &table, section->type == SHT_RELA);
         bool is_indirect = relocation.type == plt->machine->indirect_relocation;
 
         if (!relocation.symbol && !is_indirect)

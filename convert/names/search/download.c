@@ -106,7 +106,8 @@ static char *fetch(struct downloader *downloader, enum download_kind kind,
 {
     struct download download = {
         .console = downloader->console,
-        .label = string_printf("downloading %s%s", kind == DOWNLOAD_BINARY ? "" : "the debug file of ", name),
+        .label = string_printf("downloading %s%s",
+                               kind == DOWNLOAD_BINARY ? "" : "the debug file of ", name),
     };
     char *path = NULL;
 

@@ -19,6 +19,7 @@ struct searcher {
     struct downloader *downloader;
     struct buffer boot_id;
     struct utsname host;
+    string_array symbol_paths;  /* borrowed */
     string_array roots;         /* of file systems: --sysroot, then this machine's */
     string_array debug_folders; /* laid out as SYSTEM_DEBUG_FOLDER is */
 };
@@ -28,6 +29,7 @@ struct searcher *searcher_new(const struct image_search *places, const struct co
     struct searcher *searcher = NEW(struct searcher);
 
     searcher->places = places;
+    searcher->symbol_paths = places->symbol_paths;
     searcher->downloader = downloader_new(console);
     uname(&searcher->host);
     if (read_file_at(AT_FDCWD, "/proc/sys/kernel/random/boot_id", KIB, &searcher->boot_id))
@@ -35,7 +37,7 @@ struct searcher *searcher_new(const struct image_search *places, const struct co
     if (places->sysroot)
         array_push(&searcher->roots, string_copy(places->sysroot));
     array_push(&searcher->roots, string_copy(""));
-    array_each (folder, &places->symbol_paths) {
+    array_each (folder, &searcher->symbol_paths) {
         array_push(&searcher->debug_folders, string_copy(*folder));
         array_push(&searcher->debug_folders, string_printf("%s" SYSTEM_DEBUG_FOLDER, *folder));
     }
@@ -55,13 +57,13 @@ void searcher_free(struct searcher *searcher)
     free(searcher);
 }
 
-bool searcher_is_same_boot(const struct searcher *searcher, const struct tape_header *header)
+bool searcher_is_same_boot(struct searcher *searcher, const struct tape_header *header)
 {
     return searcher->boot_id.size &&
            bytes_equal(buffer_bytes(&searcher->boot_id), string_bytes(or_empty(header->boot_id)));
 }
 
-enum file_proof searcher_proof(const struct searcher *searcher, const struct tape_header *header,
+enum file_proof searcher_proof(struct searcher *searcher, const struct tape_header *header,
                                const struct tape_mapping *mapping, const char *path,
                                uint64_t time_ns)
 {
@@ -97,7 +99,7 @@ static char *build_id_path(const char *folder, const struct build_id *build_id, 
     return string_printf("%s/.build-id/%.2s/%s%s", folder, hex.text, hex.text + 2, ending);
 }
 
-char *search_perf_cache_path(const struct searcher *searcher, const struct build_id *build_id,
+char *search_perf_cache_path(struct searcher *searcher, const struct build_id *build_id,
                              const char *kind)
 {
     if (!searcher->places->build_id_cache || !build_id->size)
@@ -119,7 +121,7 @@ struct hunt {
     const struct recorded_file *recorded;
     struct search_result *result;
     /* Fills `err` only if the file is worth a warning. */
-    enum fitness (*judge)(const struct hunt *hunt, const struct elf_file *file, struct error *err);
+    enum fitness (*judge)(const struct hunt *hunt, struct elf_file *file, struct error *err);
     enum fitness best;
     const char *link; /* from .gnu_debuglink, or "" */
     uint32_t link_checksum;
@@ -146,7 +148,8 @@ static void try_path(struct hunt *hunt, char *path)
     if (file && fitness == UNFIT)
         note_refusal(hunt->result, path, UNNAMED_WRONG_FILE, err.cause);
     else if (!file && (!err.code || err.code == EACCES))
-        note_refusal(hunt->result, path, err.code ? UNNAMED_NO_FILE : UNNAMED_DAMAGED_FILE, err.cause);
+        note_refusal(hunt->result, path, err.code ? UNNAMED_NO_FILE : UNNAMED_DAMAGED_FILE,
+                     err.cause);
     if (fitness > hunt->best) {
         elf_file_close(hunt->result->file);
         hunt->result->file = file;
@@ -166,7 +169,7 @@ static void try_build_id(struct hunt *hunt, const char *ending)
 
 static void try_symbol_paths(struct hunt *hunt, const char *path, const char *ending)
 {
-    array_each (folder, &hunt->searcher->places->symbol_paths) {
+    array_each (folder, &hunt->searcher->symbol_paths) {
         try_path(hunt, string_printf("%s/%s%s", *folder, path_base_name(path), ending));
         try_path(hunt, string_printf("%s/%s%s", *folder, path + (*path == '/'), ending));
     }
@@ -186,8 +189,7 @@ static void try_download(struct hunt *hunt, enum download_kind kind)
                                         path_base_name(recorded->paths.items[0])));
 }
 
-static enum fitness judge_binary(const struct hunt *hunt, const struct elf_file *file,
-                                 struct error *err)
+static enum fitness judge_binary(const struct hunt *hunt, struct elf_file *file, struct error *err)
 {
     /* Without its code it is a debug file, whose program headers are not the original's. */
     bool has_code = !file->sections.count;
@@ -197,7 +199,7 @@ static enum fitness judge_binary(const struct hunt *hunt, const struct elf_file 
     return prove_recorded(file, hunt->recorded, err) && has_code ? FIT : UNFIT;
 }
 
-void search_binary(struct searcher *searcher, const struct recorded_file *recorded,
+void search_binary(struct searcher *searcher, struct recorded_file *recorded,
                    struct search_result *result)
 {
     struct hunt hunt = {searcher, recorded, result, judge_binary};
@@ -224,7 +226,7 @@ void search_binary(struct searcher *searcher, const struct recorded_file *record
     try_download(&hunt, DOWNLOAD_BINARY);
 }
 
-static enum fitness judge_debug_file(const struct hunt *hunt, const struct elf_file *file,
+static enum fitness judge_debug_file(const struct hunt *hunt, struct elf_file *file,
                                      struct error *err)
 {
     const struct build_id *build_id = &hunt->recorded->build_id;
@@ -273,7 +275,7 @@ static void try_debug_places(struct hunt *hunt, const char *path)
     }
 }
 
-void search_debug_file(struct searcher *searcher, const struct recorded_file *recorded,
+void search_debug_file(struct searcher *searcher, struct recorded_file *recorded,
                        struct elf_file *binary, struct search_result *result)
 {
     struct hunt hunt = {searcher, recorded, result, judge_debug_file};
@@ -297,7 +299,7 @@ void search_debug_file(struct searcher *searcher, const struct recorded_file *re
     try_download(&hunt, DOWNLOAD_DEBUG_FILE);
 }
 
-void search_list_places(const struct searcher *searcher, const char *path, const char *near,
+void search_list_places(struct searcher *searcher, const char *path, const char *near,
                         string_array *places)
 {
     const char *name = path_base_name(path);
@@ -308,21 +310,20 @@ void search_list_places(const struct searcher *searcher, const char *path, const
     else
         array_push(places, string_printf("%.*s%s", folder_length(near), near, path));
     array_push(places, string_printf("%.*s%s", folder_length(near), near, name));
-    array_each (folder, &searcher->places->symbol_paths) {
+    array_each (folder, &searcher->symbol_paths) {
         array_push(places, string_printf("%s/%s", *folder, name));
         array_push(places, string_printf("%s/%s", *folder, path + (*path == '/')));
     }
 }
 
-static enum fitness judge_shared_file(const struct hunt *hunt, const struct elf_file *file,
+static enum fitness judge_shared_file(const struct hunt *hunt, struct elf_file *file,
                                       struct error *err)
 {
     return prove_build_id(file, &hunt->recorded->build_id, err) ? FIT : UNFIT;
 }
 
-void search_shared_file(struct searcher *searcher, const struct elf_file *debug_file,
-                        const char *link, const struct build_id *build_id,
-                        struct search_result *result)
+void search_shared_file(struct searcher *searcher, struct elf_file *debug_file, const char *link,
+                        const struct build_id *build_id, struct search_result *result)
 {
     struct recorded_file recorded = {.build_id = *build_id};
     struct hunt hunt = {searcher, &recorded, result, judge_shared_file};

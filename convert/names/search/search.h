@@ -38,28 +38,27 @@ struct searcher;
 struct searcher *searcher_new(const struct image_search *places, const struct console *console);
 void searcher_free(struct searcher *searcher);
 
-bool searcher_is_same_boot(const struct searcher *searcher, const struct tape_header *header);
+bool searcher_is_same_boot(struct searcher *searcher, const struct tape_header *header);
 /* For a mapping without a build id that existed at `time_ns`, whose file is `path`. */
-enum file_proof searcher_proof(const struct searcher *searcher, const struct tape_header *header,
+enum file_proof searcher_proof(struct searcher *searcher, const struct tape_header *header,
                                const struct tape_mapping *mapping, const char *path,
                                uint64_t time_ns);
 
 /* The binary itself, with its code. */
-void search_binary(struct searcher *searcher, const struct recorded_file *recorded,
+void search_binary(struct searcher *searcher, struct recorded_file *recorded,
                    struct search_result *result);
 /* A file with its DWARF, or failing that with its symbols. `binary` may be NULL. */
-void search_debug_file(struct searcher *searcher, const struct recorded_file *recorded,
+void search_debug_file(struct searcher *searcher, struct recorded_file *recorded,
                        struct elf_file *binary, struct search_result *result);
 /* The file that dwz moved part of `debug_file` to, given its .gnu_debugaltlink. */
-void search_shared_file(struct searcher *searcher, const struct elf_file *debug_file,
-                        const char *link, const struct build_id *build_id,
-                        struct search_result *result);
+void search_shared_file(struct searcher *searcher, struct elf_file *debug_file, const char *link,
+                        const struct build_id *build_id, struct search_result *result);
 
 /* Appends the places of a .dwo or .dwp file that was made at `path`, for a binary at `near`. */
-void search_list_places(const struct searcher *searcher, const char *path, const char *near,
+void search_list_places(struct searcher *searcher, const char *path, const char *near,
                         string_array *places);
 /* Where perf keeps the file `kind` of a build; NULL if it has no cache. The caller frees it. */
-char *search_perf_cache_path(const struct searcher *searcher, const struct build_id *build_id,
+char *search_perf_cache_path(struct searcher *searcher, const struct build_id *build_id,
                              const char *kind);
 
 struct build_id_text {
