@@ -204,7 +204,8 @@ static void put_stack_delta(struct history *history, struct bytes body,
     size_t head_bytes = (size_t)place->head_words * WORD_BYTES;
     size_t tail_bytes = (size_t)place->tail_words * WORD_BYTES;
     size_t stack_bytes = (size_t)place->stack_words * WORD_BYTES;
-    size_t unwrapped_bytes = MIN(stack_bytes, (size_t)(SLOT_WORDS - place->first_word) * WORD_BYTES);
+    size_t unwrapped_bytes =
+        MIN(stack_bytes, (size_t)(SLOT_WORDS - place->first_word) * WORD_BYTES);
     const uint8_t *stack = body.data + head_bytes + WORD_BYTES;
     uint64_t *slot = history_slot(history, place->slot);
 
@@ -331,8 +332,9 @@ bool sample_decoder_next(struct sample_decoder *decoder, struct cursor *records,
         return false;
     if (record->type != RECORD_TIME_DELTA && record->type != RECORD_STACK_DELTA)
         return true;
-    records->failed = !(record->type == RECORD_TIME_DELTA ? take_head(decoder, record->body)
-                                                          : take_stack_delta(decoder, record->body));
+    records->failed =
+        !(record->type == RECORD_TIME_DELTA ? take_head(decoder, record->body)
+                                            : take_stack_delta(decoder, record->body));
     record->type = PERF_RECORD_SAMPLE;
     record->body = buffer_bytes(&decoder->body);
     return !records->failed;

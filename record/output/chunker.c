@@ -109,7 +109,8 @@ static bool put_packed(struct chunker *chunker, const struct open_chunk *chunk, 
     else if (chunk->kind != TAPE_HEADER)
         segment->record_bytes += chunk->kind == TAPE_SAMPLES ? bytes : 2 * bytes;
     chunker->samples_kept += chunk->samples;
-    return sink_put(chunker->sink, chunk->kind, buffer_bytes(&chunker->packed), chunk->samples, err);
+    return sink_put(chunker->sink, chunk->kind, buffer_bytes(&chunker->packed), chunk->samples,
+                    err);
 }
 
 static void keep_first_half(struct open_chunk *chunk)

@@ -11,8 +11,8 @@
 struct dated_files;
 
 /* `path` gives the folder and the stem. A bound of 0 is none. */
-struct dated_files *dated_files_new(const char *path, uint64_t max_files,
-                                    uint64_t max_bytes) NEVER_NULL;
+struct dated_files *dated_files_new(const char *path, uint64_t max_files, uint64_t max_bytes)
+    NEVER_NULL;
 void dated_files_free(struct dated_files *files);
 
 /* "STEM-HOST-*.zst" */

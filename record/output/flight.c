@@ -162,8 +162,8 @@ static bool write_segment(const struct kept_segment *segment, struct chunk_packe
             tally_pack(&tally, entry->totals, packer, &totals);
             ok = tape_file_put(file, buffer_bytes(&totals), entry->totals->closed, err);
         } else {
-            ok = tape_file_put(file, buffer_bytes(&entry->chunk),
-                               tape_kind_is_doubled(entry->kind), err);
+            ok = tape_file_put(file, buffer_bytes(&entry->chunk), tape_kind_is_doubled(entry->kind),
+                               err);
             *samples += ok ? entry->samples : 0;
         }
     }

@@ -1,14 +1,10 @@
 #include "record/output/tally.h"
 
 static const size_t count_offsets[] = {
-    offsetof(struct tape_totals, samples_kept),
-    offsetof(struct tape_totals, samples_filtered),
-    offsetof(struct tape_totals, samples_lost),
-    offsetof(struct tape_totals, samples_lost_output),
-    offsetof(struct tape_totals, side_band_lost),
-    offsetof(struct tape_totals, throttles),
-    offsetof(struct tape_totals, throttled_ns),
-    offsetof(struct tape_totals, user_ns),
+    offsetof(struct tape_totals, samples_kept),   offsetof(struct tape_totals, samples_filtered),
+    offsetof(struct tape_totals, samples_lost),   offsetof(struct tape_totals, samples_lost_output),
+    offsetof(struct tape_totals, side_band_lost), offsetof(struct tape_totals, throttles),
+    offsetof(struct tape_totals, throttled_ns),   offsetof(struct tape_totals, user_ns),
     offsetof(struct tape_totals, system_ns),
 };
 

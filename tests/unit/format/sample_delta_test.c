@@ -32,8 +32,16 @@ struct made_sample {
 static void put_sample(struct buffer *out, const struct made_sample *sample)
 {
     size_t stack_bytes = sample->stack_words * sizeof(uint64_t);
-    uint64_t head[] = {sample->id, 0x401000, (uint64_t)sample->tid << 32, sample->time_ns, 1,
-                       PERF_SAMPLE_REGS_ABI_64, 0, sample->address, 0x401000, stack_bytes};
+    uint64_t head[] = {sample->id,
+                       0x401000,
+                       (uint64_t)sample->tid << 32,
+                       sample->time_ns,
+                       1,
+                       PERF_SAMPLE_REGS_ABI_64,
+                       0,
+                       sample->address,
+                       0x401000,
+                       stack_bytes};
     size_t size = 8 + sizeof head + stack_bytes + (stack_bytes ? 16 : 8);
 
     buffer_put(out, &(struct perf_event_header){PERF_RECORD_SAMPLE, 2, (uint16_t)size}, 8);
@@ -56,15 +64,16 @@ static void put_random_records(struct buffer *out, uint64_t *memory, uint64_t *s
             buffer_put(out, &(struct perf_event_header){PERF_RECORD_SWITCH, 0, 16}, 8);
             buffer_put_u64(out, random_u64(seed));
         }
-        put_sample(out, &(struct made_sample){
-                            .id = random_below(seed, 8) ? STACK_ID : FLAT_ID,
-                            .time_ns = random_u64(seed),
-                            .address = 0x7ffc00001230 + top * 8,
-                            .tid = (uint32_t)random_below(seed, random_below(seed, 2) ? 2 : THREADS),
-                            .stack = memory + top,
-                            .stack_words = MIN(wanted, MEMORY_WORDS - top),
-                            .unfilled_bytes = random_below(seed, 8) ? 0 : 4,
-                        });
+        put_sample(out,
+                   &(struct made_sample){
+                       .id = random_below(seed, 8) ? STACK_ID : FLAT_ID,
+                       .time_ns = random_u64(seed),
+                       .address = 0x7ffc00001230 + top * 8,
+                       .tid = (uint32_t)random_below(seed, random_below(seed, 2) ? 2 : THREADS),
+                       .stack = memory + top,
+                       .stack_words = MIN(wanted, MEMORY_WORDS - top),
+                       .unfilled_bytes = random_below(seed, 8) ? 0 : 4,
+                   });
     }
 }
 
