@@ -122,26 +122,43 @@ bool image_symbol_at(struct image *image, uint64_t address, struct image_symbol 
     return found;
 }
 
+static void describe_native(struct image *image, uint64_t address, struct code_name *name)
+{
+    const struct symbol *symbol = image_symbols_at(&image->symbols, address);
+
+    if (symbol) {
+        name->start = symbol->start;
+        name->size = symbol->size;
+        name_cache_name_frame(&image->names, symbol->name, array_add(&name->frames));
+    }
+    if (!image->debug_info_opened)
+        image->debug_info = debug_info_open(&image->files, &image->symbols, &image->names);
+    image->debug_info_opened = true;
+    if (image->debug_info)
+        debug_info_describe(image->debug_info, address, name);
+}
+
 void image_describe(struct image *image, uint64_t address, struct code_name *name)
 {
-    struct image_symbol symbol;
-
     code_name_reset(name);
     name->unnamed = image_state(image);
     if (name->unnamed)
         return;
-    if (!image_symbol_at(image, address, &symbol)) {
-        name->unnamed =
-            image_files_report_damage(&image->files) ? UNNAMED_DAMAGED_FILE : UNNAMED_NO_SYMBOL;
-        return;
-    }
-    name->start = symbol.start;
-    name->size = symbol.size;
-    name->code = image_code(image, symbol.start, symbol.size);
-    name_cache_name_frame(&image->names, symbol.name, array_add(&name->frames));
+    image_symbols_of(image);
+    describe_native(image, address, name);
+
+    bool damaged = image_files_report_damage(&image->files);
+
+    if (name->frames.count)
+        name->code = image_code(image, name->start, name->size);
+    else
+        name->unnamed = damaged ? UNNAMED_DAMAGED_FILE : UNNAMED_NO_SYMBOL;
 }
 
 void image_describe_end(struct image *image)
 {
+    debug_info_close(image->debug_info);
+    image->debug_info = NULL;
+    image->debug_info_opened = false;
     name_cache_free(&image->names);
 }

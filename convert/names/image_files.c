@@ -232,6 +232,15 @@ struct bytes image_files_bytes_at(struct image_files *files, uint64_t address)
     return bytes;
 }
 
+uint64_t image_files_modified_s(struct image_files *files)
+{
+    struct elf_file *local = image_files_get(files, FILE_LOCAL);
+
+    if (files->bundled.file)
+        return files->bundled.file->about.modified_s;
+    return local ? (uint64_t)local->status.st_mtime : 0;
+}
+
 struct elf_file *image_files_open_shared(struct image_files *files, struct elf_file *debug_file)
 {
     struct cursor cursor = cursor_over(elf_file_content_of(debug_file, ".gnu_debugaltlink"));

@@ -49,6 +49,9 @@ struct elf_file *image_files_with(struct image_files *files, const char *section
 /* What the files hold from `address` to the end of its section. */
 struct bytes image_files_bytes_at(struct image_files *files, uint64_t address);
 
+/* When the binary was last changed, since the epoch; 0 if that is unknown. */
+uint64_t image_files_modified_s(struct image_files *files);
+
 /* The dwz file that `debug_file` refers to, for the caller to close. Warns if it is missing. */
 struct elf_file *image_files_open_shared(struct image_files *files, struct elf_file *debug_file);
 

@@ -1,8 +1,7 @@
 /* What the files of this folder know of an image and its store. */
 #pragma once
 
-#include "convert/names/image_symbols.h"
-#include "convert/names/name_cache.h"
+#include "convert/names/dwarf/debug_info.h"
 
 struct image {
     struct image_files files;
@@ -10,6 +9,8 @@ struct image {
     struct image_symbols symbols;
     /* These belong to the thread that describes the image. */
     struct name_cache names;
+    bool debug_info_opened;
+    struct debug_info *debug_info;
 };
 
 struct image_store {

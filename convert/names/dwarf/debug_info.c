@@ -1,0 +1,348 @@
+#include "convert/names/dwarf/debug_info.h"
+
+#include <dwarf.h>
+
+#include "convert/names/dwarf/line_table.h"
+#include "convert/names/dwarf/qualified_name.h"
+#include "convert/names/dwarf/scopes.h"
+#include "convert/names/dwarf/split_unit.h"
+#include "format/support/text.h"
+
+static const char damaged_dwarf[] = "its DWARF cannot be read";
+
+struct unit {
+    Dwarf_Die root; /* of the skeleton, if it is split */
+    bool opened;
+    struct line_table *lines;
+    struct split_unit *split;
+    struct unit_functions functions;
+};
+
+struct debug_info {
+    const struct image_symbols *symbols;
+    struct name_cache *names;
+    struct elf_file *file, *shared_file;
+    struct dwarf_reader reader, shared_reader;
+    struct split_finder split_finder;
+    uint64_t code_start, built_s;
+
+    ARRAY(struct unit) units;
+    struct range_map unit_by_address;
+    ARRAY(struct line_table *) line_tables;
+    struct id_map line_table_by_unit;
+    ARRAY(struct source_frame) functions; /* only their names and declarations */
+    struct id_map function_by_entry;
+    struct die_children children;
+
+    /* Of the last look-up. */
+    const void *function_entry;
+    struct inlined_calls inlined;
+    struct line_rows rows;
+};
+
+static uint64_t lowest_code_address(struct elf_file *file)
+{
+    uint64_t lowest = UINT64_MAX;
+
+    array_each (section, &file->sections)
+        if (section->flags & SHF_EXECINSTR)
+            lowest = MIN(lowest, section->address);
+    return MAX(lowest, 1);
+}
+
+/* From the units themselves: clang writes no .debug_aranges, and a mixed program has it in part. */
+static void index_units(struct debug_info *info)
+{
+    struct code_bounds bounds = {info->code_start};
+    Dwarf_CU *cu = NULL;
+    Dwarf_Die root;
+    int status;
+
+    while ((status = dwarf_get_units(info->reader.dwarf, cu, &cu, NULL, NULL, &root, NULL)) == 0) {
+        if (!root.cu || dwarf_tag(&root) == DW_TAG_invalid)
+            info->file->damage = damaged_dwarf;
+        else if (die_add_ranges(&root, &bounds, &info->unit_by_address,
+                                (uint32_t)info->units.count + 1))
+            array_push(&info->units, (struct unit){root});
+    }
+    if (status < 0)
+        info->file->damage = damaged_dwarf;
+    range_map_finish(&info->unit_by_address);
+}
+
+static bool open_reader(struct dwarf_reader *reader, struct elf_file *file)
+{
+    struct dwarf_sections sections = dwarf_sections_of(file, "");
+
+    return dwarf_reader_open(reader, &sections);
+}
+
+struct debug_info *debug_info_open(struct image_files *files, const struct image_symbols *symbols,
+                                   struct name_cache *names)
+{
+    struct elf_file *file = image_files_with(files, ".debug_info");
+
+    /* A kernel module's DWARF means nothing until it is relocated. */
+    if (!file || file->type == ET_REL)
+        return NULL;
+
+    struct debug_info *info = NEW(struct debug_info);
+
+    *info = (struct debug_info){symbols,
+                                names,
+                                file,
+                                .code_start = lowest_code_address(file),
+                                .built_s = image_files_modified_s(files),
+                                .split_finder = {files, &info->reader.sections}};
+    if (!open_reader(&info->reader, file)) {
+        file->damage = file->damage ?: damaged_dwarf;
+        return info;
+    }
+    info->shared_file = image_files_open_shared(files, file);
+    if (info->shared_file && open_reader(&info->shared_reader, info->shared_file))
+        dwarf_setalt(info->reader.dwarf, info->shared_reader.dwarf);
+    index_units(info);
+    return info;
+}
+
+void debug_info_close(struct debug_info *info)
+{
+    if (!info)
+        return;
+    array_each (unit, &info->units) {
+        unit_functions_free(&unit->functions);
+        split_unit_close(unit->split);
+    }
+    array_free(&info->units);
+    range_map_free(&info->unit_by_address);
+    array_each (table, &info->line_tables)
+        line_table_free(*table);
+    array_free(&info->line_tables);
+    id_map_free(&info->line_table_by_unit);
+    array_free(&info->functions);
+    id_map_free(&info->function_by_entry);
+    die_children_free(&info->children);
+    inlined_calls_free(&info->inlined);
+    array_free(&info->rows.rows);
+    split_finder_free(&info->split_finder);
+    dwarf_reader_close(&info->reader);
+    dwarf_reader_close(&info->shared_reader);
+    elf_file_close(info->shared_file);
+    dwarf_sections_drop(info->file);
+    free(info);
+}
+
+/* NULL if the unit has none. */
+static struct line_table *line_table_of(struct debug_info *info, Dwarf_CU *cu)
+{
+    uint32_t number = id_map_get(&info->line_table_by_unit, (uintptr_t)cu, 0);
+    struct dwarf_reader *reader =
+        dwarf_cu_getdwarf(cu) == info->reader.dwarf ? &info->reader : &info->shared_reader;
+    struct line_table *table = NULL;
+    Dwarf_Die root;
+
+    if (number)
+        return info->line_tables.items[number - 1];
+    if (dwarf_cu_die(cu, &root, NULL, NULL, NULL, NULL, NULL, NULL) &&
+        dwarf_hasattr(&root, DW_AT_stmt_list)) {
+        table = line_table_open(&reader->sections, die_number(&root, DW_AT_stmt_list),
+                                or_empty(die_string(&root, DW_AT_comp_dir)));
+        if (!table)
+            info->file->damage = damaged_dwarf;
+    }
+    array_push(&info->line_tables, table);
+    id_map_set(&info->line_table_by_unit, (uintptr_t)cu, 0, (uint32_t)info->line_tables.count);
+    return table;
+}
+
+static void open_unit(struct debug_info *info, struct unit *unit)
+{
+    unit->opened = true;
+    unit->lines = line_table_of(info, unit->root.cu);
+    unit->split = split_unit_open(&info->split_finder, &unit->root);
+    unit->functions = (struct unit_functions){unit->root, {info->code_start}};
+    if (unit->split) {
+        unit->functions.root = unit->split->root;
+        dwarf_lowpc(&unit->root, &unit->functions.bounds.split_base);
+    }
+}
+
+static struct source_file file_numbered(struct debug_info *info, struct line_table *table,
+                                        uint64_t index)
+{
+    struct source_file file = table ? line_table_file(table, index) : (struct source_file){0};
+
+    file.built_s = file.path ? info->built_s : 0;
+    return file;
+}
+
+/* After link-time optimization or dwz, the attribute may come from another unit's entry. */
+static struct source_file file_of(struct debug_info *info, struct unit *unit, Dwarf_Die *die,
+                                  unsigned attribute)
+{
+    Dwarf_Attribute found;
+    Dwarf_Word index;
+
+    if (dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &index) != 0)
+        return (struct source_file){0};
+    return file_numbered(info, unit->split ? unit->lines : line_table_of(info, found.cu), index);
+}
+
+static bool is_cplusplus(Dwarf_Die *root)
+{
+    int language = dwarf_srclang(root);
+
+    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+}
+
+/* True of "__libc_malloc" and "malloc"; false of two functions that the linker folded into one. */
+static bool names_are_akin(const char *symbol, const char *name)
+{
+    return memmem(symbol, strlen(symbol), name, strcspn(name + 1, "<") + 1) || strstr(name, symbol);
+}
+
+/* The symbol of its out-of-line copy comes first, so that a function has one name. */
+static void name_unmangled(struct debug_info *info, struct unit *unit, Dwarf_Die *die,
+                           const char *name, struct source_frame *frame)
+{
+    struct buffer qualified = {0};
+    bool is_local =
+        is_cplusplus(&unit->functions.root) && put_qualifiers(&info->children, die, &qualified);
+    struct unit_function *copy = unit_function_from(&unit->functions, die, is_local);
+    const struct symbol *symbol = copy ? image_symbols_at(info->symbols, copy->entry) : NULL;
+
+    if (symbol)
+        name_cache_name_frame(info->names, symbol->name, frame);
+    if (!symbol || !names_are_akin(frame->name, name)) {
+        buffer_put_string(&qualified, name);
+        frame->name = interner_string(&info->names->texts, buffer_string(&qualified));
+        frame->linkage_name = NULL;
+    }
+    buffer_free(&qualified);
+}
+
+static struct source_frame declaration_frame(struct debug_info *info, struct unit *unit,
+                                             Dwarf_Die *die)
+{
+    return (struct source_frame){.declared_in = file_of(info, unit, die, DW_AT_decl_file),
+                                 .declared_line = (uint32_t)die_number(die, DW_AT_decl_line)};
+}
+
+/* A frame with the names and declaration of the function that `die` is an instance of. */
+static struct source_frame function_frame(struct debug_info *info, struct unit *unit, Dwarf_Die die)
+{
+    Dwarf_Die origin;
+
+    if (die_follow(&die, DW_AT_abstract_origin, &origin))
+        die = origin;
+
+    uint32_t number = id_map_get(&info->function_by_entry, (uintptr_t)die.addr, 0);
+
+    if (number)
+        return info->functions.items[number - 1];
+
+    struct source_frame frame = declaration_frame(info, unit, &die);
+    const char *mangled = die_mangled_name(&die), *name = die_string(&die, DW_AT_name);
+
+    if (mangled)
+        name_cache_name_frame(info->names, mangled, &frame);
+    else if (name)
+        name_unmangled(info, unit, &die, name, &frame);
+    array_push(&info->functions, frame);
+    id_map_set(&info->function_by_entry, (uintptr_t)die.addr, 0, (uint32_t)info->functions.count);
+    return frame;
+}
+
+static void take_extent(struct unit *unit, Dwarf_Die *function, uint64_t address,
+                        struct code_name *name)
+{
+    struct range_map ranges = {0};
+
+    die_add_ranges(function, &unit->functions.bounds, &ranges, 1);
+    array_each (range, &ranges.ranges)
+        if (address >= range->start && address < range->end) {
+            name->start = range->start;
+            name->size = range->end - range->start;
+        }
+    range_map_free(&ranges);
+}
+
+/* The frame of the function that holds the code, named by its symbol if it has one. */
+static struct source_frame holder_frame(struct debug_info *info, struct unit *unit,
+                                        Dwarf_Die *function, uint64_t address,
+                                        struct code_name *name)
+{
+    if (!name->frames.count) {
+        struct source_frame frame = function_frame(info, unit, *function);
+
+        if (frame.name)
+            take_extent(unit, function, address, name);
+        return frame;
+    }
+
+    struct source_frame frame = declaration_frame(info, unit, function);
+
+    frame.name = name->frames.items[0].name;
+    frame.linkage_name = name->frames.items[0].linkage_name;
+    return frame;
+}
+
+/* Pushes the inlined frames. `place` starts as that of the address, and ends in their holder. */
+static void push_inlined(struct debug_info *info, struct unit *unit, uint64_t address,
+                         struct source_frame *place, struct code_name *name)
+{
+    for (uint32_t number = range_map_at(&info->inlined.innermost, address); number;) {
+        struct inlined_call *call = &info->inlined.calls.items[number - 1];
+        struct source_frame frame = function_frame(info, unit, call->die);
+
+        frame.file = place->file;
+        frame.line = place->line;
+        /* A name may be in a dwz file that is missing. The code then counts for the call's line. */
+        if (frame.name)
+            array_push(&name->frames, frame);
+        place->file = file_of(info, unit, &call->die, DW_AT_call_file);
+        place->line = (uint32_t)die_number(&call->die, DW_AT_call_line);
+        number = call->caller;
+    }
+}
+
+void debug_info_describe(struct debug_info *info, uint64_t address, struct code_name *name)
+{
+    uint32_t number = range_map_at(&info->unit_by_address, address);
+
+    if (!number)
+        return;
+
+    struct unit *unit = &info->units.items[number - 1];
+    struct source_frame place = {0};
+
+    if (!unit->opened)
+        open_unit(info, unit);
+
+    const struct line_row *row =
+        unit->lines ? line_table_row_at(unit->lines, info->code_start, address, &info->rows) : NULL;
+    struct unit_function *found = unit_function_at(&unit->functions, address);
+
+    if (row) {
+        place.file = file_numbered(info, unit->lines, row->file);
+        place.line = row->line;
+    }
+    if (found) {
+        Dwarf_Die function = found->die;
+        struct source_frame holder = holder_frame(info, unit, &function, address, name);
+
+        if (!holder.name)
+            return;
+        if (info->function_entry != function.addr)
+            inlined_calls_read(&info->inlined, &function, &unit->functions.bounds);
+        info->function_entry = function.addr;
+        name->frames.count = 0;
+        push_inlined(info, unit, address, &place, name);
+        array_push(&name->frames, holder);
+    }
+    if (name->frames.count) {
+        array_last(&name->frames)->file = place.file;
+        array_last(&name->frames)->line = place.line;
+    }
+}

@@ -1,0 +1,18 @@
+/* Lines and inlined functions from an image's DWARF. It reads only the units that are asked of. */
+#pragma once
+
+#include "convert/names/image_symbols.h"
+#include "convert/names/name_cache.h"
+
+struct debug_info;
+
+/* NULL if the image has no DWARF. For one thread at a time. The arguments outlive it. */
+struct debug_info *debug_info_open(struct image_files *files, const struct image_symbols *symbols,
+                                   struct name_cache *names);
+void debug_info_close(struct debug_info *info);
+
+/*
+ * `name` has no frame, or the one that the symbol table gives, which keeps its name. Adds what
+ * DWARF knows. Quickest in rising order.
+ */
+void debug_info_describe(struct debug_info *info, uint64_t address, struct code_name *name);

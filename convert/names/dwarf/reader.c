@@ -1,0 +1,135 @@
+#include "convert/names/dwarf/reader.h"
+
+static const char *const section_names[DEBUG_SECTION_END] = {
+    [DEBUG_INFO] = ".debug_info",         [DEBUG_ABBREV] = ".debug_abbrev",
+    [DEBUG_STR] = ".debug_str",           [DEBUG_STR_OFFSETS] = ".debug_str_offsets",
+    [DEBUG_LINE_STR] = ".debug_line_str", [DEBUG_LINE] = ".debug_line",
+    [DEBUG_ADDR] = ".debug_addr",         [DEBUG_RANGES] = ".debug_ranges",
+    [DEBUG_RNGLISTS] = ".debug_rnglists",
+};
+
+/* Older versions of libdw take on trust that a string ends. */
+static void cut_unterminated_string(struct bytes *strings)
+{
+    while (strings->size && strings->data[strings->size - 1])
+        strings->size--;
+}
+
+struct dwarf_sections dwarf_sections_of(struct elf_file *file, const char *suffix)
+{
+    struct dwarf_sections sections;
+
+    for (size_t i = 0; i < DEBUG_SECTION_END; i++) {
+        char *name = string_printf("%s%s", section_names[i], suffix);
+
+        sections.of[i] = elf_file_content_of(file, name);
+        free(name);
+    }
+    cut_unterminated_string(&sections.of[DEBUG_STR]);
+    cut_unterminated_string(&sections.of[DEBUG_LINE_STR]);
+    return sections;
+}
+
+void dwarf_sections_drop(struct elf_file *file)
+{
+    for (size_t i = 0; i < DEBUG_SECTION_END; i++)
+        elf_file_drop_content(file, section_names[i]);
+}
+
+/* An ELF file whose sections have the right names, and no content yet. */
+static void write_headers(struct buffer *out)
+{
+    enum { NAMES_INDEX = DEBUG_SECTION_END + 1, SECTION_COUNT };
+    struct {
+        Elf64_Ehdr file;
+        Elf64_Shdr sections[SECTION_COUNT];
+    } headers = {
+        .file = {
+            .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+            .e_type = ET_DYN,
+            .e_version = EV_CURRENT,
+            .e_ehsize = sizeof(Elf64_Ehdr),
+            .e_shoff = sizeof(Elf64_Ehdr),
+            .e_shentsize = sizeof(Elf64_Shdr),
+            .e_shnum = SECTION_COUNT,
+            .e_shstrndx = NAMES_INDEX,
+        }};
+    struct buffer names = {0};
+
+    buffer_put_u8(&names, 0);
+    for (size_t i = 0; i < DEBUG_SECTION_END; i++) {
+        headers.sections[i + 1] = (Elf64_Shdr){(Elf64_Word)names.size, SHT_PROGBITS};
+        buffer_put(&names, section_names[i], strlen(section_names[i]) + 1);
+    }
+    headers.sections[NAMES_INDEX] =
+        (Elf64_Shdr){.sh_type = SHT_STRTAB, .sh_offset = sizeof headers, .sh_size = names.size};
+    buffer_put(out, &headers, sizeof headers);
+    buffer_put(out, names.data, names.size);
+    buffer_free(&names);
+}
+
+static void start_libelf(void)
+{
+    elf_version(EV_CURRENT);
+}
+
+bool dwarf_reader_open(struct dwarf_reader *reader, const struct dwarf_sections *sections)
+{
+    static pthread_once_t libelf_started = PTHREAD_ONCE_INIT;
+
+    pthread_once(&libelf_started, start_libelf);
+    *reader = (struct dwarf_reader){.sections = *sections};
+    write_headers(&reader->headers);
+    reader->elf = allocated(elf_memory((char *)reader->headers.data, reader->headers.size));
+    for (size_t i = 0; i < DEBUG_SECTION_END; i++) {
+        Elf_Data *data = allocated(elf_getdata(elf_getscn(reader->elf, i + 1), NULL));
+
+        data->d_buf = (void *)sections->of[i].data;
+        data->d_size = sections->of[i].size;
+    }
+    reader->dwarf = dwarf_begin_elf(reader->elf, DWARF_C_READ, NULL);
+    return reader->dwarf;
+}
+
+void dwarf_reader_close(struct dwarf_reader *reader)
+{
+    dwarf_end(reader->dwarf);
+    elf_end(reader->elf);
+    buffer_free(&reader->headers);
+    *reader = (struct dwarf_reader){0};
+}
+
+const char *die_string(Dwarf_Die *die, unsigned attribute)
+{
+    Dwarf_Attribute found;
+    const char *text = dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
+
+    return text && *text ? text : NULL;
+}
+
+uint64_t die_number(Dwarf_Die *die, unsigned attribute)
+{
+    Dwarf_Attribute found;
+    Dwarf_Word value;
+
+    return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &value) == 0 ? value : 0;
+}
+
+bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target)
+{
+    Dwarf_Attribute found;
+
+    return dwarf_formref_die(dwarf_attr(die, attribute, &found), target);
+}
+
+bool die_first_child(Dwarf_Die *parent, Dwarf_Die *child)
+{
+    return dwarf_child(parent, child) == 0;
+}
+
+bool die_next_sibling(Dwarf_Die *die)
+{
+    const char *before = die->addr;
+
+    return dwarf_siblingof(die, die) == 0 && (const char *)die->addr > before;
+}

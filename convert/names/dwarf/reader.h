@@ -1,0 +1,57 @@
+/*
+ * libdw over chosen bytes. Given a whole file, libdw unpacks every debug section, knows zstd and
+ * .dwp only in new versions, and opens whatever path the file names. So it is given no file.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "convert/names/elf/elf_file.h"
+
+enum dwarf_section {
+    DEBUG_INFO,
+    DEBUG_ABBREV,
+    DEBUG_STR,
+    DEBUG_STR_OFFSETS,
+    DEBUG_LINE_STR,
+    DEBUG_LINE,
+    DEBUG_ADDR,
+    DEBUG_RANGES,
+    DEBUG_RNGLISTS,
+    DEBUG_SECTION_END,
+};
+
+struct dwarf_sections {
+    struct bytes of[DEBUG_SECTION_END];
+};
+
+/* `suffix` is "" or ".dwo". */
+struct dwarf_sections dwarf_sections_of(struct elf_file *file, const char *suffix);
+/* Frees what dwarf_sections_of() unpacked. */
+void dwarf_sections_drop(struct elf_file *file);
+
+struct dwarf_reader {
+    struct dwarf_sections sections;
+    Dwarf *dwarf;
+    Elf *elf;
+    struct buffer headers;
+};
+
+/* The bytes outlive the reader. False if libdw refuses them. */
+bool dwarf_reader_open(struct dwarf_reader *reader, const struct dwarf_sections *sections);
+/* Accepts a zeroed reader, and leaves one. */
+void dwarf_reader_close(struct dwarf_reader *reader);
+
+/* These also look at what the entry is an instance or a definition of. NULL or 0 if absent. */
+const char *die_string(Dwarf_Die *die, unsigned attribute);
+uint64_t die_number(Dwarf_Die *die, unsigned attribute);
+
+/* The entry that the attribute refers to, if `die` itself has it. */
+bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
+
+/* Steps through the children of an entry, which must come in rising order. */
+bool die_first_child(Dwarf_Die *parent, Dwarf_Die *child);
+bool die_next_sibling(Dwarf_Die *die);
+
+/* Deeper entries are ignored, which bounds recursion. */
+enum { DIE_MAX_DEPTH = 250 };
