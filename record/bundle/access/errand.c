@@ -1,0 +1,155 @@
+#include "record/bundle/access/errand.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "format/support/file.h"
+#include "record/bundle/access/root_path.h"
+
+enum { STAT_BLOCK_BYTES = 512 };
+
+/* Their files look regular, but opening or reading one can have effects. */
+static bool is_kernel_interface(const struct statfs *system)
+{
+    static const uint32_t types[] = {PROC_SUPER_MAGIC,    SYSFS_MAGIC,      DEBUGFS_MAGIC,
+                                     TRACEFS_MAGIC,       SECURITYFS_MAGIC, CGROUP_SUPER_MAGIC,
+                                     CGROUP2_SUPER_MAGIC, EFIVARFS_MAGIC,   BPF_FS_MAGIC};
+
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if ((uint32_t)system->f_type == types[i])
+            return true;
+    return false;
+}
+
+static int64_t timespec_ns(struct timespec time)
+{
+    const int64_t limit_s = INT64_MAX / (int64_t)NS_PER_S - 1;
+
+    return MAX(0, MIN(time.tv_sec, limit_s)) * (int64_t)NS_PER_S + time.tv_nsec;
+}
+
+/* These return what goes in an errand's `code`. */
+
+static int read_status(int fd, struct file_status *status)
+{
+    struct stat file;
+
+    if (fstat(fd, &file) != 0)
+        return errno;
+    if (!S_ISREG(file.st_mode))
+        return ERRAND_NOT_REGULAR;
+    status->major = major(file.st_dev);
+    status->minor = minor(file.st_dev);
+    status->inode = file.st_ino;
+    status->size = status->solid_size = (uint64_t)file.st_size;
+    status->owner = file.st_uid;
+    status->links = (uint32_t)file.st_nlink;
+    status->modified_ns = timespec_ns(file.st_mtim);
+    status->changed_ns = timespec_ns(file.st_ctim);
+    /* Looking for holes is slow on some file systems, so it is done only on suspicion. */
+    if ((uint64_t)file.st_blocks * STAT_BLOCK_BYTES + MIB < status->size) {
+        off_t hole = lseek(fd, 0, SEEK_HOLE);
+
+        if (hole >= 0)
+            status->solid_size = MIN(status->size, (uint64_t)hole);
+    }
+    return 0;
+}
+
+static int reopen_if_regular(int place, struct errand *errand)
+{
+    struct statfs system;
+    char link[64];
+    int code = read_status(place, &errand->status);
+
+    if (code)
+        return code;
+    if (fstatfs(place, &system) != 0)
+        return errno;
+    if (is_kernel_interface(&system))
+        return ERRAND_NOT_REGULAR;
+    errand->status.on_overlay = system.f_type == OVERLAYFS_SUPER_MAGIC;
+    errand->status.device_differs =
+        errand->status.on_overlay || (uint32_t)system.f_type == BTRFS_SUPER_MAGIC;
+    snprintf(link, sizeof link, "/proc/self/fd/%d", place);
+    /* Without O_NONBLOCK, the open would wait for whoever holds a lease. */
+    errand->fd = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    return errand->fd < 0 ? errno : 0;
+}
+
+static int open_regular(int place, struct errand *errand)
+{
+    if (place < 0)
+        return errno;
+
+    int code = reopen_if_regular(place, errand);
+
+    close(place);
+    return code;
+}
+
+static int find_in_root(const struct errand *errand)
+{
+    int root = open(errand->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+    if (root < 0)
+        return -1;
+
+    int place = root_path_open(root, errand->path, true), code = errno;
+
+    close(root);
+    errno = code;
+    return place;
+}
+
+static int read_data(struct errand *errand)
+{
+    ssize_t got = read_at(errand->fd, errand->data, errand->size, errand->offset);
+
+    if (got < 0)
+        return errno;
+    return (uint64_t)got == errand->size ? 0 : ERRAND_CUT_SHORT;
+}
+
+static int run(struct errand *errand)
+{
+    switch (errand->kind) {
+    case ERRAND_OPEN:
+        return open_regular(find_in_root(errand), errand);
+    case ERRAND_OPEN_FOLDER:
+        errand->fd = find_in_root(errand);
+        return errand->fd < 0 ? errno : 0;
+    case ERRAND_OPEN_IN:
+        return open_regular(openat(errand->fd, errand->path, O_PATH | O_NOFOLLOW | O_CLOEXEC),
+                            errand);
+    case ERRAND_OPEN_PROC_LINK:
+        return open_regular(open(errand->path, O_PATH | O_CLOEXEC), errand);
+    case ERRAND_STAT:
+        return read_status(errand->fd, &errand->status);
+    case ERRAND_SHARE_LOCK:
+        return flock(errand->fd, LOCK_SH | LOCK_NB) == 0 ? 0 : errno;
+    case ERRAND_READ:
+        return read_data(errand);
+    case ERRAND_CLOSE:
+        return close(errand->fd) == 0 ? 0 : errno;
+    }
+    return EINVAL;
+}
+
+void errand_serve(void *errand, int socket)
+{
+    char token;
+
+    while (read(socket, &token, 1) == 1) {
+        ((struct errand *)errand)->code = run(errand);
+        if (write(socket, &token, 1) != 1)
+            return;
+    }
+}

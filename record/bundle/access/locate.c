@@ -1,0 +1,216 @@
+#include "record/bundle/access/locate.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "format/support/hash.h"
+#include "format/support/text.h"
+#include "record/target/proc.h"
+
+#define DELETED " (deleted)"
+
+enum { LINK_BYTES = 64 + NAME_MAX, MAX_DESCRIPTORS_SEEN = 4096, MAX_DESCRIPTORS_TRIED = 64 };
+
+struct search {
+    struct courier *courier;
+    const struct mapped *mapped;
+    file_test *test;
+    void *context;
+    struct held_file *file;
+    struct error *err; /* of the last try that tells something */
+    bool found, hung;
+};
+
+char *mapping_plain_path(const struct tape_mapping *mapping)
+{
+    size_t suffix = ends_with(mapping->path, DELETED) ? strlen(DELETED) : 0;
+
+    return string_copy_n(mapping->path, strlen(mapping->path) - suffix);
+}
+
+uint64_t mapping_identity(const struct tape_mapping *mapping)
+{
+    if (mapping->build_id.size)
+        return hash_bytes(build_id_bytes(&mapping->build_id));
+    return hash_pair(mapping->inode, (uint64_t)mapping->major << 32 | mapping->minor);
+}
+
+bool has_inode_of_mapping(void *context, const struct held_file *candidate, struct error *err)
+{
+    const struct tape_mapping *mapping = context;
+    const struct file_status *status = &candidate->status;
+    /* An overlay may put the number of a layer in the top bits, for stat() only. */
+    uint64_t mask = status->on_overlay ? UINT64_MAX >> 16 : UINT64_MAX;
+    bool same_device = status->major == mapping->major && status->minor == mapping->minor;
+
+    if (((status->inode ^ mapping->inode) & mask) == 0 && (same_device || status->device_differs))
+        return true;
+    return fail(err, "another file has taken its place");
+}
+
+static bool is_over(const struct search *search)
+{
+    return search->found || search->hung;
+}
+
+/* With a NULL root, `path` is a link in /proc. */
+static void try_path(struct search *search, const char *root, const char *path)
+{
+    struct error err = {0};
+
+    if (is_over(search))
+        return;
+    if (root ? courier_open(search->courier, root, path, search->file, &err)
+             : courier_open_proc_link(search->courier, path, search->file, &err)) {
+        search->found = search->test(search->context, search->file, &err);
+        if (search->found)
+            return;
+        courier_close(search->courier, search->file);
+    }
+    search->hung = err.code == ETIMEDOUT;
+    if (search->hung || (err.code != ENOENT && (root || err.code != EPERM)))
+        *search->err = err;
+}
+
+static bool read_link(int dir_fd, const char *link, char target[PATH_MAX])
+{
+    ssize_t length = readlinkat(dir_fd, link, target, PATH_MAX - 1);
+
+    target[MAX(length, 0)] = '\0';
+    return length > 0;
+}
+
+uint32_t live_task_of(uint32_t pid)
+{
+    char link[LINK_BYTES], target[PATH_MAX];
+    u32_array tids = {0};
+
+    snprintf(link, sizeof link, "/proc/%u/root", pid);
+    if (!read_link(AT_FDCWD, link, target))
+        proc_list_threads(pid, &tids);
+
+    uint32_t task = tids.count > 1 ? tids.items[1] : pid;
+
+    array_free(&tids);
+    return task;
+}
+
+static void try_roots(struct search *search, const char *path)
+{
+    char root[LINK_BYTES], prefix[PATH_MAX];
+
+    for (size_t i = 0; i < FAMILY_SIZE && search->mapped->family[i] && !is_over(search); i++) {
+        snprintf(root, sizeof root, "/proc/%u/root", live_task_of(search->mapped->family[i]));
+        if (!read_link(AT_FDCWD, root, prefix))
+            continue;
+        try_path(search, root, path);
+        /* After a chroot, /proc spells paths from outside it. */
+        if (prefix[1] && starts_with(path, prefix) && path[strlen(prefix)] == '/')
+            try_path(search, root, path + strlen(prefix));
+        break;
+    }
+    try_path(search, "/", path);
+}
+
+/* Since it was reported, the mapping may have been split, or merged with its neighbour. */
+static bool find_map_link(uint32_t task, const struct tape_mapping *mapping, char link[LINK_BYTES])
+{
+    uint64_t start = mapping->start, end = start + mapping->size;
+    size_t length = (size_t)snprintf(link, LINK_BYTES, "/proc/%u/map_files/", task);
+    struct stat status;
+
+    snprintf(link + length, LINK_BYTES - length, "%" PRIx64 "-%" PRIx64, start, end);
+    if (lstat(link, &status) == 0)
+        return true;
+    link[length] = '\0';
+
+    DIR *folder = opendir(link);
+    bool found = false;
+
+    for (struct dirent *entry; folder && !found && (entry = readdir(folder));) {
+        char *dash;
+        uint64_t from = strtoull(entry->d_name, &dash, 16);
+
+        found = *dash == '-' && from <= start && start < strtoull(dash + 1, NULL, 16);
+        if (found)
+            snprintf(link + length, LINK_BYTES - length, "%s", entry->d_name);
+    }
+    if (folder)
+        closedir(folder);
+    return found;
+}
+
+bool is_still_mapped(const struct mapped *mapped)
+{
+    char link[LINK_BYTES];
+
+    return find_map_link(live_task_of(mapped->family[0]), &mapped->mapping, link);
+}
+
+static bool leads_to(const char *link, const char *path)
+{
+    char target[PATH_MAX];
+
+    return read_link(AT_FDCWD, link, target) && starts_with(target, path) &&
+           (!target[strlen(path)] || same_string(target + strlen(path), DELETED));
+}
+
+/* Following map_files takes a capability. A memfd or a deleted file may also still be open. */
+static void try_descriptors(struct search *search, uint32_t pid, const char *path)
+{
+    char link[LINK_BYTES];
+    unsigned seen = 0, tried = 0;
+
+    snprintf(link, sizeof link, "/proc/%u/fd", pid);
+
+    DIR *folder = pid && !is_over(search) ? opendir(link) : NULL;
+
+    if (!folder)
+        return;
+    for (struct dirent *entry; !is_over(search) && seen++ < MAX_DESCRIPTORS_SEEN &&
+                               tried < MAX_DESCRIPTORS_TRIED && (entry = readdir(folder));) {
+        snprintf(link, sizeof link, "/proc/%u/fd/%s", pid, entry->d_name);
+        if (leads_to(link, path)) {
+            try_path(search, NULL, link);
+            tried++;
+        }
+    }
+    closedir(folder);
+}
+
+bool locate_by_path(struct courier *courier, const struct mapped *mapped, const char *path,
+                    file_test *test, void *context, struct held_file *file, struct error *err)
+{
+    struct search search = {courier, mapped, test, context, file, err};
+
+    error_set(err, 0, false, "it does not exist");
+    try_roots(&search, path);
+    return search.found;
+}
+
+bool locate_mapped_file(struct courier *courier, const struct mapped *mapped, file_test *test,
+                        void *context, struct held_file *file, struct error *err)
+{
+    struct search search = {courier, mapped, test, context, file, err};
+    char *path = mapping_plain_path(&mapped->mapping);
+    uint32_t task = live_task_of(mapped->family[0]);
+    char link[LINK_BYTES];
+
+    error_set(err, 0, false, "it was gone before it could be read");
+    if (find_map_link(task, &mapped->mapping, link))
+        try_path(&search, NULL, link);
+    snprintf(link, sizeof link, "/proc/%u/exe", task);
+    if (!is_over(&search) && leads_to(link, path))
+        try_path(&search, NULL, link);
+    try_roots(&search, path);
+    try_descriptors(&search, task, path);
+    try_descriptors(&search, mapped->family[1], path);
+    free(path);
+    return search.found;
+}

@@ -1,0 +1,40 @@
+/* Finding the very file behind a mapping, wherever the process lives and whatever came since. */
+#pragma once
+
+#include "format/tape.h"
+#include "record/bundle/access/courier.h"
+
+enum { FAMILY_SIZE = 4 };
+
+/* A mapping, and who had it. */
+struct mapped {
+    struct tape_mapping mapping;
+    uint64_t time_ns;             /* when it existed */
+    uint64_t made_after_ns;       /* `time_ns`, unless it comes from a snapshot */
+    uint32_t family[FAMILY_SIZE]; /* the process, then its ancestors as far as they are known */
+};
+
+/* Whether `candidate` is the wanted file. If not, says why in `err`. */
+typedef bool file_test(void *context, const struct held_file *candidate, struct error *err);
+
+/* Tries the process's own links to the file, and then its path. */
+bool locate_mapped_file(struct courier *courier, const struct mapped *mapped, file_test *test,
+                        void *context, struct held_file *file, struct error *err);
+
+/* Tries `path` in the process's root or, if that is gone, an ancestor's; and in the recorder's. */
+bool locate_by_path(struct courier *courier, const struct mapped *mapped, const char *path,
+                    file_test *test, void *context, struct held_file *file, struct error *err);
+
+/* The test for a `struct tape_mapping` that has a device and an inode. */
+file_test has_inode_of_mapping;
+
+/* Whether the process still has a file at the mapping's address. */
+bool is_still_mapped(const struct mapped *mapped);
+
+/* The pid or, once the main thread has exited, a thread that /proc still shows the root of. */
+uint32_t live_task_of(uint32_t pid);
+
+/* The mapping's path without " (deleted)", for the caller to free. */
+char *mapping_plain_path(const struct tape_mapping *mapping) NEVER_NULL;
+/* A hash of the mapping's build id, or else of its device and inode. */
+uint64_t mapping_identity(const struct tape_mapping *mapping);

@@ -1,0 +1,361 @@
+#include "record/bundle/binary/binaries.h"
+
+#include <errno.h>
+
+#include "record/bundle/binary/misses.h"
+#include "record/bundle/binary/pack.h"
+#include "record/target/proc.h"
+
+enum { MAX_OPEN = 256, MAX_KNOWN = 16384 };
+
+enum binary_state { BINARY_WAITING, BINARY_WRITTEN, BINARY_DROPPED };
+
+struct binary {
+    uint32_t id;
+    enum binary_state state;
+    struct build_id key; /* its build id or, once that is known, its content's hash */
+    uint64_t seen_ns;
+};
+
+/* What an inode held, for as long as it did not change. */
+struct view {
+    struct bundle_sighting sighting;
+    uint64_t identity;
+    struct binary *binary;
+    int64_t changed_ns;
+    uint64_t size;
+    bool reported;
+};
+
+struct job {
+    struct binary *binary;
+    struct mapped mapped;
+    struct held_file file;
+};
+
+struct binaries {
+    const struct desk *desk;
+    ARRAY(struct binary *) known;
+    struct id_map known_by_key; /* an index, plus 1 */
+    ARRAY(struct view) views;
+    struct id_map latest_view; /* by identity: an index, plus 1 */
+    ARRAY(struct job) jobs;    /* oldest first */
+    struct misses misses;
+    uint32_t report_group; /* of sightings and omissions, which each segment gets afresh */
+};
+
+struct binaries *binaries_new(const struct desk *desk)
+{
+    struct binaries *binaries = NEW(struct binaries);
+
+    binaries->desk = desk;
+    binaries->report_group = outbox_new_id(desk->outbox);
+    return binaries;
+}
+
+void binaries_free(struct binaries *binaries)
+{
+    if (!binaries)
+        return;
+    array_each (binary, &binaries->known)
+        free(*binary);
+    array_each (job, &binaries->jobs)
+        free(job->mapped.mapping.path);
+    array_free(&binaries->known);
+    array_free(&binaries->views);
+    array_free(&binaries->jobs);
+    id_map_free(&binaries->known_by_key);
+    id_map_free(&binaries->latest_view);
+    misses_free(&binaries->misses);
+    free(binaries);
+}
+
+bool binaries_have_room(const struct binaries *binaries)
+{
+    return binaries->jobs.count < MAX_OPEN;
+}
+
+bool binaries_are_waiting(const struct binaries *binaries)
+{
+    return binaries->jobs.count > 0;
+}
+
+static bool same_id(const struct build_id *a, const struct build_id *b)
+{
+    return bytes_equal(build_id_bytes(a), build_id_bytes(b));
+}
+
+static struct binary *find_binary(const struct binaries *binaries, const struct build_id *key)
+{
+    uint32_t number = id_map_get(&binaries->known_by_key, hash_bytes(build_id_bytes(key)), 0);
+    struct binary *binary = number ? binaries->known.items[number - 1] : NULL;
+
+    return binary && binary->state != BINARY_DROPPED && same_id(&binary->key, key) ? binary : NULL;
+}
+
+static void index_binary(struct binaries *binaries, const struct binary *binary)
+{
+    size_t index =
+        first_index_where(i, binaries->known.count, binaries->known.items[i]->id >= binary->id);
+
+    if (binary->key.size)
+        id_map_set(&binaries->known_by_key, hash_bytes(build_id_bytes(&binary->key)), 0,
+                   (uint32_t)index + 1);
+}
+
+/* Takes `*file`, and leaves it closed. */
+static struct binary *add_binary(struct binaries *binaries, const struct mapped *mapped,
+                                 struct held_file *file, const struct build_id *build_id)
+{
+    struct job job = {NEW(struct binary), *mapped, *file};
+
+    *job.binary =
+        (struct binary){outbox_new_id(binaries->desk->outbox), BINARY_WAITING, *build_id, now_ns()};
+    job.mapped.mapping.path = string_copy(mapped->mapping.path);
+    *file = (struct held_file){0};
+    array_push(&binaries->known, job.binary);
+    array_push(&binaries->jobs, job);
+    index_binary(binaries, job.binary);
+    return job.binary;
+}
+
+struct build_id_test {
+    const struct desk *desk;
+    const struct build_id *wanted;
+};
+
+static bool has_build_id(void *context, const struct held_file *candidate, struct error *err)
+{
+    const struct build_id_test *test = context;
+    struct build_id found;
+
+    if (!pack_read_build_id(test->desk, candidate, &found, err) && err->code != ENOEXEC)
+        return false;
+    return same_id(&found, test->wanted) || fail(err, "another file has taken its place");
+}
+
+static bool open_mapped(const struct desk *desk, const struct mapped *mapped,
+                        struct held_file *file, struct error *err)
+{
+    struct build_id_test test = {desk, &mapped->mapping.build_id};
+
+    if (test.wanted->size)
+        return locate_mapped_file(desk->courier, mapped, has_build_id, &test, file, err);
+    return locate_mapped_file(desk->courier, mapped, has_inode_of_mapping, (void *)&mapped->mapping,
+                              file, err);
+}
+
+/* The time from which the inode has certainly held what it holds now. */
+static bool content_since(const struct mapped *mapped, const struct file_status *status,
+                          uint64_t *since_ns, struct error *err)
+{
+    uint64_t modified_ns = file_time_on_tape(status->modified_ns);
+    uint64_t changed_ns = file_time_on_tape(status->changed_ns);
+
+    /* Writing to a lower layer's file makes a copy, with the same inode number. */
+    if (status->on_overlay &&
+        (status->links ? changed_ns : modified_ns) > mapped->made_after_ns + PROC_TICK_NS)
+        return fail(err, "it was changed in an overlay file system after its process started");
+    *since_ns = changed_ns ? changed_ns + file_time_step_ns() : 0;
+    /* Deleting and renaming count as changes, but an inode that is in use is not given out again.
+     */
+    if (*since_ns > mapped->time_ns && MIN(modified_ns, changed_ns) <= mapped->time_ns &&
+        (!status->links || is_still_mapped(mapped)))
+        *since_ns = mapped->time_ns;
+    return *since_ns <= mapped->time_ns || fail(err, "it was overwritten before it could be read");
+}
+
+static struct view *latest_view_of(const struct binaries *binaries, const struct mapped *mapped)
+{
+    uint32_t number = id_map_get(&binaries->latest_view, mapping_identity(&mapped->mapping), 0);
+    struct view *view = number ? &binaries->views.items[number - 1] : NULL;
+
+    return view && view->binary->state != BINARY_DROPPED ? view : NULL;
+}
+
+static bool look_at_inode(struct binaries *binaries, const struct mapped *mapped,
+                          struct held_file *file, uint64_t opened_ns, struct error *err)
+{
+    struct view *latest = latest_view_of(binaries, mapped);
+    struct view view = {bundle_sighting_of(&mapped->mapping), mapping_identity(&mapped->mapping),
+                        .changed_ns = file->status.changed_ns, .size = file->status.size};
+    struct build_id build_id;
+
+    if (latest && latest->changed_ns == view.changed_ns && latest->size == view.size) {
+        latest->sighting.to_ns = latest->binary->seen_ns = opened_ns;
+        latest->reported = false;
+        return true;
+    }
+    if (!pack_read_build_id(binaries->desk, file, &build_id, err) ||
+        !content_since(mapped, &file->status, &view.sighting.from_ns, err))
+        return false;
+    view.sighting.to_ns = opened_ns;
+    view.binary = find_binary(binaries, &build_id) ?: add_binary(binaries, mapped, file, &build_id);
+    view.binary->seen_ns = opened_ns;
+    array_push(&binaries->views, view);
+    id_map_set(&binaries->latest_view, view.identity, 0, (uint32_t)binaries->views.count);
+    return true;
+}
+
+static bool take_in(struct binaries *binaries, const struct mapped *mapped, struct error *err)
+{
+    uint64_t opened_ns = now_ns();
+    struct held_file file;
+    bool ok = true;
+
+    if (MAX(binaries->known.count, binaries->views.count) >= MAX_KNOWN)
+        return fail(err, "the bundle already has %s files", format_count(MAX_KNOWN).text);
+    if (!open_mapped(binaries->desk, mapped, &file, err))
+        return false;
+    if (mapped->mapping.build_id.size)
+        add_binary(binaries, mapped, &file, &mapped->mapping.build_id);
+    else
+        ok = look_at_inode(binaries, mapped, &file, opened_ns, err);
+    courier_close(binaries->desk->courier, &file);
+    return ok;
+}
+
+static struct binary *known_behind(const struct binaries *binaries, const struct mapped *mapped)
+{
+    if (mapped->mapping.build_id.size)
+        return find_binary(binaries, &mapped->mapping.build_id);
+
+    const struct view *view = latest_view_of(binaries, mapped);
+
+    return view && mapped->time_ns <= view->sighting.to_ns ? view->binary : NULL;
+}
+
+void binaries_see(struct binaries *binaries, const struct mapped *mapped)
+{
+    struct binary *known = known_behind(binaries, mapped);
+    struct error err = {0};
+
+    if (known)
+        known->seen_ns = now_ns();
+    else if (misses_allow(&binaries->misses, &mapped->mapping) && !take_in(binaries, mapped, &err))
+        misses_add(&binaries->misses, &mapped->mapping, &err);
+}
+
+/* A file that hung took every open one with it. */
+static bool reopen(const struct desk *desk, struct job *job, struct error *err)
+{
+    struct file_status before = job->file.status;
+
+    if (courier_holds(desk->courier, &job->file))
+        return true;
+    if (!open_mapped(desk, &job->mapped, &job->file, err))
+        return false;
+    return job->mapped.mapping.build_id.size || job->file.status.changed_ns == before.changed_ns ||
+           fail(err, "it was overwritten before it could be read");
+}
+
+static void redirect_views(struct binaries *binaries, const struct binary *from, struct binary *to)
+{
+    to->seen_ns = MAX(to->seen_ns, from->seen_ns);
+    array_each (view, &binaries->views)
+        if (view->binary == from)
+            view->binary = to;
+}
+
+static bool copy(struct binaries *binaries, struct job *job, struct bundle_file *identity,
+                 struct error *err)
+{
+    const struct desk *desk = binaries->desk;
+    struct binary *binary = job->binary;
+
+    if (!desk_has_time(desk, err) || !reopen(desk, job, err))
+        return false;
+    if (!binary->key.size) {
+        if (!pack_hash_content(desk, &job->file, &identity->content_hash, err))
+            return false;
+
+        struct build_id key = build_id_from(buffer_bytes(&identity->content_hash));
+        struct binary *same = find_binary(binaries, &key);
+
+        if (same) {
+            redirect_views(binaries, binary, same);
+            binary->state = BINARY_DROPPED;
+            return true;
+        }
+        binary->key = key;
+        index_binary(binaries, binary);
+    }
+    if (!pack_binary(desk, &job->mapped, &job->file, identity, err))
+        return false;
+    binary->state = BINARY_WRITTEN;
+    return true;
+}
+
+void binaries_copy_next(struct binaries *binaries)
+{
+    struct job job = binaries->jobs.items[0];
+    struct bundle_file identity = {.id = job.binary->id, .build_id = job.binary->key};
+    struct error err = {0};
+
+    memmove(binaries->jobs.items, binaries->jobs.items + 1, --binaries->jobs.count * sizeof job);
+    if (copy(binaries, &job, &identity, &err)) {
+        misses_remove(&binaries->misses, &job.mapped.mapping);
+    } else {
+        job.binary->state = BINARY_DROPPED;
+        outbox_forget(binaries->desk->outbox, job.binary->id);
+        misses_add(&binaries->misses, &job.mapped.mapping, &err);
+    }
+    courier_close(binaries->desk->courier, &job.file);
+    buffer_free(&identity.content_hash);
+    free(job.mapped.mapping.path);
+}
+
+uint64_t binaries_report(struct binaries *binaries)
+{
+    struct outbox *outbox = binaries->desk->outbox;
+
+    array_each (view, &binaries->views) {
+        if (view->reported || view->binary->state != BINARY_WRITTEN)
+            continue;
+        view->sighting.file = view->binary->id;
+        view->reported = true;
+        outbox_put_sighting(outbox, binaries->report_group, &view->sighting);
+    }
+    return misses_report(&binaries->misses, outbox, binaries->report_group);
+}
+
+static void forget_views_before(struct binaries *binaries, uint64_t time_ns)
+{
+    size_t kept = 0;
+
+    id_map_free(&binaries->latest_view);
+    array_each (view, &binaries->views) {
+        if (view->binary->state == BINARY_DROPPED || view->sighting.to_ns < time_ns)
+            continue;
+        view->reported = false;
+        id_map_set(&binaries->latest_view, view->identity, 0, (uint32_t)kept + 1);
+        binaries->views.items[kept++] = *view;
+    }
+    binaries->views.count = kept;
+}
+
+void binaries_forget_before(struct binaries *binaries, uint64_t time_ns)
+{
+    struct outbox *outbox = binaries->desk->outbox;
+    size_t kept = 0;
+
+    binaries_report(binaries);
+    outbox_forget(outbox, binaries->report_group);
+    binaries->report_group = outbox_new_id(outbox);
+    forget_views_before(binaries, time_ns);
+    misses_forget_before(&binaries->misses, time_ns);
+    /* A binary was seen no earlier than its views, so none of those that stay is left dangling. */
+    array_each (binary, &binaries->known) {
+        if ((*binary)->state == BINARY_WRITTEN && (*binary)->seen_ns >= time_ns) {
+            binaries->known.items[kept++] = *binary;
+        } else {
+            outbox_forget(outbox, (*binary)->id);
+            free(*binary);
+        }
+    }
+    binaries->known.count = kept;
+    id_map_free(&binaries->known_by_key);
+    array_each (binary, &binaries->known)
+        index_binary(binaries, *binary);
+    binaries_report(binaries);
+}

@@ -1,0 +1,20 @@
+/* Writing one opened binary into the bundle, with the debug files that are installed for it. */
+#pragma once
+
+#include "record/bundle/access/locate.h"
+#include "record/bundle/desk.h"
+#include "record/bundle/elf/elf_file.h"
+
+/* `elf` reads through `file`, so neither may move. It needs elf_file_free() in any case. */
+bool pack_read_headers(const struct desk *desk, const struct held_file *file, struct elf_file *elf,
+                       struct error *err);
+bool pack_read_build_id(const struct desk *desk, const struct held_file *file, struct build_id *id,
+                        struct error *err);
+
+/* Appends the hash that format/content_hash.h describes. */
+bool pack_hash_content(const struct desk *desk, const struct held_file *file, struct buffer *hash,
+                       struct error *err);
+
+/* `identity` has the id, which is also the group, and the build id or the content's hash. */
+bool pack_binary(const struct desk *desk, const struct mapped *mapped, const struct held_file *file,
+                 const struct bundle_file *identity, struct error *err);
