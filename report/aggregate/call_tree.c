@@ -14,8 +14,8 @@ static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t grou
     if (child)
         return child;
     child = (uint32_t)tree->count;
-    array_push(tree, (struct call_node){parent, group,
-                                        .next_sibling = tree->items[parent].first_child});
+    array_push(tree,
+               (struct call_node){parent, group, .next_sibling = tree->items[parent].first_child});
     tree->items[parent].first_child = child;
     id_map_set(&builder->children, parent, group, child);
     return child;

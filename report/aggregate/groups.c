@@ -144,15 +144,17 @@ uint32_t groups_of_frame(struct groups *groups, enum side side, uint32_t frame)
     return *known = *of_function;
 }
 
-static uint32_t group_of_tally(struct groups *groups, enum side side, const struct tally *tally)
+static void add_tally(struct groups *groups, enum side side, const struct tally *tally)
 {
     const struct selection *selection = report_side(groups->report, side);
+    struct subject task = {selection, .thread = tally->thread, .cpu = tally->cpu};
+    struct measure measure = measure_of_tally(side, tally);
+    uint32_t group =
+        field_traits[groups->fields.items[0]].scope <= OF_FRAME
+            ? groups_of_frame(groups, side, selection->profile.stacks.items[tally->stack].frame)
+            : group_of(groups, &task, tally->amount.weight);
 
-    if (tally->stack)
-        return groups_of_frame(groups, side, selection->profile.stacks.items[tally->stack].frame);
-    return group_of(groups,
-                    &(struct subject){selection, .thread = tally->thread, .cpu = tally->cpu},
-                    tally->amount.weight);
+    measure_add(&groups->own.items[group], &measure);
 }
 
 void groups_add_up(struct groups *groups)
@@ -161,13 +163,8 @@ void groups_add_up(struct groups *groups)
     for (enum side side = SIDE_CURRENT; side <= SIDE_BASE; side++) {
         const struct selection *selection = report_side(groups->report, side);
 
-        for (size_t i = 0; selection && i < selection->tallies.count; i++) {
-            const struct tally *tally = &selection->tallies.items[i];
-            uint32_t group = group_of_tally(groups, side, tally);
-            struct measure measure = measure_of_tally(side, tally);
-
-            measure_add(&groups->own.items[group], &measure);
-        }
+        for (size_t i = 0; selection && i < selection->tallies.count; i++)
+            add_tally(groups, side, &selection->tallies.items[i]);
     }
 }
 

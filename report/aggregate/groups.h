@@ -8,7 +8,7 @@
 
 struct measure {
     struct amount amount;
-    struct amount base;                  /* in a diff */
+    struct amount base;                   /* in a diff */
     uint64_t state_ns[STATE_UNKNOWN + 1]; /* of waits */
 };
 

@@ -27,7 +27,8 @@ struct diff {
     struct diff_options options;
     struct name_match *names;
     struct change total;
-    /* Matched by image name and symbol. Those beyond noise first, then by the size of the change. */
+    /* Matched by image name and symbol. Those beyond noise first, then by the size of the change.
+     */
     ARRAY(struct function_change) functions;
     double critical_score; /* how many standard deviations are beyond noise */
 };
@@ -42,6 +43,10 @@ struct change diff_change(const struct diff *diff, struct amount before, struct 
 
 /* The score at which a table of `rows` unchanged rows is unlikely to have one beyond noise. */
 double diff_critical_score(size_t rows);
+
+bool change_is_growth(const struct change *change);
+/* "grew", "shrank" or "noise". */
+const char *change_verdict(const struct change *change);
 
 /* For qsort: those beyond noise first, then the larger change. */
 int change_compare(const struct diff *diff, const struct change *a, const struct change *b);

@@ -7,10 +7,16 @@
 struct warning {
     const char *kind; /* "lost", "coverage"...; doc/health.md lists them */
     char *problem;
-    char *advice; /* may be "" */
-    bool minor;   /* too small to stand above a table: only --info and the page show it */
+    char *advice;       /* may be "" */
+    bool minor;         /* too small to stand above a table: only --info and the page show it */
     bool about_callers; /* it does not matter to a table of the code that was running */
 };
+
+/* It states a fact about the recording, and no fault. */
+static inline bool warning_is_note(const struct warning *warning)
+{
+    return strcmp(warning->kind, "note") == 0;
+}
 
 struct health {
     struct profile_health sum; /* of all recordings, without `doubts` and `stop_reason` */

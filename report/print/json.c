@@ -68,7 +68,8 @@ void print_json(const struct table *table, json_t *head, FILE *out)
     json_t *member;
 
     fputc('{', out);
-    json_object_foreach (head, key, member) {
+    json_object_foreach(head, key, member)
+    {
         fprintf(out, "\"%s\": ", key);
         dump(member, out);
         fputs(",\n ", out);

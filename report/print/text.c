@@ -220,7 +220,7 @@ static void print_row(struct printer *printer, size_t index, FILE *out)
 
     if (index && (row->title || (printer->table->shape == TABLE_GRAPH && row->role == ROW_MAIN)))
         end_line(printer, out);
-    if (row->title)
+    if (row->title && *row->title)
         print_sentence(printer, STYLE_BOLD, row->title, out);
     for (size_t i = 0; i < printer->shown.count; i++)
         put_cell(printer, index, i);

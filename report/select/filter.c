@@ -257,17 +257,15 @@ static bool pattern_matches(const struct pattern *pattern, enum criterion criter
     case MATCH_COMM:
         return name_matches(text, profile->threads.items[row].name) ||
                name_matches(text, thread_process(profile, row)->name);
-    case MATCH_PROGRAM:
-        return name_matches(path_base_name(text), thread_process(profile, row)->name);
     case MATCH_CGROUP:
-        return cgroup_matches(text, or_empty(thread_cgroup(profile, row)->path));
+        return cgroup_matches(text, thread_cgroup(profile, row)->path);
     case MATCH_HOST:
         return name_matches(text, thread_recording(profile, row)->header.host);
     case MATCH_IMAGE:
         return name_matches(text, frame_image(profile, row)->name) ||
                path_matches(text, frame_image(profile, row)->path);
     case MATCH_FILE:
-        return path_matches(text, or_empty(frame_file(profile, row)->path));
+        return path_matches(text, frame_file(profile, row)->path);
     case MATCH_SYMBOL:
     case MATCH_STACK:
         return frame_matches(pattern, profile, row);

@@ -10,9 +10,8 @@ enum criterion {
     /* Of the sample's thread. */
     MATCH_PID,
     MATCH_TID,
-    MATCH_COMM,    /* the name of the thread, or of its process */
-    MATCH_PROGRAM, /* the name of the process */
-    MATCH_CGROUP,  /* or one below it */
+    MATCH_COMM,   /* the name of the thread, or of its process */
+    MATCH_CGROUP, /* or one below it */
     MATCH_HOST,
     MATCH_LABEL,
     /* Of the code that was running. */
@@ -71,4 +70,9 @@ bool filter_passes(const struct filter *filter, enum criterion first, enum crite
 static inline bool filter_uses(const struct filter *filter, enum criterion criterion)
 {
     return filter->wanted[criterion].count || filter->unwanted[criterion].count;
+}
+
+static inline bool filter_has_time(const struct filter *filter)
+{
+    return filter->from.kind != TIME_OPEN || filter->to.kind != TIME_OPEN;
 }

@@ -144,7 +144,6 @@ static void count_events(struct worker *worker, const struct input *input,
 {
     const struct profile *merged = &selection->profile;
 
-    array_extend(&selection->event_samples, merged->events.count);
     for (size_t own = 1; own < worker->event_samples.count; own++) {
         size_t row = 1;
 
@@ -162,6 +161,7 @@ bool scan_input(struct scan *scan, const struct input *input, struct selection *
     size_t started = 1;
     bool ok = true;
 
+    array_extend(&selection->event_samples, selection->profile.events.count);
     scan->input = input;
     scan->waits |= scan->sieve->waits;
     scan->next_block = 0;

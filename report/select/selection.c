@@ -111,7 +111,7 @@ static bool add_up(struct selection *selection, unsigned keys, struct error *err
         if (!ok)
             break;
         event = event ? event : find_event(profile, selection->filter.event);
-        sieve.event_name = or_empty(profile->events.items[event].name);
+        sieve.event_name = profile->events.items[event].name;
         sieve_aim(&sieve, input, false);
         ok = scan_input(scan, input, selection, err);
     }
@@ -132,7 +132,7 @@ static void find_symbols(struct selection *selection)
     u32_array image_names = {0};
 
     array_each (image, &profile->images)
-        array_push(&image_names, interner_add(&names, string_bytes(or_empty(image->name))));
+        array_push(&image_names, interner_add(&names, string_bytes(image->name)));
     array_extend(&selection->symbols, profile->functions.count);
     for (uint32_t i = 1; i < profile->functions.count; i++) {
         const struct profile_function *function = &profile->functions.items[i];
@@ -183,7 +183,7 @@ static void compare_rates(struct selection *selection)
 static bool load(struct selection *selection, unsigned keys, struct error *err)
 {
     const struct filter *filter = &selection->filter;
-    bool timed = filter->from.kind != TIME_OPEN || filter->to.kind != TIME_OPEN;
+    bool timed = filter_has_time(filter);
 
     if ((timed && !measure_inputs_first(selection, err)) || !add_up(selection, keys, err))
         return false;
@@ -239,11 +239,9 @@ void selection_free(struct selection *selection)
 
 double selection_percent(const struct selection *selection, struct amount amount)
 {
-    struct amount total = selection->whole;
-
-    if (total.weight)
-        return 100.0 * (double)amount.weight / (double)total.weight;
-    return total.samples ? 100.0 * (double)amount.samples / (double)total.samples : 0;
+    if (selection->whole.weight)
+        return percent_of(amount.weight, selection->whole.weight);
+    return percent_of(amount.samples, selection->whole.samples);
 }
 
 uint64_t selection_count(const struct selection *selection, struct amount amount)
@@ -281,7 +279,7 @@ bool selection_visit_with(const struct selection *selection, uint32_t event,
     struct sieve sieve = sieve_for(selection, filter);
     bool ok = true;
 
-    sieve.event_name = or_empty(selection->profile.events.items[event].name);
+    sieve.event_name = selection->profile.events.items[event].name;
     for (size_t i = 0; ok && i < selection->paths->count; i++) {
         const struct input *input = inputs_open(selection->inputs, i, err);
 
@@ -296,8 +294,8 @@ bool selection_visit_with(const struct selection *selection, uint32_t event,
 bool selection_visit(const struct selection *selection, sample_visitor *visit, void *context,
                      struct error *err)
 {
-    return selection_visit_with(selection, selection_event_row(selection), &selection->filter, visit,
-                                context, err);
+    return selection_visit_with(selection, selection_event_row(selection), &selection->filter,
+                                visit, context, err);
 }
 
 static void add_to_amount(void *amount, const struct sample *sample)

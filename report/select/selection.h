@@ -18,6 +18,11 @@ static inline void amount_add(struct amount *sum, struct amount amount)
     sum->weight += amount.weight;
 }
 
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+    return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
 /* What tallies are told apart by. The fields that are not asked for are 0. */
 enum tally_key {
     BY_STACK = 1 << 0,
@@ -40,8 +45,8 @@ struct selection {
      */
     struct profile profile;
     const string_array *paths;
-    struct filter filter; /* borrows its patterns */
-    bool event_was_chosen; /* by --event, or for good, because an input is a pipe */
+    struct filter filter;              /* borrows its patterns */
+    bool event_was_chosen;             /* by --event, or for good, because an input is a pipe */
     const struct profile_event *event; /* blank if the profile has none */
     uint64_t first_ns, last_ns;        /* of the recordings; --time counts from the first */
     uint64_t start_ns, end_ns;         /* the same, narrowed by --time */

@@ -116,7 +116,7 @@ void sieve_aim(struct sieve *sieve, const struct input *input, bool whole)
         sieve->columns |= COLUMN_BIT(COLUMN_THREAD);
     if (!sieve->event || tables->events.count > 2)
         sieve->columns |= COLUMN_BIT(COLUMN_EVENT);
-    if (filter->from.kind != TIME_OPEN || filter->to.kind != TIME_OPEN)
+    if (filter_has_time(filter))
         sieve->columns |= COLUMN_BIT(COLUMN_TIME);
     if (sieve->keys & BY_CPU || filter_uses(filter, MATCH_CPU))
         sieve->columns |= COLUMN_BIT(COLUMN_CPU);

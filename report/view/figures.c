@@ -139,7 +139,7 @@ static void fill_change(struct cell *all, const struct diff *diff, const struct 
     all[GROWTH] = real_cell(change->growth_percent);
     all[SHIFT] = real_cell(change->share_points);
     all[BEYOND_NOISE] = number_cell(change->beyond_noise);
-    all[VERDICT] = text_cell(change_verdict(diff, change));
+    all[VERDICT] = text_cell(change_verdict(change));
 }
 
 void figures_fill(struct layout *layout, const struct entry *entry, struct cell *cells)

@@ -14,10 +14,9 @@ static void note_rows_left_out(struct layout *layout, const entry_array *entries
         return;
     for (size_t i = shown; i < entries->count; i++)
         amount_add(&rest, entries->items[i].own->amount);
-    layout->table->footer =
-        string_printf("%s more row%s with %.2f%%; --top all or a pipe shows all.",
-                      format_count(count).text, plural(count),
-                      selection_percent(layout->report->selection, rest));
+    layout->table->footer = string_printf(
+        "%s more row%s with %.2f%%; --top all or a pipe shows all.", format_count(count).text,
+        plural(count), selection_percent(layout->report->selection, rest));
 }
 
 /* Frees the layout, whose groups have their fields. */

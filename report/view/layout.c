@@ -158,7 +158,7 @@ void layout_add_row(struct layout *layout, const struct entry *entry, struct row
     if (layout->report->diff && !change->beyond_noise)
         row.tone = TONE_FAINT;
     else if (layout->report->diff)
-        row.tone = change_is_growth(&layout->diff, change) ? TONE_BAD : TONE_GOOD;
+        row.tone = change_is_growth(change) ? TONE_BAD : TONE_GOOD;
 
     struct cell *cells = table_add_row(layout->table, row);
 

@@ -8,7 +8,7 @@ struct entry {
     uint32_t group;
     const struct measure *own; /* NULL if it has no meaning, as for a caller */
     const struct measure *total;
-    uint32_t reference; /* for the view's own use */
+    uint32_t reference;   /* for the view's own use */
     struct change change; /* set by layout_sort(), in a diff */
 };
 

@@ -15,7 +15,7 @@ enum demangling { DEMANGLE_NORMAL, DEMANGLE_NONE, DEMANGLE_SMART };
 /* What the command line asks of any view. */
 struct view_options {
     enum output_format format;
-    bool no_header;
+    bool no_header, every_warning;
     struct terminal terminal; /* zeroed unless a table is printed as text on one */
 
     bool inlines, inclusive, invert;
@@ -46,10 +46,10 @@ struct report {
 /* It has either `tabulate` or `write`. */
 struct view {
     const char *name;
-    unsigned keys;   /* the tallies that it reads: a mask of enum tally_key */
-    bool takes_diff; /* else --diff is wrong usage */
+    unsigned keys;      /* the tallies that it reads: a mask of enum tally_key */
+    bool takes_diff;    /* else --diff is wrong usage */
     bool shows_callers; /* a table that truncated stacks distort */
-    bool binary;     /* never written to a terminal */
+    bool binary;        /* never written to a terminal */
     bool (*tabulate)(const struct report *report, struct table *table, struct error *err);
     /* Errors of `out` are the caller's to find, and so is a closed pipe. */
     bool (*write)(const struct report *report, FILE *out, struct error *err);

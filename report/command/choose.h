@@ -1,0 +1,19 @@
+/* Which files a report reads. */
+#pragma once
+
+#include "format/chunk.h"
+#include "format/support/console.h"
+
+/* False if nothing is at `path`. Anything but a regular file is FILE_OTHER, and is not read. */
+bool file_kind_at(const char *path, enum file_kind *kind);
+
+/*
+ * Appends the newest profile in `folder` to `paths`. Says if others were passed over, or if a tape
+ * there is newer. `base`, which may be NULL, is never chosen.
+ */
+bool choose_in_folder(const char *folder, const char *base, const struct console *console,
+                      string_array *paths, struct error *err);
+
+/* The same if `operand` is a folder; anything else is appended as it is. */
+bool choose_profile(const char *operand, const char *base, const struct console *console,
+                    string_array *paths, struct error *err);

@@ -1,0 +1,20 @@
+/* The habits of opreport's and opannotate's users: their options' values, and specifications. */
+#pragma once
+
+#include "format/support/options.h"
+#include "report/command/settings.h"
+
+option_setter option_demangling; /* enum demangling */
+option_setter option_sort_keys;  /* u32_array of enum sort_key */
+option_setter option_verbose;    /* bool */
+option_setter option_merge;      /* checked and ignored: profiles are always merged */
+option_setter option_for_conv;   /* struct console, told that binaries are conv's business */
+option_setter option_xml;        /* refused */
+
+bool is_verbose_levels(const char *word);
+
+/* "image:libc*", "tgid:4121"... */
+bool is_specification(const char *word);
+
+/* Turns the operands that are specifications or binaries into filters. */
+bool take_specifications(struct settings *settings, struct error *err);

@@ -1,0 +1,329 @@
+#include "report/command/settings.h"
+
+#include <math.h>
+#include <unistd.h>
+
+#include "format/support/options.h"
+#include "format/support/text.h"
+#include "report/command/choose.h"
+#include "report/command/oprofile.h"
+#include "report/export/export.h"
+
+#define annotate_view lines_view
+#define DEFAULT_NOISE_PERCENT 2.0
+
+/* These only choose between tables of code, so the finer one wins: opreport takes -l with them. */
+static bool refines(const struct view *view, const struct view *other)
+{
+    return other == &symbols_view && (view == &details_view || view == &lines_view ||
+                                      view == &callgraph_view || view == &annotate_view);
+}
+
+static bool choose_view(struct settings *settings, const struct view *view, struct error *err)
+{
+    if (!settings->view || refines(view, settings->view))
+        settings->view = view;
+    return settings->view == view || refines(settings->view, view) ||
+           fail(err, "only one view can be shown, and the %s view was asked for already",
+                settings->view->name);
+}
+
+#define VIEW_SETTER(name, view)                                                                    \
+    static bool name(void *settings, const char *value UNUSED, struct error *err)                  \
+    {                                                                                              \
+        return choose_view(settings, &(view), err);                                                \
+    }
+
+VIEW_SETTER(show_images, images_view)
+VIEW_SETTER(show_symbols, symbols_view)
+VIEW_SETTER(show_processes, processes_view)
+VIEW_SETTER(show_threads, threads_view)
+VIEW_SETTER(show_cpus, cpus_view)
+VIEW_SETTER(show_cgroups, cgroups_view)
+VIEW_SETTER(show_hosts, hosts_view)
+VIEW_SETTER(show_lines, lines_view)
+VIEW_SETTER(show_details, details_view)
+VIEW_SETTER(show_callgraph, callgraph_view)
+VIEW_SETTER(show_tree, tree_view)
+VIEW_SETTER(show_info, info_view)
+
+static bool show_annotation(void *field, const char *value, struct error *err)
+{
+    struct settings *settings = field;
+
+    settings->options.symbol = value ? value : settings->options.symbol;
+    return choose_view(settings, &annotate_view, err);
+}
+
+static bool is_symbol(const char *word)
+{
+    enum file_kind kind;
+
+    /* The program that is being annotated often has the name of one of its functions. */
+    return !ends_with(word, ".profile") && !is_specification(word) &&
+           !(file_kind_at(word, &kind) && kind != FILE_ELF && kind != FILE_TEXT);
+}
+
+static bool show_export(void *settings, const char *value, struct error *err)
+{
+    ARRAY(const char *) names = {0};
+    unsigned index;
+
+    for (size_t i = 0; export_views[i]; i++)
+        array_push(&names, export_views[i]->name);
+    array_push(&names, NULL);
+
+    bool ok = option_choice(value, names.items, &index, err);
+
+    array_free(&names);
+    return ok && choose_view(settings, export_views[index], err);
+}
+
+#define FILTER_SETTER(name, option, criterion, wanted)                                             \
+    static bool name(void *filter, const char *value, struct error *err)                           \
+    {                                                                                              \
+        return filter_add(filter, criterion, wanted, option, value, err);                          \
+    }
+
+FILTER_SETTER(want_pids, "--pid", MATCH_PID, true)
+FILTER_SETTER(want_tids, "--tid", MATCH_TID, true)
+FILTER_SETTER(want_names, "--comm", MATCH_COMM, true)
+FILTER_SETTER(want_cpus, "--cpu", MATCH_CPU, true)
+FILTER_SETTER(want_cgroups, "--cgroup", MATCH_CGROUP, true)
+FILTER_SETTER(want_hosts, "--host", MATCH_HOST, true)
+FILTER_SETTER(want_label, "--label", MATCH_LABEL, true)
+FILTER_SETTER(want_images, "--image", MATCH_IMAGE, true)
+FILTER_SETTER(want_symbols, "--include-symbols", MATCH_SYMBOL, true)
+FILTER_SETTER(refuse_symbols, "--exclude-symbols", MATCH_SYMBOL, false)
+FILTER_SETTER(want_files, "--include-file", MATCH_FILE, true)
+FILTER_SETTER(refuse_files, "--exclude-file", MATCH_FILE, false)
+FILTER_SETTER(want_stacks, "--focus", MATCH_STACK, true)
+FILTER_SETTER(refuse_stacks, "--ignore", MATCH_STACK, false)
+
+static bool set_time(void *filter, const char *value, struct error *err)
+{
+    return filter_set_time(filter, value, err);
+}
+
+static bool set_percent(void *field, const char *value, struct error *err)
+{
+    char *end;
+    double percent = strtod(value, &end);
+
+    *(double *)field = percent;
+    return (end != value && isfinite(percent) && percent >= 0 &&
+            (!*end || same_string(end, "%"))) ||
+           fail(err, "'%s' is not a percentage, such as 0.5 or 10", value);
+}
+
+static bool set_threshold(void *field, const char *value, struct error *err)
+{
+    struct view_options *options = field;
+
+    options->has_threshold = true;
+    return set_percent(&options->threshold_percent, value, err) &&
+           (options->threshold_percent <= 100 || fail(err, "%s is over 100%%", value));
+}
+
+static bool set_limit(void *field, const char *value, struct error *err)
+{
+    struct settings *settings = field;
+
+    settings->has_limit = true;
+    return set_percent(&settings->limit_percent, value, err);
+}
+
+static bool set_top(void *field, const char *value, struct error *err)
+{
+    *(uint64_t *)field = UINT64_MAX;
+    return same_string(value, "all") || option_number(field, value, err);
+}
+
+static bool set_format(void *field, const char *value, struct error *err)
+{
+    return option_choice(value, (const char *[]){"text", "json", "csv", NULL}, field, err);
+}
+
+static bool add_source_map(void *field, const char *value, struct error *err)
+{
+    return (strchr(value, '=') || fail(err, "'%s' is not OLD=NEW", value)) &&
+           option_strings(field, value, err);
+}
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct option_row rows[] = {
+    {.help = "Views:"},
+    {"images", 0, NULL, show_images, 0, "programs, libraries and the kernel (the default)"},
+    {"symbols", 'l', NULL, show_symbols, 0, "functions"},
+    {"processes", 0, NULL, show_processes, 0, "processes; an exec starts a new row"},
+    {"threads", 0, NULL, show_threads, 0, "threads"},
+    {"cpus", 0, NULL, show_cpus, 0, "CPUs"},
+    {"cgroups", 0, NULL, show_cgroups, 0, "cgroups, and so containers and services"},
+    {"hosts", 0, NULL, show_hosts, 0, "hosts"},
+    {"lines", 0, NULL, show_lines, 0, "source lines"},
+    {"details", 'd', NULL, show_details, 0, "addresses"},
+    {"callgraph", 'c', NULL, show_callgraph, 0, "each function's callers and callees"},
+    {"tree", 0, NULL, show_tree, 0, "the call tree, top down"},
+    {"annotate", 0, "[SYMBOL]", show_annotation, 0,
+     "source with counts, of SYMBOL or of the hottest functions", is_symbol},
+    {"info", 0, NULL, show_info, 0, "host, command, events and health"},
+    {"export", 0, "FORMAT", show_export, 0,
+     "folded, pprof, speedscope, firefox, callgrind or samples"},
+
+    {.help = "What views show:"},
+    {"inclusive", 0, NULL, option_flag, AT(options.inclusive), "add totals with callees"},
+    {"inlines", 0, NULL, option_flag, AT(options.inlines), "give inlined functions their own rows"},
+    {"invert", 0, NULL, option_flag, AT(options.invert), "show the tree bottom up"},
+    {"hide-kernel", 0, NULL, option_flag, AT(filter.hide_kernel),
+     "count time in the kernel for the user function that entered it"},
+    {"assembly", 0, NULL, option_flag, AT(options.assembly), "annotate instructions too"},
+    {"source-dir", 0, "DIR", option_strings, AT(options.source_dirs),
+     "also look for source files here"},
+    {"source-map", 0, "OLD=NEW", add_source_map, AT(options.source_maps),
+     "look for source under NEW that was built under OLD"},
+
+    {.help = "Filters (a LIST has commas, and its names may hold * and ?):"},
+    {"pid", 0, "LIST", want_pids, AT(filter), "these processes"},
+    {"tid", 0, "LIST", want_tids, AT(filter), "these threads"},
+    {"comm", 0, "LIST", want_names, AT(filter), "processes and threads of these names"},
+    {"cpu", 0, "LIST", want_cpus, AT(filter), "these CPUs, such as 0,4-7"},
+    {"cgroup", 0, "LIST", want_cgroups, AT(filter), "these cgroups, and those below them"},
+    {"host", 0, "LIST", want_hosts, AT(filter), "these hosts"},
+    {"label", 0, "KEY=VALUE", want_label, AT(filter), "recordings with this label"},
+    {"image", 0, "LIST", want_images, AT(filter), "samples in these images"},
+    {"event", 0, "NAME", option_string, AT(filter.event), "this event (default: the first)"},
+    {"time", 0, "FROM,TO", set_time, AT(filter),
+     "since the start, or in RFC 3339; either may be left out"},
+    {"focus", 0, "REGEX", want_stacks, AT(filter), "stacks with a function that matches"},
+    {"ignore", 0, "REGEX", refuse_stacks, AT(filter), "stacks with no function that matches"},
+    {"idle", 0, NULL, option_flag, AT(filter.idle), "include idle time"},
+    {"threshold", 't', "PERCENT", set_threshold, AT(options), "leave out smaller rows"},
+    {"top", 0, "N", set_top, AT(options.top), "the first N rows, or 'all'"},
+
+    {.help = "Comparing:"},
+    {"diff", 0, "BASE", option_string, AT(base), "show the change against the profile BASE"},
+    {"fail-above", 0, "PERCENT", set_limit, 0,
+     "exit 3 if the total or a function grew by more, beyond noise"},
+    {"by-share", 0, NULL, option_flag, AT(diff.by_share),
+     "compare shares and not times, for recordings of unequal length or load"},
+    {"noise", 0, "PERCENT", set_percent, AT(diff.noise_percent),
+     "how much runs of one program differ (default: 2)"},
+
+    {.help = "From opreport and opannotate:"},
+    {"accumulated", 'a', NULL, option_flag, AT(options.accumulated), "add running sums"},
+    {"debug-info", 'g', NULL, option_flag, AT(options.show_source),
+     "add each function's file and line"},
+    {"show-address", 'w', NULL, option_flag, AT(options.show_address),
+     "add each function's address"},
+    {"long-filenames", 'f', NULL, option_flag, AT(options.long_names), "show whole paths"},
+    {"demangle", 'D', "STYLE", option_demangling, AT(options.demangling), "normal, smart or none"},
+    {"sort", 's', "LIST", option_sort_keys, AT(options.sort_keys),
+     "by sample, symbol, image, debug or vma"},
+    {"reverse-sort", 'r', NULL, option_flag, AT(options.reverse), "reverse the order"},
+    {"global-percent", '%', NULL, option_flag, AT(global_percent),
+     "give percentages of all samples, not of the selection"},
+    {"include-symbols", 'i', "LIST", want_symbols, AT(filter), "samples in these functions"},
+    {"exclude-symbols", 'e', "LIST", refuse_symbols, AT(filter), "no samples in these functions"},
+    {"include-file", 0, "LIST", want_files, AT(filter), "samples in these source files"},
+    {"exclude-file", 0, "LIST", refuse_files, AT(filter), "no samples in these source files"},
+    {"exclude-dependent", 'x', NULL, option_flag, AT(filter.programs_only),
+     "no samples in libraries or the kernel"},
+    {"source", 0, NULL, show_annotation, 0, "the same as --annotate"},
+    {"search-dirs", 0, "LIST", option_strings, AT(options.source_dirs), "the same as --source-dir"},
+    {"base-dirs", 'b', "LIST", option_strings, AT(options.source_prefixes),
+     "take these off the start of source paths"},
+    {"merge", 'm', "LIST", option_merge, 0, NULL},
+    {"image-path", 'p', "LIST", option_for_conv, AT(console), NULL},
+    {"root", 'R', "DIR", option_for_conv, AT(console), NULL},
+    {"xml", 'X', NULL, option_xml, 0, NULL},
+    {"objdump-params", 0, "LIST", option_ignored, 0, NULL},
+    {"output-file", 0, "FILE", option_string, AT(output), NULL},
+
+    {.help = "Input and output:"},
+    {"session-dir", 0, "DIR", option_string, AT(session_dir), "look for the default profile here"},
+    {"output", 'o', "FILE", option_string, AT(output), "write here, not to standard output"},
+    {"format", 0, "FORMAT", set_format, AT(options.format), "text, json or csv"},
+    {"no-header", 'n', NULL, option_flag, AT(options.no_header),
+     "print only the rows; warnings go to standard error"},
+    {"quiet", 'q', NULL, option_flag, AT(console.quiet), "no messages but warnings and errors"},
+    {"verbose", 'V', "[LEVELS]", option_verbose, AT(console.verbose),
+     "more messages, and every warning", is_verbose_levels},
+};
+
+static const struct command_line command_line = {
+    .tool = RPT_NAME,
+    .usage = "Usage: " RPT_NAME " [VIEW] [FILTERS] [PROFILE...]\n"
+             "Show where the time went. With no PROFILE, or with a folder, read the newest\n"
+             "*.profile there. Several are merged. OProfile's specifications, such as\n"
+             "image:libc* and tgid:4121, work as filters.\n",
+    .examples = "  " RPT_NAME " --symbols\n"
+                "  " RPT_NAME " --tree --focus parse_request\n"
+                "  " RPT_NAME " --annotate parse_request --assembly\n"
+                "  " RPT_NAME " --threads --time 2s,2.5s --format csv\n"
+                "  " RPT_NAME " --tree --event off-cpu --hide-kernel\n"
+                "  " RPT_NAME " --html -o profile.html\n"
+                "  " RPT_NAME " --diff old.profile --fail-above 10 new.profile\n",
+    .rows = rows,
+    .row_count = COUNT_OF(rows),
+};
+
+static const struct view *implied_view(const struct settings *settings)
+{
+    const struct view_options *options = &settings->options;
+
+    if (options->assembly)
+        return &annotate_view;
+    if (options->invert)
+        return &tree_view;
+    if (options->inclusive || options->inlines || options->show_source || options->show_address ||
+        settings->base || filter_uses(&settings->filter, MATCH_SYMBOL))
+        return &symbols_view;
+    return &images_view;
+}
+
+static bool check_combination(const struct settings *settings, struct error *err)
+{
+    const struct view *view = settings->view;
+    const struct view_options *options = &settings->options;
+
+    if (settings->base && !view->takes_diff)
+        return fail_usage(err, "--diff does not work with the %s view", view->name);
+    if (!settings->base && (settings->has_limit || settings->diff.by_share))
+        return fail_usage(err, "%s needs --diff BASE",
+                          settings->has_limit ? "--fail-above" : "--by-share");
+    if (options->assembly && view != &annotate_view)
+        return fail_usage(err, "--assembly works with --annotate, not the %s view", view->name);
+    if (options->invert && view->tabulate && view != &tree_view)
+        return fail_usage(err, "--invert works with --tree, not the %s view", view->name);
+    if (view->binary && same_string(settings->output, "-") && isatty(STDOUT_FILENO))
+        return fail_usage(err, "the %s view is not for a terminal", view->name) ||
+               fail_advice(err, "write it to a file with -o FILE.");
+    return true;
+}
+
+bool settings_parse(struct settings *settings, int argc, char **argv, struct error *err)
+{
+    *settings = (struct settings){
+        .console.tool = RPT_NAME, .output = "-", .diff.noise_percent = DEFAULT_NOISE_PERCENT};
+    if (!options_parse(&command_line, argc, argv, settings, &settings->operands, err) ||
+        !take_specifications(settings, err))
+        return false;
+    if (!settings->view)
+        settings->view = implied_view(settings);
+    settings->options.every_warning = settings->console.verbose;
+    settings->diff.inlines = settings->options.inlines;
+    if (settings->options.format == FORMAT_TEXT && same_string(settings->output, "-"))
+        settings->options.terminal = terminal_of(stdout);
+    return check_combination(settings, err);
+}
+
+void settings_free(struct settings *settings)
+{
+    filter_free(&settings->filter);
+    array_free(&settings->operands);
+    array_free(&settings->options.sort_keys);
+    array_free(&settings->options.source_dirs);
+    array_free(&settings->options.source_maps);
+    array_free(&settings->options.source_prefixes);
+}

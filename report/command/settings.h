@@ -1,0 +1,26 @@
+/* rpt's command line. */
+#pragma once
+
+#include "format/support/console.h"
+#include "report/view/view.h"
+
+struct settings {
+    struct console console;
+    const struct view *view;
+    struct view_options options;
+    struct filter filter;
+    bool global_percent;
+
+    string_array operands; /* profiles and folders */
+    const char *session_dir;
+    const char *output; /* "-" is standard output */
+
+    const char *base; /* --diff */
+    struct diff_options diff;
+    bool has_limit;
+    double limit_percent; /* --fail-above */
+};
+
+/* `settings` points into `argv`, and needs settings_free() even after a failure. */
+bool settings_parse(struct settings *settings, int argc, char **argv, struct error *err);
+void settings_free(struct settings *settings);

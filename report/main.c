@@ -1,0 +1,11 @@
+#include <signal.h>
+
+#include "report/command/run.h"
+
+int main(int argc, char **argv)
+{
+    /* A closed pipe and a file size limit are then errors like any other, with a clean end. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    return report_run(argc, argv);
+}
