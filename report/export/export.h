@@ -3,7 +3,8 @@
 
 #include "report/view/view.h"
 
-extern const struct view folded_view;
+extern const struct view folded_view, pprof_view, speedscope_view, firefox_view, callgrind_view,
+    samples_view;
 
 /* Ends with NULL. */
 extern const struct view *const export_views[];

@@ -33,3 +33,21 @@ const char *thread_name(const struct profile *profile, uint32_t thread)
         name = thread_process(profile, thread)->name;
     return *name ? name : "[unnamed]";
 }
+
+const char *profile_title(const struct profile *profile)
+{
+    const char *target =
+        profile->recordings.count > 1 ? profile->recordings.items[1].header.target : "";
+
+    return *target ? target : "profile";
+}
+
+bool profile_has_several_hosts(const struct profile *profile)
+{
+    const struct profile_recording *recordings = profile->recordings.items;
+
+    for (size_t i = 2; i < profile->recordings.count; i++)
+        if (!same_string(recordings[i].header.host, recordings[1].header.host))
+            return true;
+    return false;
+}

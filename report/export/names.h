@@ -12,3 +12,9 @@ uint32_t name_intern_printable(struct interner *strings, const char *text);
 
 /* Never empty: a thread whose name is unknown has its process's, or "[unnamed]". */
 const char *thread_name(const struct profile *profile, uint32_t thread);
+
+/* What was recorded, for a title: the first recording's command, pids or cgroup. */
+const char *profile_title(const struct profile *profile);
+
+/* Whether a process's pid needs its host beside it. */
+bool profile_has_several_hosts(const struct profile *profile);
