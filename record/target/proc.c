@@ -57,6 +57,7 @@ static bool read_stat_at(int dir_fd, const char *path, uint32_t pid, struct proc
         .parent_pid = (uint32_t)fields[STAT_PARENT],
         .start_ticks = fields[STAT_START],
         .started_ns = start_on_tape_clock(fields[STAT_START]),
+        .read_ns = now_ns(),
         .kernel_thread = fields[STAT_FLAGS] & TASK_FLAG_KERNEL,
         .main_thread_exited = main_thread_exited,
         .ended = main_thread_exited && fields[STAT_THREADS] <= 1,
@@ -79,6 +80,22 @@ static struct short_text proc_path(uint32_t pid, const char *name)
 bool proc_read_stat(uint32_t pid, struct process_stat *stat)
 {
     return read_stat_at(AT_FDCWD, proc_path(pid, "stat").text, pid, stat);
+}
+
+bool proc_read_busy_time(struct cpu_time *time)
+{
+    enum { USER, NICE, SYSTEM, IDLE, IO_WAIT, IRQ, SOFT_IRQ, FIELD_COUNT };
+    char text[256] = "", *at = text + strlen("cpu");
+    uint64_t ticks[FIELD_COUNT];
+    int fd = open("/proc/stat", O_RDONLY | O_CLOEXEC);
+    bool ok = fd >= 0 && read(fd, text, sizeof text - 1) > 0 && starts_with(text, "cpu ");
+
+    close_fd(&fd);
+    for (int field = 0; field < FIELD_COUNT; field++)
+        ticks[field] = strtoull(at, &at, 10);
+    *time = (struct cpu_time){(ticks[USER] + ticks[NICE]) * PROC_TICK_NS,
+                              (ticks[SYSTEM] + ticks[IRQ] + ticks[SOFT_IRQ]) * PROC_TICK_NS};
+    return ok;
 }
 
 static void list_numbers(int dir_fd, const char *path, u32_array *numbers)
@@ -107,6 +124,51 @@ void proc_list_processes(u32_array *pids)
 void proc_list_threads(uint32_t pid, u32_array *tids)
 {
     list_numbers(AT_FDCWD, proc_path(pid, "task").text, tids);
+}
+
+void proc_read_all_stats(process_stat_array *table)
+{
+    u32_array pids = {0};
+    struct process_stat stat;
+
+    proc_list_processes(&pids);
+    array_each (pid, &pids)
+        if (proc_read_stat(*pid, &stat))
+            array_push(table, stat);
+    array_free(&pids);
+}
+
+/* `table->count` if there is none. A younger process under the parent's pid is not the parent. */
+static size_t parent_index(const process_stat_array *table, const struct process_stat *child)
+{
+    size_t index = first_index_where(i, table->count, table->items[i].pid >= child->parent_pid);
+
+    if (index == table->count || table->items[index].pid != child->parent_pid ||
+        table->items[index].start_ticks > child->start_ticks)
+        return table->count;
+    return index;
+}
+
+void process_table_keep_families(process_stat_array *table,
+                                 bool (*is_root)(const void *context, const struct process_stat *),
+                                 const void *context)
+{
+    bool *kept = memory_zeroed(table->count + 1, sizeof *kept);
+    size_t count = 0;
+
+    for (size_t i = 0; i < table->count; i++)
+        kept[i] = is_root(context, &table->items[i]);
+    for (bool grew = true; grew;) {
+        grew = false;
+        for (size_t i = 0; i < table->count; i++)
+            if (!kept[i] && kept[parent_index(table, &table->items[i])])
+                grew = kept[i] = true;
+    }
+    for (size_t i = 0; i < table->count; i++)
+        if (kept[i])
+            table->items[count++] = table->items[i];
+    table->count = count;
+    free(kept);
 }
 
 /* What follows `key` at the start of a line, or NULL. The rest of `text` is cut off. */
@@ -215,6 +277,15 @@ bool proc_parse_mapping(char *line, struct tape_mapping *mapping)
     /* The kernel's own records have this one name for memory without a file. */
     mapping->path = !*line || starts_with(line, "[anon:") ? "//anon" : line;
     return true;
+}
+
+bool proc_hides_mappings(uint32_t pid)
+{
+    int fd = open(proc_path(pid, "maps").text, O_RDONLY | O_CLOEXEC);
+    bool hidden = fd < 0 && errno == EACCES;
+
+    close_fd(&fd);
+    return hidden;
 }
 
 static void forget_mappings(struct tape_process *process)

@@ -14,10 +14,21 @@ struct cpu_time {
     uint64_t user_ns, system_ns;
 };
 
+/* Never below 0. */
+static inline struct cpu_time cpu_time_minus(struct cpu_time a, struct cpu_time b)
+{
+    return (struct cpu_time){a.user_ns - MIN(a.user_ns, b.user_ns),
+                             a.system_ns - MIN(a.system_ns, b.system_ns)};
+}
+
+/* Of all CPUs since boot, without idle time. */
+bool proc_read_busy_time(struct cpu_time *time);
+
 struct process_stat {
     uint32_t pid, parent_pid;
     uint64_t start_ticks; /* with the pid, this tells it from every other process */
     uint64_t started_ns;  /* on the tape's clock, up to a tick early; 0 if before its 0 */
+    uint64_t read_ns;
     bool kernel_thread;
     bool main_thread_exited;
     bool ended;               /* all its threads have exited */
@@ -30,6 +41,13 @@ typedef ARRAY(struct process_stat) process_stat_array;
 bool proc_read_stat(uint32_t pid, struct process_stat *stat);
 
 /* Appends every process, in order of pid. */
+void proc_read_all_stats(process_stat_array *table);
+
+/* Cuts such a table down to the processes that `is_root` picks, and their descendants. */
+void process_table_keep_families(process_stat_array *table,
+                                 bool (*is_root)(const void *context, const struct process_stat *),
+                                 const void *context);
+
 void proc_list_processes(u32_array *pids);
 /* Appends a process's threads. One that starts or ends meanwhile may hide others. */
 void proc_list_threads(uint32_t pid, u32_array *tids);
@@ -50,6 +68,9 @@ enum process_parts {
  */
 bool proc_read_process(uint32_t pid, enum process_parts parts, struct tape_process *process,
                        struct process_stat *stat);
+
+/* Whether the caller lacks the permission to read them. */
+bool proc_hides_mappings(uint32_t pid);
 
 /* Parses a line of a maps file. False unless it is executable. The path points into `line`. */
 bool proc_parse_mapping(char *line, struct tape_mapping *mapping);

@@ -1,0 +1,286 @@
+#include "record/attach/attachment.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/resource.h>
+
+#include "format/support/file.h"
+#include "format/support/hash.h"
+#include "record/attach/refusal.h"
+
+enum {
+    SPARE_DESCRIPTORS = 512, /* for the output, /proc and the bundle */
+    MAX_PASSES = 8,
+    MIN_SWEEPS = 2,
+    MAX_SWEEPS = 3,
+    MAX_SWEEPS_WHILE_UNCOVERED = 50,
+    SWEEP_PAUSE_MS = 10,
+};
+
+struct opener {
+    struct attachment *attachment;
+    const struct target *target;
+    const attach_event_array *events;
+    bool inherit, wait_for_exec;
+    const struct attach_event *failed; /* the event that was last refused */
+    struct id_map tried;               /* (tid, CPU) */
+    struct id_map covered;             /* (pid, CPU) for which some thread was opened */
+    struct id_map refused;             /* pid */
+    struct id_map listed;              /* pid */
+};
+
+void attachment_leave_room_after(struct attachment *attachment, int fd)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || (rlim_t)fd + SPARE_DESCRIPTORS < limit.rlim_cur)
+        return;
+
+    rlim_t wanted = 2 * ((rlim_t)fd + SPARE_DESCRIPTORS);
+
+    if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){wanted, MAX(wanted, limit.rlim_max)}) == 0)
+        attachment->raised_descriptor_limit = wanted;
+    else if (limit.rlim_cur < limit.rlim_max &&
+             setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) == 0)
+        attachment->raised_descriptor_limit = limit.rlim_max;
+}
+
+/* All events on one task, cgroup or CPU. Returns 0, or the errno of the first failure. */
+static int open_events(struct opener *opener, int pid, uint32_t cpu, unsigned long flags)
+{
+    for (uint32_t i = 0; i < opener->events->count; i++) {
+        const struct attach_event *event = &opener->events->items[i];
+        struct perf_event_attr attr = event->attr;
+
+        if (event->source && !event_exists_on_cpu(event->source, cpu))
+            continue;
+        attr.inherit = opener->inherit;
+        /* Enabling later would race with the threads that inherit the event meanwhile. */
+        attr.disabled = attr.enable_on_exec = opener->wait_for_exec;
+
+        int fd = perf_event_open(&attr, pid, (int)cpu, flags);
+
+        if (fd < 0) {
+            opener->failed = event;
+            return errno;
+        }
+        array_push(&opener->attachment->descriptors, (struct descriptor){fd, i, cpu});
+        attachment_leave_room_after(opener->attachment, fd);
+    }
+    return 0;
+}
+
+static bool is_refusal(int code)
+{
+    return code == EACCES || code == EPERM;
+}
+
+static bool fail_open(const struct opener *opener, int code, uint32_t cpu, struct error *err)
+{
+    struct rlimit limit = {0};
+
+    if (code == EMFILE) {
+        getrlimit(RLIMIT_NOFILE, &limit);
+        error_set(err, 0, false, "the limit of %s descriptors is too low: each %s needs %zu",
+                  format_count(limit.rlim_cur).text,
+                  opener->inherit ? "thread, on each CPU," : "CPU", opener->events->count);
+        return fail_advice(err, "raise 'ulimit -H -n'%s.",
+                           opener->inherit ? ", or use sudo and --method cpu" : "");
+    }
+    if (is_refusal(code))
+        return refusal_fail_paranoid(
+            opener->failed->source ? opener->failed->source->name : "this recording", -1, err);
+    if (opener->failed->source)
+        return event_fail_unsupported(opener->failed->source, code, err);
+    if (opener->target->kind != TARGET_CGROUP)
+        return fail_errno(err, code, "cannot open an event on CPU %u", cpu);
+    error_set(err, code, false, "cannot open an event on cgroup %s", opener->target->cgroup.folder);
+    return fail_advice(err, "the kernel needs CONFIG_CGROUP_PERF; or use --system-wide, and then "
+                            "'" RPT_NAME " --cgroup'.");
+}
+
+static bool open_on_cpus(struct opener *opener, const u32_array *cpus, struct error *err)
+{
+    bool on_cgroup = opener->target->kind == TARGET_CGROUP;
+
+    array_each (cpu, cpus) {
+        int code = on_cgroup
+                       ? open_events(opener, opener->target->cgroup.fd, *cpu, PERF_FLAG_PID_CGROUP)
+                       : open_events(opener, -1, *cpu, 0);
+
+        if (code)
+            return fail_open(opener, code, *cpu, err);
+    }
+    return true;
+}
+
+static bool is_root(const struct target *target, uint32_t pid)
+{
+    array_each (root, &target->roots)
+        if (root->pid == pid)
+            return true;
+    return false;
+}
+
+static bool open_on_thread(struct opener *opener, uint32_t pid, uint32_t tid, uint32_t cpu,
+                           struct error *err)
+{
+    int code = open_events(opener, (int)tid, cpu, 0);
+    struct perf_event_attr dummy = dummy_event();
+
+    id_map_set(&opener->tried, tid, cpu, 1);
+    if (!code) {
+        id_map_set(&opener->covered, pid, cpu, 1);
+        return true;
+    }
+    if (code == ESRCH)
+        return true;
+    if (!is_refusal(code) || !try_event(&dummy, (int)tid, -1))
+        return fail_open(opener, code, cpu, err);
+    /* Some kernels refuse a thread that is exiting, so a refusal counts only if all are refused. */
+    id_map_set(&opener->refused, pid, 0, 1);
+    return true;
+}
+
+/* Sets `*found_new` if there was a thread that had not been tried on this CPU. */
+static bool pass(struct opener *opener, const process_stat_array *processes, uint32_t cpu,
+                 bool *found_new, struct error *err)
+{
+    u32_array tids = {0};
+    bool ok = true;
+
+    *found_new = false;
+    array_each (process, processes) {
+        tids.count = 0;
+        proc_list_threads(process->pid, &tids);
+        array_each (tid, &tids) {
+            if (!ok || id_map_get(&opener->tried, *tid, cpu))
+                continue;
+            *found_new = true;
+            ok = open_on_thread(opener, process->pid, *tid, cpu, err);
+        }
+    }
+    array_free(&tids);
+    return ok;
+}
+
+/*
+ * A thread is covered on a CPU if it was opened there, or born of one that was. With the CPU as the
+ * outer loop, a thread needs to live for one open only. Passes are bounded because each covers some
+ * threads again, and a busy target always has new ones.
+ */
+static bool sweep(struct opener *opener, const process_stat_array *processes, const u32_array *cpus,
+                  struct error *err)
+{
+    array_each (cpu, cpus) {
+        bool found_new = true;
+
+        for (int passes = 0; found_new && passes < MAX_PASSES; passes++)
+            if (!pass(opener, processes, *cpu, &found_new, err))
+                return false;
+    }
+    return true;
+}
+
+static bool is_covered(const struct opener *opener, uint32_t pid, const u32_array *cpus)
+{
+    array_each (cpu, cpus)
+        if (!id_map_get(&opener->covered, pid, *cpu))
+            return false;
+    return true;
+}
+
+/* A live root that has no thread opened on some CPU, or 0. */
+static uint32_t uncovered_root(const struct opener *opener, const process_stat_array *processes,
+                               const u32_array *cpus)
+{
+    array_each (process, processes)
+        if (!process->ended && is_root(opener->target, process->pid) &&
+            !is_covered(opener, process->pid, cpus))
+            return process->pid;
+    return 0;
+}
+
+/* Returns whether any process is new. */
+static bool list_processes(struct opener *opener, process_stat_array *processes)
+{
+    size_t known = opener->listed.count;
+
+    processes->count = 0;
+    target_list_processes(opener->target, processes);
+    array_each (process, processes)
+        id_map_set(&opener->listed, process->pid, 0, 1);
+    return opener->listed.count > known;
+}
+
+static bool check_coverage(struct opener *opener, const process_stat_array *processes,
+                           const u32_array *cpus, struct error *err)
+{
+    uint32_t pid = uncovered_root(opener, processes, cpus);
+
+    if (pid && id_map_get(&opener->refused, pid, 0))
+        return refusal_fail_process(pid, err);
+    if (pid) {
+        error_set(err, 0, false, "each thread of process %u ended before it could be opened", pid);
+        return fail_advice(err, "try again, or use sudo and --method cpu, which opens no thread.");
+    }
+    array_each (process, processes)
+        opener->attachment->refused_descendants += id_map_get(&opener->refused, process->pid, 0) &&
+                                                   !is_covered(opener, process->pid, cpus);
+    return opener->covered.count || fail(err, "process %s has exited", opener->target->name);
+}
+
+static bool open_on_threads(struct opener *opener, const u32_array *cpus, struct error *err)
+{
+    process_stat_array processes = {0};
+    bool ok = true, again = true;
+
+    /* The pause lets a thread appear that was half born while its parent was opened. */
+    for (int sweeps = 1; ok && again; sweeps++) {
+        if (sweeps > 1)
+            poll(NULL, 0, SWEEP_PAUSE_MS);
+
+        bool grew = list_processes(opener, &processes);
+
+        ok = sweep(opener, &processes, cpus, err);
+
+        uint32_t uncovered = uncovered_root(opener, &processes, cpus);
+
+        if (uncovered)
+            again =
+                !id_map_get(&opener->refused, uncovered, 0) && sweeps < MAX_SWEEPS_WHILE_UNCOVERED;
+        else
+            again = !opener->wait_for_exec && sweeps < (grew ? MAX_SWEEPS : MIN_SWEEPS);
+    }
+    ok = ok && check_coverage(opener, &processes, cpus, err);
+    array_free(&processes);
+    return ok;
+}
+
+bool attachment_add(struct attachment *attachment, const struct target *target,
+                    enum attach_method method, const attach_event_array *events,
+                    const u32_array *cpus, struct error *err)
+{
+    bool inherit = method == ATTACH_INHERIT;
+    struct opener opener = {
+        .attachment = attachment,
+        .target = target,
+        .events = events,
+        .inherit = inherit,
+        .wait_for_exec = inherit && target->kind == TARGET_COMMAND && !target->command.released,
+    };
+    bool ok = inherit ? open_on_threads(&opener, cpus, err) : open_on_cpus(&opener, cpus, err);
+
+    id_map_free(&opener.tried);
+    id_map_free(&opener.covered);
+    id_map_free(&opener.refused);
+    id_map_free(&opener.listed);
+    return ok;
+}
+
+void attachment_close(struct attachment *attachment)
+{
+    array_each (descriptor, &attachment->descriptors)
+        close_fd(&descriptor->fd);
+    array_free(&attachment->descriptors);
+}

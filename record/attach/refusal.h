@@ -1,0 +1,34 @@
+/* Why the kernel said no, and the way out. Each of the fail functions returns false. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "format/support/error.h"
+
+/* The system call, for one event that is closed on exec. -1 with errno set on failure. */
+int perf_event_open(const struct perf_event_attr *attr, int pid, int cpu, unsigned long flags);
+
+/* An event that counts nothing, in user mode only, so that all who may sample may open it. */
+struct perf_event_attr dummy_event(void);
+
+/* 0 if the event can be opened, and else the errno. */
+int try_event(const struct perf_event_attr *attr, int pid, int cpu);
+
+/* What the caller may do. */
+struct permissions {
+    int paranoid_level;
+    bool kernel;   /* sample the kernel */
+    bool all_cpus; /* open events on CPUs and cgroups */
+};
+
+/* Fails if the caller may open no event at all. `cpu` is any that is online. */
+bool permissions_probe(struct permissions *permissions, uint32_t cpu, struct error *err);
+
+/* `what` needs perf_event_paranoid to be at most `level`, as in "--system-wide" and 0. */
+bool refusal_fail_paranoid(const char *what, int level, struct error *err);
+/* Opening an event on a thread of `pid` gave EACCES or EPERM. */
+bool refusal_fail_process(uint32_t pid, struct error *err);
+/* Mapping rings of `needed_bytes` in all gave EPERM. */
+bool refusal_fail_locked_memory(uint64_t needed_bytes, size_t cpu_count, struct error *err);

@@ -1,0 +1,76 @@
+/* rec: samples a target, and writes a tape. */
+#include "format/support/text.h"
+#include "record/host.h"
+#include "record/messages.h"
+
+static int fail_to_start(const struct settings *settings, const struct target *target,
+                         const struct error *err)
+{
+    int status = console_fail(&settings->console, err);
+
+    return target->command.exit_status ? target->command.exit_status : status;
+}
+
+static int record(const struct settings *settings, struct target *target,
+                  const struct signals *signals, struct writer *writer)
+{
+    struct error err = {0};
+    struct recorder *recorder = recorder_start(settings, target, signals, writer, &err);
+
+    if (!recorder)
+        return fail_to_start(settings, target, &err);
+
+    const struct recording *recording = recorder_recording(recorder);
+    int status;
+
+    announce_start(settings, target, recorder, writer_destination(writer));
+    recorder_run(recorder);
+    signals_stop_command(signals, target, &recording->stop);
+    if (recorder_finish(recorder, &err)) {
+        status = signals_await_command(signals, target, &recording->stop, &settings->console);
+        announce_end(settings, recording);
+    } else {
+        status = console_fail(&settings->console, &err);
+    }
+    recorder_free(recorder);
+    return status;
+}
+
+static int run(const struct settings *settings)
+{
+    bool tape_on_stdout = same_string(or_empty(settings->output.path), "-");
+    struct signals signals = {-1, -1, .witness_fd = -1};
+    struct writer *writer = NULL;
+    struct target target;
+    struct error err = {0};
+    int status;
+
+    if (!host_check_namespaces(&err))
+        return console_fail(&settings->console, &err);
+    if (target_open(&target, &settings->target, tape_on_stdout, &err) &&
+        (writer = writer_open(&settings->output, &settings->console, &err)) &&
+        signals_open(&signals, &target, &err))
+        status = record(settings, &target, &signals, writer);
+    else
+        status = console_fail(&settings->console, &err);
+    writer_free(writer);
+    signals_close(&signals);
+    target_close(&target);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    struct settings settings;
+    struct error err = {0};
+    int status = EXIT_SUCCESS;
+
+    if (!settings_parse(&settings, argc, argv, &err))
+        status = console_fail(&settings.console, &err);
+    else if (!settings.list_events)
+        status = run(&settings);
+    else if (!events_list(&settings.target.command, stdout, &err))
+        status = console_fail(&settings.console, &err);
+    settings_free(&settings);
+    return status;
+}

@@ -1,0 +1,53 @@
+/*
+ * Copies records from the rings to an output, in rounds, and never waits for it. Records go as the
+ * kernel wrote them, less the unused tail of a stack copy and all that tells of other processes.
+ */
+#pragma once
+
+#include "record/pump/pid_filter.h"
+#include "record/pump/ring.h"
+
+struct pump_hooks {
+    void *context;
+    /* Room for a record of TAPE_SIDE_BAND or TAPE_SAMPLES, or NULL if the output is full. */
+    void *(*reserve)(void *context, enum tape_kind kind, size_t size);
+    /* `record` lies in that room. `event` is NULL unless it is a sample. */
+    void (*commit)(void *context, enum tape_kind kind, const struct kernel_record *record,
+                   const struct record_origin *origin, const struct tape_event *event);
+    /* As proc_read_all_stats(). Called only under a filter, after side-band may have been lost. */
+    void (*read_processes)(process_stat_array *table);
+};
+
+struct pump;
+
+/*
+ * Leaves out records from before `header->start_ns`, and those that `filter`, if any, does not
+ * admit. Keeps the counts and gaps of `totals` up to date. All three outlive the pump.
+ */
+struct pump *pump_new(const struct tape_header *header, struct pid_filter *filter,
+                      struct tape_totals *totals, const struct pump_hooks *hooks);
+void pump_free(struct pump *pump);
+
+void pump_add_cpu(struct pump *pump, struct ring samples, struct ring side_band);
+/* Call it when the header has gained ids, before their records reach a ring. */
+void pump_learn_ids(struct pump *pump);
+/* Side-band is missing from that time until now, for a cause that no ring shows. */
+void pump_note_gap(struct pump *pump, uint64_t from_ns);
+
+struct pump_outcome {
+    bool blocked;           /* the output is full, and records were left in their rings */
+    bool filter_is_current; /* it knows every FORK from before the round */
+    bool gap_ended;         /* a snapshot would now make up for lost side-band */
+    bool had_side_band;
+    bool side_band_busy; /* at this rate, its rings would fill in a few more rounds */
+};
+
+struct pump_outcome pump_round(struct pump *pump);
+
+/*
+ * The kernel reports a loss only before the ring's next record. This says if a loss on the CPU
+ * that was added as number `index` may still be unreported.
+ */
+bool pump_may_miss_loss(const struct pump *pump, size_t index, enum tape_kind kind);
+/* Raises the totals to the kernel's own counts of all that was lost, where those are higher. */
+void pump_settle_losses(struct pump *pump, uint64_t samples_lost, uint64_t side_band_lost);

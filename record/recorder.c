@@ -1,0 +1,391 @@
+#include "record/recorder.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+
+#include "record/host.h"
+#include "record/relay.h"
+
+#define TICK_NS (100 * NS_PER_MS)
+#define CUT_TICK_NS (10 * NS_PER_MS)
+/* After a round, side-band wakes the pump no sooner than this: a storm of threads costs little. */
+#define SIDE_BAND_REST_NS (10 * NS_PER_MS)
+#define CPU_CHECK_NS (500 * NS_PER_MS)
+/* How long a snapshot may hold up a cut or the end, since reading /proc can hang. */
+#define SNAPSHOT_PATIENCE_NS (10 * NS_PER_S)
+#define SNAPSHOT_PATIENCE_AFTER_SIGNAL_NS (300 * NS_PER_MS)
+
+enum { PUMP_NICENESS = -10 };
+
+/* The order of the descriptors that are polled. Those of the sample rings, then side-band, follow.
+ */
+enum { WATCH_STOP, WATCH_REQUEST, WATCH_TARGET, WATCH_WRITER, WATCH_SURVEYOR, WATCH_FIRST_RING };
+
+/* A segment's end that is under way. */
+struct cut {
+    uint64_t began_ns; /* 0 if there is none */
+    uint64_t snapshot; /* its number; 0 once it is whole */
+};
+
+struct recorder {
+    const struct settings *settings;
+    struct target *target;
+    const struct signals *signals;
+    struct writer *writer;
+    struct recording recording;
+    struct sampler sampler;
+    struct relay relay;
+    ARRAY(struct pollfd) watched;
+    size_t pumped_cpus;
+    struct pump_outcome outcome; /* of the last round */
+    uint64_t round_ns, cpus_checked_ns, target_checked_ns;
+    struct cut cut;
+    uint64_t stop_ns, last_snapshot;
+};
+
+static void describe_recording(struct tape_header *header, const struct settings *settings,
+                               const struct target *target)
+{
+    host_describe(header);
+    header->vdso_build_id = own_vdso_build_id();
+    header->target_kind = target->kind;
+    header->target = string_copy(target->name);
+    header->call_graph = settings->sampling.call_graph;
+    array_each (argument, &settings->arguments)
+        array_push(&header->arguments, string_copy(*argument));
+    array_each (label, &settings->labels)
+        array_push(&header->labels, string_copy(*label));
+}
+
+static void watch_rings(struct recorder *recorder)
+{
+    const struct sampler *sampler = &recorder->sampler;
+    const int fds[WATCH_FIRST_RING] = {
+        [WATCH_STOP] = recorder->signals->stop_fd,
+        [WATCH_REQUEST] = recorder->signals->request_fd,
+        [WATCH_TARGET] = recorder->target->end_fd,
+        [WATCH_WRITER] = writer_event_fd(recorder->writer),
+        [WATCH_SURVEYOR] = surveyor_event_fd(recorder->relay.surveyor),
+    };
+
+    for (; recorder->pumped_cpus < sampler->cpus.count; recorder->pumped_cpus++) {
+        const struct cpu_rings *rings = &sampler->cpus.items[recorder->pumped_cpus].rings;
+
+        pump_add_cpu(recorder->relay.pump, rings->samples.ring, rings->side_band.ring);
+    }
+    recorder->watched.count = 0;
+    for (size_t i = 0; i < COUNT_OF(fds); i++)
+        array_push(&recorder->watched, (struct pollfd){fds[i], POLLIN});
+    array_each (cpu, &sampler->cpus)
+        array_push(&recorder->watched, (struct pollfd){cpu->rings.samples.fd, POLLIN});
+    array_each (cpu, &sampler->cpus)
+        array_push(&recorder->watched, (struct pollfd){cpu->rings.side_band.fd, POLLIN});
+}
+
+static bool start_sampling(struct recorder *recorder, struct error *err)
+{
+    const struct settings *settings = recorder->settings;
+    struct tape_header *header = &recorder->recording.header;
+    struct target *target = recorder->target;
+
+    describe_recording(header, settings, target);
+    if (!sampler_open(&recorder->sampler, &settings->sampling, target, header, err) ||
+        !sampler_connect(&recorder->sampler, TAPE_SIDE_BAND, err) ||
+        !relay_open(&recorder->relay, target, header, &recorder->recording.totals, recorder->writer,
+                    settings->bundle.level == BUNDLE_LEVEL_NONE, err))
+        return false;
+    host_stamp_segment(header);
+    header->start_ns = header->segment_start_ns;
+    return sampler_connect(&recorder->sampler, TAPE_SAMPLES, err);
+}
+
+static bool start_tape(struct recorder *recorder, struct error *err)
+{
+    const struct settings *settings = recorder->settings;
+
+    surveyor_ask_for_snapshot(recorder->relay.surveyor, SNAPSHOT_DUE);
+    if (!writer_start(recorder->writer, &recorder->recording.header, err))
+        return false;
+    if (settings->bundle.level == BUNDLE_LEVEL_NONE)
+        return true;
+    recorder->relay.bundler =
+        bundler_start(&settings->bundle, recorder->writer, &settings->console, err);
+    return recorder->relay.bundler != NULL;
+}
+
+struct recorder *recorder_start(const struct settings *settings, struct target *target,
+                                const struct signals *signals, struct writer *writer,
+                                struct error *err)
+{
+    struct recorder *recorder = NEW(struct recorder);
+
+    *recorder = (struct recorder){settings, target, signals, writer};
+    if (!start_sampling(recorder, err) ||
+        (target->command.pid && !command_release(&target->command, err)) ||
+        !start_tape(recorder, err)) {
+        recorder_free(recorder);
+        return NULL;
+    }
+    watch_rings(recorder);
+    recorder->cpus_checked_ns = recorder->recording.header.start_ns;
+    /* For this thread alone, if it is allowed, and unless the user chose a niceness. */
+    if (getpriority(PRIO_PROCESS, 0) == 0)
+        setpriority(PRIO_PROCESS, 0, PUMP_NICENESS);
+    return recorder;
+}
+
+void recorder_free(struct recorder *recorder)
+{
+    if (!recorder)
+        return;
+    relay_close(&recorder->relay);
+    sampler_close(&recorder->sampler);
+    wire_free(&tape_header_schema, &recorder->recording.header);
+    wire_free(&tape_totals_schema, &recorder->recording.totals);
+    array_free(&recorder->watched);
+    free(recorder);
+}
+
+const struct recording *recorder_recording(const struct recorder *recorder)
+{
+    return &recorder->recording;
+}
+
+const struct sampler *recorder_sampler(const struct recorder *recorder)
+{
+    return &recorder->sampler;
+}
+
+static bool poll_until(struct pollfd *fds, size_t count, uint64_t deadline_ns)
+{
+    uint64_t wait_ns = deadline_ns - MIN(deadline_ns, now_ns());
+
+    return ppoll(fds, count,
+                 &(struct timespec){(time_t)(wait_ns / NS_PER_S), (long)(wait_ns % NS_PER_S)},
+                 NULL) > 0;
+}
+
+static uint64_t end_ns(const struct recorder *recorder)
+{
+    uint64_t start_ns = recorder->recording.header.start_ns;
+    uint64_t duration_ns = recorder->settings->duration_ns;
+
+    return duration_ns ? start_ns + MIN(duration_ns, UINT64_MAX - start_ns) : UINT64_MAX;
+}
+
+static void wait_for_work(struct recorder *recorder)
+{
+    struct pollfd *fds = recorder->watched.items;
+    uint64_t deadline_ns = recorder->round_ns + (recorder->cut.began_ns ? CUT_TICK_NS : TICK_NS);
+    uint64_t rested_ns = recorder->round_ns + SIDE_BAND_REST_NS;
+    bool rests = recorder->outcome.had_side_band && !recorder->outcome.side_band_busy;
+
+    deadline_ns = MIN(deadline_ns, MIN(writer_deadline_ns(recorder->writer), end_ns(recorder)));
+    if (!rests ||
+        !poll_until(fds, WATCH_FIRST_RING + recorder->pumped_cpus, MIN(rested_ns, deadline_ns)))
+        poll_until(fds, recorder->watched.count, deadline_ns);
+    if (fds[WATCH_SURVEYOR].revents)
+        eventfd_read(fds[WATCH_SURVEYOR].fd, &(eventfd_t){0});
+}
+
+static void pump_once(struct recorder *recorder)
+{
+    recorder->round_ns = now_ns();
+    recorder->outcome = relay_round(&recorder->relay);
+}
+
+static const struct tape_totals *current_totals(struct recorder *recorder)
+{
+    struct recording *recording = &recorder->recording;
+    struct tape_totals *totals = &recording->totals;
+    /* The samples' ring then holds switches too. */
+    bool off_cpu = recorder->settings->sampling.off_cpu;
+
+    totals->time_ns = now_ns();
+    totals->lost_is_upper_bound = totals->samples_lost && (recorder->relay.filter || off_cpu);
+    return totals;
+}
+
+static void follow_cpus(struct recorder *recorder)
+{
+    struct recording *recording = &recorder->recording;
+    struct sampler *sampler = &recorder->sampler;
+    struct error err = {0};
+    u32_array added = {0};
+    bool ok = sampler_follow_cpus(sampler, &added, &err);
+
+    if (added.count) {
+        writer_header(recorder->writer, &recording->header);
+        pump_learn_ids(recorder->relay.pump);
+        watch_rings(recorder);
+        ok &= sampler_connect(sampler, TAPE_SIDE_BAND, &err) &&
+              sampler_connect(sampler, TAPE_SAMPLES, &err);
+        pump_note_gap(recorder->relay.pump, recorder->cpus_checked_ns);
+        surveyor_ask_for_snapshot(recorder->relay.surveyor, SNAPSHOT_AFTER_GAP);
+    }
+    array_each (cpu, &added)
+        console_note(&recorder->settings->console, "CPU %u came online.", *cpu);
+    if (!ok) {
+        array_push(&recording->totals.notes,
+                   string_printf("a CPU that came online is not recorded: %s.", err.cause));
+        console_warn(&recorder->settings->console, "%s", *array_last(&recording->totals.notes));
+    }
+    recorder->cpus_checked_ns = recorder->round_ns;
+    array_free(&added);
+}
+
+static void begin_cut(struct recorder *recorder)
+{
+    relay_write_entries(&recorder->relay);
+    recorder->relay.holds_entries = true;
+    recorder->cut =
+        (struct cut){now_ns(), surveyor_ask_for_snapshot(recorder->relay.surveyor, SNAPSHOT_DUE)};
+}
+
+static void continue_cut(struct recorder *recorder)
+{
+    struct relay *relay = &recorder->relay;
+    struct tape_totals *totals = &recorder->recording.totals;
+    struct cut *cut = &recorder->cut;
+
+    if (cut->snapshot) {
+        if (relay->survey.snapshots_done < cut->snapshot &&
+            now_ns() < cut->began_ns + SNAPSHOT_PATIENCE_NS)
+            return;
+        cut->snapshot = 0;
+        bundler_catch_up(relay->bundler, cut->began_ns);
+    }
+    if (!bundler_caught_up(relay->bundler))
+        return;
+    pump_once(recorder);
+    host_stamp_segment(&recorder->recording.header);
+    writer_cut(recorder->writer, &relay->checked, current_totals(recorder),
+               &recorder->recording.header);
+    wire_free(&tape_snapshot_schema, &relay->checked);
+    relay->holds_entries = false;
+
+    size_t kept = 0;
+
+    array_each (gap, &totals->gaps)
+        if (gap->to_ns >= cut->began_ns)
+            totals->gaps.items[kept++] = *gap;
+    totals->gaps.count = kept;
+    *cut = (struct cut){0};
+}
+
+static enum stop_cause serve_writer(struct recorder *recorder)
+{
+    if (recorder->watched.items[WATCH_REQUEST].revents &&
+        signals_read(recorder->signals->request_fd).number)
+        writer_request_file(recorder->writer);
+    if (now_ns() >= writer_deadline_ns(recorder->writer)) {
+        relay_write_entries(&recorder->relay);
+        writer_totals(recorder->writer, current_totals(recorder));
+    }
+
+    enum writer_request request = writer_poll(recorder->writer);
+
+    if (request == WRITER_FAILED)
+        return STOP_OUTPUT_FAILED;
+    if (request == WRITER_FULL)
+        return STOP_MAX_SIZE;
+    if (request == WRITER_CUT)
+        begin_cut(recorder);
+    else if (recorder->cut.began_ns)
+        continue_cut(recorder);
+    return STOP_NONE;
+}
+
+static enum stop_cause find_stop_cause(struct recorder *recorder)
+{
+    const struct pollfd *fds = recorder->watched.items;
+    uint64_t time_ns = now_ns();
+
+    if (fds[WATCH_STOP].revents)
+        recorder->recording.stop.signal = signals_read(fds[WATCH_STOP].fd);
+    if (recorder->recording.stop.signal.number)
+        return STOP_SIGNAL;
+    if (fds[WATCH_TARGET].revents || time_ns >= recorder->target_checked_ns + TICK_NS) {
+        recorder->target_checked_ns = time_ns;
+        if (target_has_ended(recorder->target))
+            return command_has_ended(&recorder->target->command) ? STOP_COMMAND_EXITED
+                                                                 : STOP_TARGET_ENDED;
+    }
+    return time_ns >= end_ns(recorder) ? STOP_DURATION : STOP_NONE;
+}
+
+void recorder_run(struct recorder *recorder)
+{
+    enum stop_cause cause = STOP_NONE;
+
+    while (!cause) {
+        wait_for_work(recorder);
+        if ((cause = find_stop_cause(recorder)))
+            break;
+        pump_once(recorder);
+        if (recorder->round_ns >= recorder->cpus_checked_ns + CPU_CHECK_NS)
+            follow_cpus(recorder);
+        cause = serve_writer(recorder);
+    }
+    sampler_disable(&recorder->sampler, TAPE_SAMPLES);
+    recorder->stop_ns = now_ns();
+    recorder->recording.stop.cause = cause;
+    writer_stop(recorder->writer, recorder->signals->stop_fd, cause == STOP_SIGNAL);
+    recorder->last_snapshot = relay_ask_for_last_snapshot(&recorder->relay);
+}
+
+/* Side-band stays on meanwhile, so that the filter can vouch for the entries. */
+static void await_last_snapshot(struct recorder *recorder)
+{
+    struct relay *relay = &recorder->relay;
+    struct pollfd fds[] = {{surveyor_event_fd(relay->surveyor), POLLIN},
+                           {recorder->signals->stop_fd, POLLIN}};
+    bool signalled = recorder->recording.stop.cause == STOP_SIGNAL;
+    uint64_t deadline_ns =
+        now_ns() + (signalled ? SNAPSHOT_PATIENCE_AFTER_SIGNAL_NS : SNAPSHOT_PATIENCE_NS);
+
+    for (pump_once(recorder); relay->survey.snapshots_done < recorder->last_snapshot;
+         pump_once(recorder)) {
+        if (now_ns() >= deadline_ns || fds[1].revents) {
+            array_push(&relay->totals->notes,
+                       string_copy("the last snapshot was cut short, to stop in time."));
+            break;
+        }
+        poll_until(fds, COUNT_OF(fds), MIN(deadline_ns, now_ns() + TICK_NS));
+        eventfd_read(fds[0].fd, &(eventfd_t){0});
+    }
+    relay_write_entries(relay);
+    relay->totals->has_cpu_time &= relay->survey.cpu_time_is_final;
+    recorder->recording.hidden_pid = relay->survey.hidden_pid;
+}
+
+static void count_last_losses(struct recorder *recorder)
+{
+    const struct sampler *sampler = &recorder->sampler;
+    struct pump *pump = recorder->relay.pump;
+
+    for (size_t i = 0; !sampler->host.features.lost_count && i < sampler->cpus.count; i++)
+        for (enum tape_kind kind = TAPE_SIDE_BAND; kind <= TAPE_SAMPLES; kind++)
+            if (pump_may_miss_loss(pump, i, kind))
+                cpu_rings_flush_loss(&sampler->cpus.items[i].rings, kind);
+    pump_round(pump);
+    pump_settle_losses(pump, sampler_read_lost(sampler, TAPE_SAMPLES),
+                       sampler_read_lost(sampler, TAPE_SIDE_BAND));
+}
+
+bool recorder_finish(struct recorder *recorder, struct error *err)
+{
+    struct recording *recording = &recorder->recording;
+
+    await_last_snapshot(recorder);
+    sampler_disable(&recorder->sampler, TAPE_SIDE_BAND);
+    pump_round(recorder->relay.pump);
+    count_last_losses(recorder);
+    bundler_finish(recorder->relay.bundler, recording->stop.cause == STOP_SIGNAL);
+    recorder->relay.bundler = NULL;
+    recording->totals.stop_reason = string_copy(stop_describe(&recording->stop));
+    current_totals(recorder);
+    recording->totals.time_ns = recorder->stop_ns;
+    return writer_finish(recorder->writer, &recording->totals, &recording->written, err);
+}

@@ -1,0 +1,41 @@
+/*
+ * Carries records from the rings, and entries from /proc, to the writer and the bundle. It joins
+ * the pump to the surveyor, and is the last check that an entry is of the target.
+ */
+#pragma once
+
+#include "record/bundle/bundler.h"
+#include "record/pump/pump.h"
+#include "record/survey/surveyor.h"
+
+struct relay {
+    struct writer *writer;
+    struct bundler *bundler; /* the caller's, or NULL */
+    struct pid_filter *filter;
+    struct pump *pump;
+    struct newcomers *newcomers;
+    struct surveyor *surveyor;
+    struct tape_totals *totals;
+    struct survey_status survey;    /* as of the entries that have been checked */
+    struct tape_snapshot unchecked; /* they wait for the filter to catch up */
+    struct tape_snapshot checked;
+    bool holds_entries; /* in `checked`, for the caller's cut */
+};
+
+/*
+ * Call it once side-band flows, just before samples do: it lists the target's processes, and
+ * starts to count CPU time. The zeroed `relay` needs relay_close() even after a
+ * failure.
+ */
+bool relay_open(struct relay *relay, const struct target *target, const struct tape_header *header,
+                struct tape_totals *totals, struct writer *writer, bool with_build_ids,
+                struct error *err);
+void relay_close(struct relay *relay);
+
+/* One round of the pump, and all that follows from it. */
+struct pump_outcome relay_round(struct relay *relay);
+/* Writes the entries that are checked, unless they are held. */
+void relay_write_entries(struct relay *relay);
+
+/* Call it once samples are off. Returns what `survey.snapshots_done` will reach. */
+uint64_t relay_ask_for_last_snapshot(struct relay *relay);

@@ -1,0 +1,22 @@
+/* rec's command line. */
+#pragma once
+
+#include "record/attach/plan.h"
+#include "record/bundle/bundler.h"
+
+struct settings {
+    struct console console;
+    struct target_request target;
+    struct sampling_request sampling;
+    struct output_settings output;
+    struct bundler_settings bundle;
+    uint64_t duration_ns;
+    string_array labels;
+    string_array arguments; /* all of `argv` */
+    bool list_events;       /* the command's words are then patterns */
+    const char *vmlinux;
+};
+
+/* Strings point into `argv`. `settings` needs settings_free() even after a failure. */
+bool settings_parse(struct settings *settings, int argc, char **argv, struct error *err);
+void settings_free(struct settings *settings);
