@@ -52,6 +52,7 @@ static const struct wire_field header_fields[] = {
     WIRE_NESTED(23, MESSAGES, events, event_schema),
     WIRE_FIELD(24, STRINGS, labels),
     WIRE_FIELD(25, STRINGS, notes),
+    WIRE_FIELD(26, U64, tsc_hz),
 };
 const struct wire_schema tape_header_schema = WIRE_SCHEMA(header_fields);
 #undef WIRE_STRUCT

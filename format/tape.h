@@ -65,6 +65,7 @@ struct tape_header {
     uint64_t segment_start_ns;
     uint64_t realtime_ns; /* CLOCK_REALTIME at `segment_start_ns` */
     uint64_t tsc;         /* the CPU's own counter at `segment_start_ns`, or 0 */
+    uint64_t tsc_hz;      /* its rate, or 0 */
 
     string_array arguments; /* the recorder's whole command line */
     enum target_kind target_kind;
