@@ -74,19 +74,19 @@ bool jvm_converse(const struct jvm_question *question, struct jvm_answer *answer
 
     if (!attachment_open(&jvm, question->pid, question->start_ticks, err))
         return false;
-    if (question->first) {
+    if (question->wants_flags) {
         if (!attachment_command(&jvm, (const char *[]){"printflag", "PreserveFramePointer", "", ""},
                                 &reply, err))
             return false;
         answer->keeps_frame_pointer = strstr(reply.text, "+PreserveFramePointer");
     }
-    if (question->topic == JVM_ASK_FLAGS)
+    if (!question->wants_names)
         return true;
     if (!attachment_command(&jvm, (const char *[]){"jcmd", "Compiler.perfmap", "", ""}, &reply,
                             err))
         return false;
     if (strstr(reply.text, "Unknown diagnostic command"))
         return load_agent(&jvm, question->since_ns, err);
-    answer->wrote_map = !reply.status && !strstr(reply.text, "Failed to create");
-    return answer->wrote_map || fail(err, "it could not write its map (%s)", reply.text);
+    return (!reply.status && !strstr(reply.text, "Failed to create")) ||
+           fail(err, "it could not write its map (%s)", reply.text);
 }

@@ -6,23 +6,16 @@
 #include "format/support/error.h"
 #include "record/jvm/attach.h"
 
-enum jvm_topic {
-    JVM_ASK_NAMES,
-    JVM_ASK_FLAGS, /* only, since it writes a jitdump already */
-};
-
 struct jvm_question {
     uint32_t pid;
     uint64_t start_ticks;
-    enum jvm_topic topic;
-    bool first;
-    uint64_t since_ns;
+    bool wants_flags, wants_names;
+    uint64_t since_ns; /* an agent that is loaded dates the code that it finds to this */
 };
 
 struct jvm_answer {
     bool ok;
-    bool wrote_map;
-    bool keeps_frame_pointer; /* only in answer to the first question */
+    bool keeps_frame_pointer;
     struct error failure;
 };
 

@@ -13,7 +13,7 @@
 
 void jvm_init(struct jvm *jvm, uint32_t pid, uint64_t start_ticks, uint64_t born_ns)
 {
-    *jvm = (struct jvm){.question = {.pid = pid, .start_ticks = start_ticks, .first = true},
+    *jvm = (struct jvm){.question = {.pid = pid, .start_ticks = start_ticks, .wants_flags = true},
                         .due_ns = born_ns + YOUNGEST_NS,
                         .pause_ns = FIRST_PAUSE_NS};
 }
@@ -47,12 +47,14 @@ static void converse(void *question, int socket)
     send(socket, &answer, sizeof answer, MSG_NOSIGNAL);
 }
 
-void jvm_ask(struct jvm *jvm, enum jvm_topic topic, uint64_t since_ns)
+void jvm_ask(struct jvm *jvm, bool writes_jitdump, uint64_t seen_ns)
 {
-    jvm->question.topic = topic;
-    jvm->question.since_ns = since_ns;
-    jvm->deadline_ns = now_ns() + JVM_PATIENCE_NS + NS_PER_S;
     jvm->due_ns = now_ns() + jvm->pause_ns;
+    if (writes_jitdump && !jvm->question.wants_flags)
+        return;
+    jvm->question.wants_names = !writes_jitdump;
+    jvm->question.since_ns = jvm->question.wants_flags ? seen_ns : now_ns();
+    jvm->deadline_ns = now_ns() + JVM_PATIENCE_NS + NS_PER_S;
     child_start(&jvm->child, "ringtape-jvm", converse, &jvm->question, &jvm->start_failure);
 }
 
@@ -75,9 +77,9 @@ bool jvm_take_answer(struct jvm *jvm, struct error *err)
                          format_duration(JVM_PATIENCE_NS).text);
     jvm_free(jvm);
     jvm->keeps_frame_pointer |= answer.keeps_frame_pointer;
-    jvm->question.first = false;
+    jvm->question.wants_flags = false;
     jvm->pause_ns = MIN(jvm->pause_ns * 3 / 2, LONGEST_PAUSE_NS);
-    if (answer.ok && answer.wrote_map)
+    if (answer.ok)
         jvm->due_ns = due_ns;
     *err = answer.failure;
     return answer.ok;

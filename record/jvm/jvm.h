@@ -24,8 +24,8 @@ bool jvm_is_due(const struct jvm *jvm);
 /* Brings the next asking forward, unless there is to be none. */
 void jvm_make_due(struct jvm *jvm);
 
-/* An agent that is loaded dates the code that it finds to `since_ns`. */
-void jvm_ask(struct jvm *jvm, enum jvm_topic topic, uint64_t since_ns);
+/* A JVM that writes a jitdump is only asked for its flags, once. It was running at `seen_ns`. */
+void jvm_ask(struct jvm *jvm, bool writes_jitdump, uint64_t seen_ns);
 bool jvm_is_being_asked(const struct jvm *jvm);
 /* Also true once the time for it is up. */
 bool jvm_has_answered(const struct jvm *jvm);

@@ -153,6 +153,25 @@ bool is_still_mapped(const struct mapped *mapped)
     return find_map_link(live_task_of(mapped->family[0]), &mapped->mapping, link);
 }
 
+bool inode_content_since(const struct mapped *mapped, const struct file_status *status,
+                         uint64_t *since_ns, struct error *err)
+{
+    uint64_t modified_ns = file_time_on_tape(status->modified_ns);
+    uint64_t changed_ns = file_time_on_tape(status->changed_ns);
+
+    /* Writing to a lower layer's file makes a copy, with the same inode number. */
+    if (status->on_overlay &&
+        (status->links ? changed_ns : modified_ns) > mapped->made_after_ns + PROC_TICK_NS)
+        return fail(err, "it was changed in an overlay file system after its process started");
+    *since_ns = changed_ns ? changed_ns + file_time_step_ns() : 0;
+    /* Deleting and renaming count as changes, but an inode that is in use is not given out again.
+     */
+    if (*since_ns > mapped->time_ns && MIN(modified_ns, changed_ns) <= mapped->time_ns &&
+        (!status->links || is_still_mapped(mapped)))
+        *since_ns = mapped->time_ns;
+    return *since_ns <= mapped->time_ns || fail(err, "it was overwritten before it could be read");
+}
+
 static bool leads_to(const char *link, const char *path)
 {
     char target[PATH_MAX];

@@ -28,6 +28,13 @@ bool locate_by_path(struct courier *courier, const struct mapped *mapped, const 
 /* The test for a `struct tape_mapping` that has a device and an inode. */
 file_test has_inode_of_mapping;
 
+/*
+ * For a file that was found by its inode: the time from which it has certainly held what it holds
+ * now. Fails if that is after the mapping's time.
+ */
+bool inode_content_since(const struct mapped *mapped, const struct file_status *status,
+                         uint64_t *since_ns, struct error *err);
+
 /* Whether the process still has a file at the mapping's address. */
 bool is_still_mapped(const struct mapped *mapped);
 

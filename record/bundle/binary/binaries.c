@@ -4,7 +4,6 @@
 
 #include "record/bundle/binary/misses.h"
 #include "record/bundle/binary/pack.h"
-#include "record/target/proc.h"
 
 enum { MAX_OPEN = 256, MAX_KNOWN = 16384 };
 
@@ -129,7 +128,7 @@ static bool has_build_id(void *context, const struct held_file *candidate, struc
     const struct build_id_test *test = context;
     struct build_id found;
 
-    if (!pack_read_build_id(test->desk, candidate, &found, err) && err->code != ENOEXEC)
+    if (!pack_read_build_id(test->desk->courier, candidate, &found, err) && err->code != ENOEXEC)
         return false;
     return same_id(&found, test->wanted) || fail(err, "another file has taken its place");
 }
@@ -143,26 +142,6 @@ static bool open_mapped(const struct desk *desk, const struct mapped *mapped,
         return locate_mapped_file(desk->courier, mapped, has_build_id, &test, file, err);
     return locate_mapped_file(desk->courier, mapped, has_inode_of_mapping, (void *)&mapped->mapping,
                               file, err);
-}
-
-/* The time from which the inode has certainly held what it holds now. */
-static bool content_since(const struct mapped *mapped, const struct file_status *status,
-                          uint64_t *since_ns, struct error *err)
-{
-    uint64_t modified_ns = file_time_on_tape(status->modified_ns);
-    uint64_t changed_ns = file_time_on_tape(status->changed_ns);
-
-    /* Writing to a lower layer's file makes a copy, with the same inode number. */
-    if (status->on_overlay &&
-        (status->links ? changed_ns : modified_ns) > mapped->made_after_ns + PROC_TICK_NS)
-        return fail(err, "it was changed in an overlay file system after its process started");
-    *since_ns = changed_ns ? changed_ns + file_time_step_ns() : 0;
-    /* Deleting and renaming count as changes, but an inode that is in use is not given out again.
-     */
-    if (*since_ns > mapped->time_ns && MIN(modified_ns, changed_ns) <= mapped->time_ns &&
-        (!status->links || is_still_mapped(mapped)))
-        *since_ns = mapped->time_ns;
-    return *since_ns <= mapped->time_ns || fail(err, "it was overwritten before it could be read");
 }
 
 static struct view *latest_view_of(const struct binaries *binaries, const struct mapped *mapped)
@@ -186,8 +165,8 @@ static bool look_at_inode(struct binaries *binaries, const struct mapped *mapped
         latest->reported = false;
         return true;
     }
-    if (!pack_read_build_id(binaries->desk, file, &build_id, err) ||
-        !content_since(mapped, &file->status, &view.sighting.from_ns, err))
+    if (!pack_read_build_id(binaries->desk->courier, file, &build_id, err) ||
+        !inode_content_since(mapped, &file->status, &view.sighting.from_ns, err))
         return false;
     view.sighting.to_ns = opened_ns;
     view.binary = find_binary(binaries, &build_id) ?: add_binary(binaries, mapped, file, &build_id);

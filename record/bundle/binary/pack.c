@@ -35,18 +35,18 @@ static bool read_held(const struct elf_source *source, uint64_t offset, size_t s
     return courier_read(source->context, source->file, offset, size, bytes, err);
 }
 
-bool pack_read_headers(const struct desk *desk, const struct held_file *file, struct elf_file *elf,
+bool pack_read_headers(struct courier *courier, const struct held_file *file, struct elf_file *elf,
                        struct error *err)
 {
-    return elf_file_read(
-        elf, &(struct elf_source){file->status.size, read_held, desk->courier, file}, err);
+    return elf_file_read(elf, &(struct elf_source){file->status.size, read_held, courier, file},
+                         err);
 }
 
-bool pack_read_build_id(const struct desk *desk, const struct held_file *file, struct build_id *id,
+bool pack_read_build_id(struct courier *courier, const struct held_file *file, struct build_id *id,
                         struct error *err)
 {
     struct elf_file elf;
-    bool ok = pack_read_headers(desk, file, &elf, err);
+    bool ok = pack_read_headers(courier, file, &elf, err);
 
     *id = elf.build_id;
     elf_file_free(&elf);
@@ -143,7 +143,7 @@ static bool is_wanted(void *context, const struct held_file *candidate, struct e
     struct elf_file elf;
     uLong crc = 0;
     /* This also passes over the binary itself, when the link has its name. */
-    bool ok = pack_read_headers(wanted->desk, candidate, &elf, err) &&
+    bool ok = pack_read_headers(wanted->desk->courier, candidate, &elf, err) &&
               (elf_file_section(&elf, ".symtab") || elf_file_section(&elf, ".debug_info") ||
                elf_file_section(&elf, ".debug_str")) &&
               bytes_equal(build_id_bytes(&elf.build_id), build_id_bytes(&wanted->build_id));
@@ -236,7 +236,8 @@ static void send_wanted(const struct parcel *asker, const struct mapped *mapped,
         parcel.about.kind = BUNDLE_DEBUG;
         parcel.about.path = *path;
         parcel.about.build_id = wanted->build_id;
-        if (!pack_read_headers(desk, &file, &elf, &err) || !send_parcel(&parcel, &elf, &err))
+        if (!pack_read_headers(desk->courier, &file, &elf, &err) ||
+            !send_parcel(&parcel, &elf, &err))
             outbox_put_omission(desk->outbox, parcel.group, *path, err.cause);
         else if (!is_common)
             send_companions(&parcel, mapped, &elf);
@@ -273,7 +274,7 @@ bool pack_binary(const struct desk *desk, const struct mapped *mapped, const str
     parcel.about.minor = mapped->mapping.minor;
     parcel.about.inode = mapped->mapping.inode;
 
-    bool ok = pack_read_headers(desk, file, &elf, err) && send_parcel(&parcel, &elf, err);
+    bool ok = pack_read_headers(desk->courier, file, &elf, err) && send_parcel(&parcel, &elf, err);
 
     if (ok)
         send_companions(&parcel, mapped, &elf);

@@ -165,9 +165,8 @@ bool runtimes_ask_jvms(struct runtimes *runtimes)
 
         if (asked == MAX_ASKED_AT_ONCE || !jvm_is_due(&runtime->jvm))
             continue;
-        jvm_ask(&runtime->jvm, runtime_has_jitdump(runtime) ? JVM_ASK_FLAGS : JVM_ASK_NAMES,
-                runtime->seen_ns);
-        asked++;
+        jvm_ask(&runtime->jvm, runtime_has_jitdump(runtime), runtime->seen_ns);
+        asked += jvm_is_being_asked(&runtime->jvm);
     }
     return asked > 0;
 }
