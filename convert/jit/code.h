@@ -7,7 +7,8 @@
 struct jit_line {
     uint32_t offset;
     uint32_t line;
-    const char *file; /* in an inline chain, followed by a tab and the method's name */
+    const char *file;
+    const char *method; /* NULL unless it is part of an inline chain */
 };
 
 /* One function at one place. */

@@ -221,20 +221,10 @@ static struct source_frame *add_frame(struct jit *jit, const struct jit_code *co
     return frame;
 }
 
-static void set_line(struct jit *jit, struct source_frame *frame, const struct jit_line *line)
+static void set_line(struct source_frame *frame, const struct jit_line *line)
 {
-    struct bytes path = {(const uint8_t *)line->file, strcspn(line->file, "\t")};
-
-    frame->file.path = path.size ? kept_text(jit, path) : NULL;
+    frame->file.path = *line->file ? line->file : NULL;
     frame->line = line->line;
-}
-
-/* "" unless the line is part of an inline chain. */
-static const char *method_of(const struct jit_line *line)
-{
-    const char *tab = strchr(line->file, '\t');
-
-    return tab ? tab + 1 : "";
 }
 
 void jit_describe(struct jit *jit, const struct jit_code *code, uint64_t address,
@@ -250,14 +240,14 @@ void jit_describe(struct jit *jit, const struct jit_code *code, uint64_t address
     name->size = code->size;
     name->code = code->code;
     for (size_t i = first; i + 1 < end && name->frames.count + 1 < PROFILE_MAX_INLINE_DEPTH; i++) {
-        const char *method = method_of(&lines[i]);
+        const char *method = lines[i].method;
 
-        if (*method)
-            set_line(jit, add_frame(jit, code, string_bytes(method), name), &lines[i]);
+        if (method && *method)
+            set_line(add_frame(jit, code, string_bytes(method), name), &lines[i]);
     }
 
     struct source_frame *holder = add_frame(jit, code, code->name, name);
 
     if (end)
-        set_line(jit, holder, &lines[end - 1]);
+        set_line(holder, &lines[end - 1]);
 }

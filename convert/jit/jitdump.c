@@ -2,18 +2,20 @@
 #include "convert/jit/source.h"
 #include "format/support/cursor.h"
 #include "format/support/hash.h"
+#include "format/support/text.h"
 
 enum {
     JITDUMP_MAGIC = 0x4a695444,
     FILE_HEADER_BYTES = 40,
     RECORD_HEADER_BYTES = 16,
-    LINE_MIN_BYTES = 17,
     FLAG_TSC = 1,
     /* perf puts each function this far into an ELF file, so V8 and LLVM add it to every line. */
     PERF_TEXT_OFFSET = 0x40,
 };
 
-enum record_kind { RECORD_LOAD, RECORD_MOVE, RECORD_LINES, RECORD_CLOSE, RECORD_UNWIND };
+enum record_kind { RECORD_LOAD, RECORD_MOVE, RECORD_LINES, RECORD_CLOSE, RECORD_UNWIND,
+ RECORD_INLINES = 0x52540001, /* Ringtape's own: see doc/jit.md */
+};
 
 struct reader {
     struct jit_source *source;
@@ -90,8 +92,8 @@ static bool read_load(struct reader *reader, struct record *record)
     uint32_t table = id_map_get(&reader->line_tables, code.start, 0);
 
     if (table) {
-        code.lines = reader->source->line_tables.items[table - 1].lines;
-        code.line_count = reader->source->line_tables.items[table - 1].count;
+        code.lines = reader->source->line_tables.items[table - 1].items;
+        code.line_count = (uint32_t)reader->source->line_tables.items[table - 1].count;
         id_map_remove(&reader->line_tables, code.start, 0);
     }
     attach_unwind_data(reader, &code);
@@ -127,37 +129,62 @@ static bool read_move(struct reader *reader, struct record *record)
     return true;
 }
 
-static bool read_lines(struct reader *reader, struct cursor *body)
+static void add_line(jit_line_array *lines, uint64_t offset, struct jit_line line)
 {
+    line.offset = (uint32_t)offset;
+    line.line = line.line <= INT32_MAX ? line.line : 0;
+    if (offset <= UINT32_MAX)
+        array_push(lines, line);
+}
+
+static void read_line(struct cursor *body, uint64_t offset, jit_line_array *lines)
+{
+    struct jit_line line = {.line = cursor_u32(body)};
+
+    cursor_u32(body); /* discriminator */
+    line.file = cursor_string(body);
+    if (same_string(line.file, "\xff")) /* which stands for the one before */
+        line.file = lines->count ? array_last(lines)->file : "";
+    add_line(lines, offset, line);
+}
+
+static void read_inline_chain(struct cursor *body, uint64_t offset, jit_line_array *lines)
+{
+    uint32_t depth = cursor_u32(body);
+
+    if (!depth)
+        add_line(lines, offset, (struct jit_line){.file = ""});
+    while (depth-- && !body->failed) {
+        struct jit_line line = {.line = cursor_u32(body)};
+
+        line.method = cursor_string(body);
+        line.file = cursor_string(body);
+        add_line(lines, offset, line);
+    }
+}
+
+static bool read_line_table(struct reader *reader, struct record *record)
+{
+    struct cursor *body = &record->body;
     uint64_t start = cursor_u64(body), count = cursor_u64(body);
-    const char *file = "";
-
-    if (body->failed || count > cursor_left(body) / LINE_MIN_BYTES)
-        return false;
-    if (!count)
-        return true;
-
-    struct jit_line_table table = {memory_resize(NULL, count, sizeof *table.lines), 0};
+    jit_line_array lines = {0};
 
     while (count-- && !body->failed) {
         uint64_t offset = cursor_u64(body) - start;
-        int32_t line = (int32_t)cursor_u32(body);
 
-        cursor_u32(body); /* discriminator */
-
-        const char *name = cursor_string(body);
-
-        if (strcmp(name, "\xff") != 0) /* which stands for the one before */
-            file = name;
-        if (offset <= UINT32_MAX)
-            table.lines[table.count++] = (struct jit_line){offset, MAX(line, 0), file};
+        if (record->kind == RECORD_LINES)
+            read_line(body, offset, &lines);
+        else
+            read_inline_chain(body, offset, &lines);
     }
-    if (body->failed) {
-        free(table.lines);
-        return false;
+    if (body->failed || !lines.count) {
+        array_free(&lines);
+        return !body->failed;
     }
-    array_push(&reader->source->line_tables, table);
-    id_map_set(&reader->line_tables, start, 0, (uint32_t)reader->source->line_tables.count);
+    array_push(&reader->source->line_tables, lines);
+    /* Inline chains say all that plain lines do, so they win in either order. */
+    if (record->kind == RECORD_INLINES || !id_map_get(&reader->line_tables, start, 0))
+        id_map_set(&reader->line_tables, start, 0, (uint32_t)reader->source->line_tables.count);
     return true;
 }
 
@@ -184,7 +211,8 @@ static bool read_record(struct reader *reader, struct record *record)
     case RECORD_MOVE:
         return read_move(reader, record);
     case RECORD_LINES:
-        return read_lines(reader, &record->body);
+    case RECORD_INLINES:
+        return read_line_table(reader, record);
     case RECORD_UNWIND:
         return read_unwind(reader, &record->body);
     default:
@@ -255,7 +283,8 @@ static int compare_lines(const void *left, const void *right)
     const struct jit_line *a = left, *b = right;
 
     /* Names lie in the file's order, so an inline chain keeps its own. */
-    return a->offset != b->offset ? COMPARE(a->offset, b->offset) : COMPARE(a->file, b->file);
+    return a->offset != b->offset ? COMPARE(a->offset, b->offset)
+                                  : COMPARE((uintptr_t)a->file, (uintptr_t)b->file);
 }
 
 static void order_lines(struct jit_source *source)
@@ -263,22 +292,21 @@ static void order_lines(struct jit_source *source)
     uint32_t lowest = UINT32_MAX;
 
     array_each (table, &source->line_tables) {
-        uint32_t sorted = 1;
+        size_t sorted = 1;
 
         while (sorted < table->count &&
-               table->lines[sorted - 1].offset <= table->lines[sorted].offset)
+               table->items[sorted - 1].offset <= table->items[sorted].offset)
             sorted++;
         if (sorted < table->count)
-            qsort(table->lines, table->count, sizeof *table->lines, compare_lines);
-        /* Inline chains come from Ringtape's own agent, which adds nothing. */
-        if (table->count)
-            lowest = strchr(table->lines[0].file, '\t') ? 0 : MIN(lowest, table->lines[0].offset);
+            array_sort(table, compare_lines);
+        /* The agent that writes inline chains adds nothing. */
+        lowest = array_last(table)->method ? 0 : MIN(lowest, table->items[0].offset);
     }
     if (lowest < PERF_TEXT_OFFSET)
         return;
     array_each (table, &source->line_tables)
-        for (uint32_t i = 0; i < table->count; i++)
-            table->lines[i].offset -= PERF_TEXT_OFFSET;
+        array_each (line, table)
+            line->offset -= PERF_TEXT_OFFSET;
 }
 
 bool jitdump_read(struct jit_source *source, const extent_list *extents, struct error *err)

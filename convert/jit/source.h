@@ -10,13 +10,12 @@ struct jit_placement {
     struct jit_code code;
 };
 
+typedef ARRAY(struct jit_line) jit_line_array;
+
 /* A zeroed source is empty. */
 struct jit_source {
     ARRAY(struct jit_placement) placements; /* in the file's order */
-    ARRAY(struct jit_line_table {
-        struct jit_line *lines;
-        uint32_t count;
-    }) line_tables;
+    ARRAY(jit_line_array) line_tables; /* none is empty */
     uint64_t bad_count; /* lines or records */
     bool stamps_are_tsc;
 };
@@ -34,7 +33,7 @@ bool jitdump_read(struct jit_source *source, const extent_list *extents, struct 
 static inline void jit_source_free(struct jit_source *source)
 {
     array_each (table, &source->line_tables)
-        free(table->lines);
+        array_free(table);
     array_free(&source->line_tables);
     array_free(&source->placements);
 }
