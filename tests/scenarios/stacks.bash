@@ -1,0 +1,32 @@
+# Judging folded stacks, for the scenarios on unwinding and on generated code.
+
+# convert_and_fold [CONV_ARGUMENT...]: writes the stacks, without their thread, to "folded".
+convert_and_fold() {
+    conv -q -o data.profile "$@"
+    rpt --export folded data.profile | sed 's/^[^;]*;//' >folded
+}
+
+# samples_matching REGEX: the samples in "folded" whose stack, with a ";" at its end, matches.
+samples_matching() {
+    sed -E 's/ ([0-9]+)$/;\t\1/' folded | { grep -a -P -e "$1" || true; } |
+        awk -F '\t' '{ sum += $NF } END { print sum + 0 }'
+}
+
+# expect_share LOWEST_PERCENT AMONG EXPECTED: of the samples that match the regex AMONG, at least
+# 20, that share also matches EXPECTED.
+expect_share() {
+    local among right
+    among=$(samples_matching "$2")
+    right=$(samples_matching "^(?=.*(?:$2))(?=.*?(?:$3))")
+    echo "$right of $among in $2"
+    if [ "$among" -lt 20 ] || ! awk "BEGIN { exit !($right * 100 >= $among * $1) }"; then
+        sed -E 's/ ([0-9]+)$/;\t\1/' folded | grep -a -P -v -e "$3" | grep -a -P -e "$2" |
+            sort -t $'\t' -k 2 -n -r | cut -c 1-600 | head -n 8 || true
+        fail "$right of $among samples in '$2' match '$3', not $1%"
+    fi
+}
+
+# expect_none REGEX
+expect_none() {
+    expect_equal "the number of samples in '$1'" "$(samples_matching "$1")" 0
+}

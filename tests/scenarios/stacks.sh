@@ -1,0 +1,230 @@
+#!/bin/bash
+# Call stacks: whole where they can be, cut where they cannot, and never invented.
+. "$(dirname "$0")/lib.bash"
+. "$(dirname "$0")/stacks.bash"
+
+# libc's own frames have names, and inlined ones among them, only where its debug file is installed.
+libc='(?:(?!main;|\w+_scene;|\w+_leaf;|\w+_handler;|\[)[^;]+;)+'
+to_main="^_start;${libc}main;"
+cut='^\[truncated\];'
+
+record() {
+    local mode=$1
+    shift
+    need_sampling
+    rec -q -F 4000 --call-graph "$mode" -- "$@"
+    convert_and_fold
+}
+
+# expect_scenes FROM_START: each scene of scenes.h has its exact stack.
+expect_scenes() {
+    expect_share 99.5 'recursion_leaf;' "$1recursion_scene;(descend;){100}recursion_leaf;"
+    expect_share 99.5 'callback_leaf;' "$1callback_scene;${libc}compare;callback_leaf;"
+    expect_share 99.5 'signal_leaf;' "$1signal_scene;${libc}signal_handler;signal_leaf;"
+    expect_share 99.5 'trap_leaf;' "$1trap_scene;traps_at_once;[^;]+;trap_handler;trap_leaf;"
+    expect_share 99.5 'aligned_leaf;' "$1aligned_scene;aligned_frame;descend;aligned_leaf;"
+    expect_share 99.5 '_scene;|descend;|_handler;|compare;' "$1"
+}
+
+expect_scenes_with_each_linker() {
+    local linker level
+    need "$1" ld.bfd ld.gold ld.lld mold
+    for linker in bfd gold lld mold; do
+        for level in -O0 -O2; do
+            echo "$linker $level"
+            CC=$1 build stacks stacks.c "$level" -fomit-frame-pointer -fuse-ld="$linker"
+            record dwarf ./stacks 200
+            expect_scenes "$to_main"
+        done
+    done
+}
+
+test_stacks_are_exact_without_frame_pointers_from_gcc() {
+    expect_scenes_with_each_linker gcc
+}
+
+test_stacks_are_exact_without_frame_pointers_from_clang() {
+    expect_scenes_with_each_linker clang
+}
+
+test_static_program_without_a_search_table_unwinds() {
+    build stacks stacks.c -fomit-frame-pointer -static -Wl,--no-eh-frame-hdr
+    record dwarf ./stacks 200
+    expect_scenes "$to_main"
+}
+
+test_debug_frame_serves_where_eh_frame_is_missing() {
+    build stacks stacks.c -fomit-frame-pointer -fno-asynchronous-unwind-tables -gz
+    record dwarf ./stacks 100 recursion
+    expect_share 99.5 'recursion_leaf;' "${to_main}recursion_scene;(descend;){100}recursion_leaf;"
+}
+
+test_plt_stubs_have_their_callers() {
+    local linker
+    need ld.bfd ld.gold ld.lld mold
+    for linker in bfd gold lld mold 'bfd -fcf-protection -Wl,-z,now,-z,ibtplt'; do
+        # shellcheck disable=SC2086 # the last has flags
+        build stacks stacks.c -fomit-frame-pointer -fuse-ld=$linker
+        record dwarf ./stacks 400 plt
+        expect_share 99.5 '@plt;' "${to_main}plt_scene;[^;]+@plt;"
+    done
+}
+
+test_vdso_has_names_and_callers() {
+    build stacks stacks.c -fomit-frame-pointer
+    record dwarf ./stacks 200 clock
+    expect_share 99.5 'clock_gettime' "${to_main}(clock_scene|process_cpu_ms);"
+    expect_between "the share of stacks in the vdso" \
+        "$(report '[.rows[] | select(.image == "[vdso]") | .percent] | add' --inclusive)" 50 300
+}
+
+test_threads_and_their_creation_reach_their_start() {
+    build stacks stacks.c -fomit-frame-pointer
+    record dwarf ./stacks 400 thread
+    expect_share 99.5 'thread_leaf;' "^${libc}thread_main;thread_leaf;"
+    expect_none "${cut}.*(pthread_create|clone)"
+}
+
+test_dynamic_loader_reaches_its_start() {
+    record dwarf sh -c 'for i in 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15; do conv --version; done' >out
+    rpt --export folded --image 'ld-linux*' | sed 's/^[^;]*;//' >folded
+    expect_share 95 '' '^(?!\[truncated\])'
+}
+
+test_stack_deeper_than_the_copy_is_marked_and_counted() {
+    build stacks stacks.c -fomit-frame-pointer
+    record dwarf ./stacks 200 deep
+    expect_share 100 'deep_leaf;' "${cut}(descend;){1000}(descend;)++deep_leaf;"
+    expect_between "the leaf's own share" "$(percent_of deep_leaf)" 30 100
+    rpt --info >info
+    expect_match info 'stack-size|copy'
+}
+
+test_array_larger_than_the_copy_is_marked() {
+    build stacks stacks.c -fomit-frame-pointer
+    record dwarf ./stacks 100 large
+    expect_share 100 'large_leaf;' "${cut}large_scene;large_leaf;"
+}
+
+test_recursion_counts_once_in_a_total() {
+    build stacks stacks.c -fomit-frame-pointer
+    record dwarf ./stacks 400 quarter
+    expect_between "the share under the recursion" \
+        "$(report '.rows[] | select(.symbol == "descend") | .inclusive_percent' -l --inclusive)" 22 28
+}
+
+test_code_without_rules_is_followed_by_its_frame_pointer_only_if_it_has_one() {
+    local mode
+    build stacks stacks.c
+    for mode in dwarf fp; do
+        record "$mode" ./stacks 200 bare
+        expect_share 99.5 'framed_leaf;' '^[^[]+;main;bare_scene;bare_framed;framed_leaf;'
+        expect_share 100 'bare_leaf;' "${cut}bare_leaf;|;main;bare_scene;bare_leaf;"
+    done
+}
+
+test_frame_pointers_give_exact_stacks_with_a_leaf_that_has_no_frame() {
+    local compiler
+    need gcc clang
+    for compiler in gcc 'gcc -O0' clang 'clang -momit-leaf-frame-pointer'; do
+        # shellcheck disable=SC2086 # some have flags
+        CC=${compiler%% *} build stacks stacks.c ${compiler#"${compiler%% *}"}
+        record fp ./stacks 200
+        expect_share 99 'recursion_leaf;' '^[^[]+;main;recursion_scene;(descend;){100}recursion_leaf;'
+        expect_share 99 'aligned_leaf;' '^[^[]+;main;aligned_scene;aligned_frame;descend;aligned_leaf;'
+        # The kernel's chain leaves out the function that a signal interrupted.
+        expect_share 99 'trap_leaf;' "${cut}[^;]+;trap_handler;trap_leaf;"
+    done
+}
+
+test_frame_pointer_stacks_of_threads_are_whole() {
+    build stacks stacks.c
+    record fp ./stacks 300 thread
+    expect_share 99 'thread_leaf;' "^${libc}thread_main;thread_leaf;"
+}
+
+test_frame_pointers_invent_no_caller_in_code_built_without_them() {
+    build stacks stacks.c -fomit-frame-pointer
+    record fp ./stacks 300
+    expect_share 100 'recursion_leaf;' "${cut}(descend;)?recursion_leaf;"
+    expect_share 100 'callback_leaf;' "${cut}(compare;)?callback_leaf;"
+    expect_share 100 'aligned_leaf;' "${cut}(descend;)?aligned_leaf;"
+    rpt --info >info
+    expect_match info 'call-graph dwarf'
+}
+
+test_chain_at_the_kernels_limit_is_marked() {
+    build stacks stacks.c
+    record fp ./stacks 100 deep
+    expect_share 99 'deep_leaf;' "${cut}(descend;){20}(descend;)++deep_leaf;"
+    rpt --info >info
+    expect_match info perf_event_max_stack
+}
+
+test_32_bit_process_has_names_and_callers() {
+    local mode
+    [ "$(uname -m)" = x86_64 ] || skip "it needs x86-64"
+    build stacks32 stacks32.c -m32 -nostdlib -static -fno-pie -Wl,--build-id
+    ./stacks32 || skip "this kernel runs no 32-bit program"
+    for mode in dwarf fp; do
+        record "$mode" ./stacks32
+        expect_share 99.5 'inner;' '^_start;outer;inner;'
+    done
+}
+
+test_python_stacks_reach_the_start() {
+    need /usr/bin/python3
+    record dwarf /usr/bin/python3 "$workloads/busy.py" 1
+    expect_share 99 '' '^(?!\[truncated\])'
+}
+
+test_compiler_stacks_reach_the_start() {
+    need g++
+    need_sampling
+    rec -q --call-graph dwarf -- g++ -O2 -c "$workloads/large_source.cc"
+    convert_and_fold
+    expect_share 99 '' '^(?!\[truncated\])'
+}
+
+test_damaged_tables_end_every_stack() {
+    local seed
+    need objcopy perl
+    build stacks stacks.c -fomit-frame-pointer
+    objcopy -O binary -j .eh_frame stacks table
+    for seed in 1 2 3 4; do
+        perl -0777 -pe "srand $seed;"' for my $i (1 .. 60) { substr($_, rand length, 1) = chr rand 256 }' \
+            table >damaged
+        objcopy --update-section .eh_frame=damaged stacks hurt
+        record dwarf ./hurt 100
+        expect_between "the leaf's own share" "$(percent_of recursion_leaf)" 5 50
+    done
+}
+
+# sample_arm64 MODE FLAG...
+sample_arm64() {
+    local mode=$1
+    shift
+    need aarch64-linux-gnu-gcc qemu-aarch64
+    CC=aarch64-linux-gnu-gcc build sampler self_sampler.c -static -no-pie -Wl,--build-id "$@"
+    qemu-aarch64 -cpu max,pauth-impdef=on,sve=off "$PWD/sampler" 600 "$mode" >perf.data
+    convert_and_fold perf.data
+}
+
+test_arm64_stacks_are_exact_also_with_signed_return_addresses() {
+    local flags
+    for flags in -O0 -fomit-frame-pointer '-fomit-frame-pointer -mbranch-protection=pac-ret+leaf' \
+        '-mbranch-protection=pac-ret+b-key+bti'; do
+        # shellcheck disable=SC2086 # several flags
+        sample_arm64 dwarf $flags
+        expect_scenes "$to_main"
+    done
+}
+
+test_arm64_link_register_gives_the_caller_of_a_leaf() {
+    sample_arm64 fp -mbranch-protection=pac-ret+leaf
+    expect_share 99.5 'recursion_leaf;' "${to_main}recursion_scene;(descend;){100}recursion_leaf;"
+    expect_share 99.5 'callback_leaf;' "${to_main}callback_scene;${libc}compare;callback_leaf;"
+    expect_share 100 'trap_leaf;' "${cut}__kernel_rt_sigreturn;trap_handler;trap_leaf;"
+}
+
+run_tests "$@"

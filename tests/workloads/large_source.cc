@@ -1,0 +1,15 @@
+// Work for a compiler: a few lines that instantiate a great many templates.
+#include <map>
+#include <regex>
+#include <string>
+
+std::map<std::string, int> count_matches(const std::string &text, const char *pattern)
+{
+    std::map<std::string, int> counts;
+    const std::regex expression(pattern);
+
+    for (std::sregex_iterator match(text.begin(), text.end(), expression), end; match != end;
+         ++match)
+        counts[match->str()]++;
+    return counts;
+}
