@@ -186,6 +186,20 @@ test_compiler_stacks_reach_the_start() {
     expect_share 99 '' '^(?!\[truncated\])'
 }
 
+test_go_stacks_are_whole_with_a_leaf_that_has_no_frame() {
+    local flags mode
+    need "$tools_dir/go/bin/go"
+    for flags in '' '-s -w'; do
+        CGO_ENABLED=0 GOCACHE=$tools_dir/go-cache "$tools_dir/go/bin/go" build -ldflags="$flags" \
+            -o chain "$workloads/chain.go"
+        for mode in fp dwarf; do
+            record "$mode" ./chain
+            expect_share 99 'main\.leaf;' \
+                '^runtime\.goexit[^;]*;runtime\.main;main\.main;main\.outer;main\.middle;main\.leaf;'
+        done
+    done
+}
+
 test_damaged_tables_end_every_stack() {
     local seed
     need objcopy perl
