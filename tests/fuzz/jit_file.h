@@ -1,0 +1,42 @@
+/* What the targets for perf maps and for jitdumps share. */
+#pragma once
+
+#include "convert/jit/atlas.h"
+#include "convert/jit/jit.h"
+
+/* The input as a file with a hole in it. */
+static inline void split_input(const uint8_t *data, size_t size, extent_list *extents)
+{
+    array_push(extents, (struct bytes){data, size - size / 4});
+    array_push(extents, (struct bytes){data + size - size / 4, size / 4});
+}
+
+/* Looks up and describes all of the source's code, and frees the source. */
+static inline void use_source(struct jit_source *source)
+{
+    struct bundle *bundle = bundle_new();
+    struct code_name name = {0};
+    struct atlas atlas = {0};
+
+    bundle_finish(bundle);
+
+    struct jit *jit = jit_load(&(struct tape_header){0}, bundle, NULL);
+
+    atlas_add(&atlas, source);
+    atlas_finish(&atlas);
+    array_each (placement, &source->placements) {
+        struct jit_code *code = &placement->code;
+        struct jit_period holds = {0, UINT64_MAX};
+        uint64_t address = code->start + code->size / 2;
+
+        if (code->size && !atlas_find(&atlas, placement->from_ns, address, &holds).current)
+            abort();
+        code->from_jvm = code->size % 2;
+        jit_describe(jit, code, address, &name);
+    }
+    array_free(&name.frames);
+    atlas_free(&atlas);
+    jit_free(jit);
+    bundle_free(bundle);
+    jit_source_free(source);
+}
