@@ -3,7 +3,8 @@
 
 #include "format/support/buffer.h"
 
-/* Holds from its offset up to the next. Those of one offset are an inline chain, innermost first. */
+/* Holds from its offset up to the next. Those of one offset are an inline chain, innermost first.
+ */
 struct jit_line {
     uint32_t offset;
     uint32_t line;

@@ -88,8 +88,8 @@ static size_t first_file_from(const struct jit *jit, uint32_t pid, uint64_t time
     const struct jit_file *files = jit->files.items;
 
     return first_index_where(i, jit->files.count,
-                             files[i].about->pid > pid ||
-                                 (files[i].about->pid == pid && files[i].about->time_ns >= time_ns));
+                             files[i].about->pid > pid || (files[i].about->pid == pid &&
+                                                           files[i].about->time_ns >= time_ns));
 }
 
 static void add_file(struct jit_process *process, struct jit_file *file)

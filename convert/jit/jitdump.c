@@ -13,8 +13,13 @@ enum {
     PERF_TEXT_OFFSET = 0x40,
 };
 
-enum record_kind { RECORD_LOAD, RECORD_MOVE, RECORD_LINES, RECORD_CLOSE, RECORD_UNWIND,
- RECORD_INLINES = 0x52540001, /* Ringtape's own: see doc/jit.md */
+enum record_kind {
+    RECORD_LOAD,
+    RECORD_MOVE,
+    RECORD_LINES,
+    RECORD_CLOSE,
+    RECORD_UNWIND,
+    RECORD_INLINES = 0x52540001, /* Ringtape's own: see doc/jit.md */
 };
 
 struct reader {
@@ -268,13 +273,16 @@ static bool read_header(struct reader *reader, struct cursor *file, struct error
     cursor_u64(file); /* machine, padding */
     reader->pid = cursor_u32(file);
     cursor_u64(file); /* time */
-    reader->source->stamps_are_tsc = cursor_u64(file) & FLAG_TSC;
+
+    uint64_t flags = cursor_u64(file);
+
     cursor_seek(file, size);
     if (magic != JITDUMP_MAGIC || size < FILE_HEADER_BYTES || file->failed)
         return fail(err, "it does not start with a jitdump's header");
     /* 2 is what the specification says, and 1 is what perf and the runtimes write. */
     if (version != 1 && version != 2)
         return fail(err, "it is a jitdump of version %u, and only 1 and 2 are known", version);
+    reader->source->stamps_are_tsc = flags & FLAG_TSC;
     return true;
 }
 

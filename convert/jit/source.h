@@ -15,8 +15,8 @@ typedef ARRAY(struct jit_line) jit_line_array;
 /* A zeroed source is empty. */
 struct jit_source {
     ARRAY(struct jit_placement) placements; /* in the file's order */
-    ARRAY(jit_line_array) line_tables; /* none is empty */
-    uint64_t bad_count; /* lines or records */
+    ARRAY(jit_line_array) line_tables;      /* none is empty */
+    uint64_t bad_count;                     /* lines or records */
     bool stamps_are_tsc;
 };
 

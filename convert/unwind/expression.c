@@ -3,7 +3,7 @@
 #include <dwarf.h>
 
 /* Real expressions have about ten operations, and no loop. */
-enum { MAX_DEPTH = 32, MAX_OPERATIONS = 256 };
+enum { MAX_DEPTH = 32, MAX_OPERATIONS = 64 };
 
 struct evaluation {
     const struct frame_state *state;

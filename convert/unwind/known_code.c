@@ -14,11 +14,12 @@ enum {
     ENDBR_BYTES = 4,
 };
 
-static const char *const entry_names[] = {"_start", "_dl_start_user", "clone",
-                                          "__clone", "clone3",        "__clone3", NULL};
+static const char *const entry_names[] = {"_start", "_dl_start_user", "clone", "__clone",
+                                          "clone3", "__clone3",       NULL};
 /* mcall and morestack move to the scheduler's stack, and are the first frames there. */
-static const char *const go_start_names[] = {"runtime.goexit", "runtime.mstart",    "runtime.rt0_go",
-                                             "runtime.mcall",  "runtime.morestack", NULL};
+static const char *const go_start_names[] = {"runtime.goexit",    "runtime.mstart",
+                                             "runtime.rt0_go",    "runtime.mcall",
+                                             "runtime.morestack", NULL};
 static const char *const signal_return_names[] = {"__kernel_rt_sigreturn", "__restore_rt",
                                                   "runtime.sigreturn",
                                                   "runtime.sigreturn__sigaction", NULL};

@@ -124,8 +124,7 @@ static bool is_entering(const struct rule_draft *draft, const struct machine *ma
                cfi_row_at(table, entry, address - 1, &next, &span) &&
                next.registers[machine->fp].kind == CFI_UNCHANGED;
     return rule->cfa_offset == 2 * machine->word_bytes &&
-           cfi_row_at(table, entry, span.end, &next, &span) &&
-           link_of(&next, machine) == LINK_KEPT;
+           cfi_row_at(table, entry, span.end, &next, &span) && link_of(&next, machine) == LINK_KEPT;
 }
 
 bool rule_draft_from_table(struct rule_draft *draft, const struct machine *machine,

@@ -107,6 +107,9 @@ static enum outcome step_by_row(struct frame_state *frame, const struct frame_ru
     uint64_t values[REGISTER_COUNT] = {0}, known = 0, cfa = 0, pc = 0;
     enum outcome outcome = find_cfa(frame, rule, row, &cfa);
 
+    if (row->return_column != machine->link &&
+        row->registers[row->return_column].kind == CFI_UNCHANGED)
+        return OUTCOME_MALFORMED;
     if (outcome == OUTCOME_DONE)
         outcome = restore_register(frame, row, row->return_column, cfa, &pc);
     if (outcome != OUTCOME_DONE)
@@ -121,16 +124,13 @@ static enum outcome step_by_row(struct frame_state *frame, const struct frame_ru
     values[machine->pc] = pc;
 
     /* Only a signal may change stacks, and only a function that has not used one keeps its sp. */
-    if (row->is_signal_frame) {
-        if (values[machine->sp] <= frame->values[machine->sp])
-            frame->stack.size = 0;
-    } else if (values[machine->sp] < frame->values[machine->sp] ||
-               (values[machine->sp] == frame->values[machine->sp] &&
-                pc == frame->values[machine->pc])) {
+    if (values[machine->sp] < frame->values[machine->sp] && row->is_signal_frame)
+        frame->stack.size = 0;
+    else if (values[machine->sp] < frame->values[machine->sp] ||
+             (values[machine->sp] == frame->values[machine->sp] &&
+              pc == frame->values[machine->pc]))
         return OUTCOME_MALFORMED;
-    } else {
-        known &= ~register_bit(row->return_column);
-    }
+    known &= ~register_bit(row->return_column);
     memcpy(frame->values, values, sizeof values);
     frame->known = known | register_bit(machine->sp) | register_bit(machine->pc);
     return OUTCOME_DONE;

@@ -38,7 +38,8 @@ static uint32_t compile_memo(struct unwinder *unwinder, const struct machine *ma
     return memo;
 }
 
-/* An image and an address make a key of an id_map only if the address is small, as nearly all are. */
+/* An image and an address make a key of an id_map only if the address is small, as nearly all are.
+ */
 static bool has_key(const struct code_site *site)
 {
     return site->kind == SITE_IMAGE && site->address <= UINT32_MAX;

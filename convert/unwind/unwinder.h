@@ -8,8 +8,8 @@ struct unwinder {
     struct unwind_tables *tables;
     ARRAY(struct frame_rule) rules; /* by memo, less one */
     struct interner rule_numbers, rows;
-    struct id_map memos;  /* by image and address; it outlasts the finder's cache of sites */
-    struct id_map roles;  /* the same for unwinder_code_role() */
+    struct id_map memos; /* by image and address; it outlasts the finder's cache of sites */
+    struct id_map roles; /* the same for unwinder_code_role() */
 };
 
 /* Fills in `site->memo`. `machine` is that of generated code. */

@@ -113,7 +113,7 @@ TEST(rules_that_lead_in_a_circle_are_cut_at_once)
                 CUT_BAD_FRAME);
     add_function(&table, EM_X86_64, true, LEAF,
                  BYTES(DW_CFA_def_cfa_offset, 0, DW_CFA_same_value, RIP));
-    assert_walk(EM_X86_64, &table, registers, WORDS(0), "1108 1108", CUT_BAD_FRAME);
+    assert_walk(EM_X86_64, &table, registers, WORDS(0), "1108", CUT_BAD_FRAME);
 }
 
 TEST(arm64_frame_is_found_by_its_record_after_code_without_a_table)
