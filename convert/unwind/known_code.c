@@ -175,8 +175,8 @@ static void draft_for_image(struct rule_draft *draft, struct unwind_tables *tabl
 }
 
 /*
- * On x86-64 a trampoline is [endbr64]; sub $8,%rsp; call; add $8,%rsp; ret, in 11 bytes, or since
- * Python 3.14 [endbr64]; push %rbp; mov %rsp,%rbp; call; pop %rbp; ret, in 8. On arm64 it is
+ * On x86-64 a trampoline is [endbr64]; sub $8,%rsp; call; add $8,%rsp; ret, in 11 bytes, or in later
+ * releases [endbr64]; push %rbp; mov %rsp,%rbp; call; pop %rbp; ret, in 8. On arm64 it is
  * stp x29,x30; mov x29,sp; blr; ldp x29,x30; ret.
  */
 static void draft_python_trampoline(struct rule_draft *draft, const struct machine *machine,
