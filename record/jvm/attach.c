@@ -66,7 +66,7 @@ static bool move_in(int folder, const struct owner *owner, struct error *err)
 }
 
 /* -1 unless it is the JVM itself that listens, since anyone can make a socket in /tmp. */
-static int connect_to(const struct attachment *jvm)
+static int connect_to(const struct hotspot *jvm)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     struct ucred peer;
@@ -87,7 +87,7 @@ static int connect_to(const struct attachment *jvm)
 }
 
 /* A JVM drops a connection that says nothing. */
-static bool is_listening(const struct attachment *jvm)
+static bool is_listening(const struct hotspot *jvm)
 {
     int fd = connect_to(jvm);
     bool listening = fd >= 0;
@@ -110,7 +110,7 @@ static bool send_quit(int folder, uint32_t pid)
            (errno != ESRCH && kill((pid_t)pid, SIGQUIT) == 0);
 }
 
-static bool signal_until_listening(const struct attachment *jvm, int folder, struct error *err)
+static bool signal_until_listening(const struct hotspot *jvm, int folder, struct error *err)
 {
     uint64_t signal_ns = 0, pause_ns = FIRST_RESEND_NS;
 
@@ -130,7 +130,7 @@ static bool signal_until_listening(const struct attachment *jvm, int folder, str
 }
 
 /* With this file in place, SIGQUIT starts the listener instead of printing every thread. */
-static bool start_listener(const struct attachment *jvm, int folder, struct error *err)
+static bool start_listener(const struct hotspot *jvm, int folder, struct error *err)
 {
     char trigger[32];
 
@@ -149,7 +149,7 @@ static bool start_listener(const struct attachment *jvm, int folder, struct erro
     return ok;
 }
 
-bool attachment_open(struct attachment *jvm, uint32_t pid, uint64_t start_ticks, struct error *err)
+bool hotspot_attach(struct hotspot *jvm, uint32_t pid, uint64_t start_ticks, struct error *err)
 {
     struct process_stat stat;
     char path[32];
@@ -168,7 +168,7 @@ bool attachment_open(struct attachment *jvm, uint32_t pid, uint64_t start_ticks,
 }
 
 /* Reads to the end, which comes when the command is done, and keeps the start. */
-static bool read_reply(int fd, uint64_t deadline_ns, struct attach_reply *reply)
+static bool read_reply(int fd, uint64_t deadline_ns, struct hotspot_reply *reply)
 {
     struct pollfd ready = {fd, POLLIN};
     char text[sizeof reply->text], block[4096], *rest;
@@ -194,8 +194,8 @@ static bool read_reply(int fd, uint64_t deadline_ns, struct attach_reply *reply)
     return kept > 0;
 }
 
-bool attachment_command(const struct attachment *jvm, const char *const words[4],
-                        struct attach_reply *reply, struct error *err)
+bool hotspot_command(const struct hotspot *jvm, const char *const words[4],
+                     struct hotspot_reply *reply, struct error *err)
 {
     static const char version[] = "1";
     struct buffer request = {0};

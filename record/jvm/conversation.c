@@ -47,17 +47,17 @@ static bool write_agent(const char *name, struct error *err)
     return ok;
 }
 
-static bool load_agent(const struct attachment *jvm, uint64_t since_ns, struct error *err)
+static bool load_agent(const struct hotspot *jvm, uint64_t since_ns, struct error *err)
 {
     char path[64], options[32];
     const char *name = path + strlen("/tmp/");
-    struct attach_reply reply;
+    struct hotspot_reply reply;
 
     snprintf(path, sizeof path, "/tmp/.ringtape-jvmti-%u.so", jvm->owner.inner_pid);
     snprintf(options, sizeof options, "since=%" PRIu64, since_ns);
 
     bool ok = write_agent(name, err) &&
-              attachment_command(jvm, (const char *[]){"load", path, "true", options}, &reply, err);
+              hotspot_command(jvm, (const char *[]){"load", path, "true", options}, &reply, err);
 
     unlink(name);
     /* The agent's own result follows, in words that differ between releases. */
@@ -69,21 +69,20 @@ static bool load_agent(const struct attachment *jvm, uint64_t since_ns, struct e
 
 bool jvm_converse(const struct jvm_question *question, struct jvm_answer *answer, struct error *err)
 {
-    struct attachment jvm;
-    struct attach_reply reply;
+    struct hotspot jvm;
+    struct hotspot_reply reply;
 
-    if (!attachment_open(&jvm, question->pid, question->start_ticks, err))
+    if (!hotspot_attach(&jvm, question->pid, question->start_ticks, err))
         return false;
     if (question->wants_flags) {
-        if (!attachment_command(&jvm, (const char *[]){"printflag", "PreserveFramePointer", "", ""},
-                                &reply, err))
+        if (!hotspot_command(&jvm, (const char *[]){"printflag", "PreserveFramePointer", "", ""},
+                             &reply, err))
             return false;
         answer->keeps_frame_pointer = strstr(reply.text, "+PreserveFramePointer");
     }
     if (!question->wants_names)
         return true;
-    if (!attachment_command(&jvm, (const char *[]){"jcmd", "Compiler.perfmap", "", ""}, &reply,
-                            err))
+    if (!hotspot_command(&jvm, (const char *[]){"jcmd", "Compiler.perfmap", "", ""}, &reply, err))
         return false;
     if (strstr(reply.text, "Unknown diagnostic command"))
         return load_agent(&jvm, question->since_ns, err);

@@ -128,7 +128,7 @@ static bool has_build_id(void *context, const struct held_file *candidate, struc
     const struct build_id_test *test = context;
     struct build_id found;
 
-    if (!pack_read_build_id(test->desk->courier, candidate, &found, err) && err->code != ENOEXEC)
+    if (!pack_read_build_id(test->desk, candidate, &found, err) && err->code != ENOEXEC)
         return false;
     return same_id(&found, test->wanted) || fail(err, "another file has taken its place");
 }
@@ -165,7 +165,7 @@ static bool look_at_inode(struct binaries *binaries, const struct mapped *mapped
         latest->reported = false;
         return true;
     }
-    if (!pack_read_build_id(binaries->desk->courier, file, &build_id, err) ||
+    if (!pack_read_build_id(binaries->desk, file, &build_id, err) ||
         !inode_content_since(mapped, &file->status, &view.sighting.from_ns, err))
         return false;
     view.sighting.to_ns = opened_ns;

@@ -48,7 +48,7 @@ static bool read_build_id(struct courier *courier, struct mapped *mapped, struct
     if (!locate_mapped_file(courier, mapped, has_inode_of_mapping, &mapped->mapping, &file, err))
         return false;
 
-    bool ok = pack_read_build_id(courier, &file, id, err) &&
+    bool ok = pack_read_build_id(&(struct desk){.courier = courier}, &file, id, err) &&
               inode_content_since(mapped, &file.status, &since_ns, err);
 
     courier_close(courier, &file);

@@ -42,11 +42,11 @@ bool pack_read_headers(struct courier *courier, const struct held_file *file, st
                          err);
 }
 
-bool pack_read_build_id(struct courier *courier, const struct held_file *file, struct build_id *id,
+bool pack_read_build_id(const struct desk *desk, const struct held_file *file, struct build_id *id,
                         struct error *err)
 {
     struct elf_file elf;
-    bool ok = pack_read_headers(courier, file, &elf, err);
+    bool ok = pack_read_headers(desk->courier, file, &elf, err);
 
     *id = elf.build_id;
     elf_file_free(&elf);
