@@ -28,10 +28,11 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors
 AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
 
 AC_ARG_ENABLE([recorder-only],
-    [AS_HELP_STRING([--enable-recorder-only], [build rec alone, which needs only zstd, zlib and libelf])])
+    [AS_HELP_STRING([--enable-recorder-only], [build rec alone, which needs only zstd and zlib])])
 AC_ARG_ENABLE([static-recorder],
     [AS_HELP_STRING([--enable-static-recorder], [link rec statically, to copy it to any host])])
 AM_CONDITIONAL([RECORDER_ONLY], [test "x$enable_recorder_only" = xyes])
+AM_CONDITIONAL([CROSS_COMPILING], [test "x$cross_compiling" = xyes])
 
 dnl RINGTAPE_NEED(PREFIX, MODULES, DEBIAN-PACKAGES)
 AC_DEFUN([RINGTAPE_NEED],
@@ -48,23 +49,32 @@ AC_DEFUN([RINGTAPE_OPTIONAL], [
 ])
 
 RINGTAPE_NEED([FORMAT], [libzstd >= 1.4.0 zlib], [libzstd-dev zlib1g-dev])
-RINGTAPE_NEED([ELF], [libelf], [libelf-dev])
 RINGTAPE_OPTIONAL([libpfm], [the names of the CPU's own events],
     [AC_CHECK_HEADER([perfmon/pfmlib.h],
         [AC_CHECK_LIB([pfm], [pfm_initialize], [found=yes; AC_SUBST([PFM_LIBS], [-lpfm])])])])
 
+AC_ARG_VAR([JAVA_HOME], [the JDK whose headers the JVMTI agent is built with])
+RINGTAPE_OPTIONAL([jvmti], [the agent for JVMs], [
+    javac=`command -v javac` && javac=`readlink -f "$javac"`
+    for jdk in "$JAVA_HOME" "${javac%/bin/javac}" /usr/lib/jvm/default-java; do
+        AS_IF([test -f "$jdk/include/jvmticmlr.h"], [found=yes; break])
+    done
+    AC_SUBST([JVMTI_CFLAGS], ["-isystem $jdk/include -isystem $jdk/include/linux"])
+])
+AM_CONDITIONAL([HAVE_JVMTI], [test $found = yes])
+
 AS_IF([test "x$enable_static_recorder" = xyes], [
     AC_SUBST([REC_LDFLAGS], [-static])
-    ELF_LIBS=`$PKG_CONFIG --static --libs libelf`
     AC_MSG_CHECKING([whether rec's libraries link statically])
     saved_libs=$LIBS
-    LIBS="$REC_LDFLAGS -pthread $ELF_LIBS $PFM_LIBS $FORMAT_LIBS $LIBS"
+    LIBS="$REC_LDFLAGS -pthread $PFM_LIBS $FORMAT_LIBS $LIBS"
     AC_LINK_IFELSE([AC_LANG_PROGRAM()], [AC_MSG_RESULT([yes])],
         [AC_MSG_RESULT([no]); AC_MSG_ERROR([a static library is missing among: $LIBS])])
     LIBS=$saved_libs
 ])
 
 AS_IF([test "x$enable_recorder_only" != xyes], [
+    RINGTAPE_NEED([ELF], [libelf], [libelf-dev])
     RINGTAPE_NEED([DW], [libdw liblzma], [libdw-dev liblzma-dev])
     RINGTAPE_NEED([JSON], [jansson], [libjansson-dev])
     RINGTAPE_NEED([PROTOBUF], [libprotobuf-c], [libprotobuf-c-dev])
