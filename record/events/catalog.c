@@ -79,9 +79,9 @@ bool catalog_fail_unknown(const struct event_host *host, const char *name, struc
         error_advise(err, "did you mean %s?", buffer_string(&similar));
     else if (!native_events_available())
         error_advise(err, "'" REC_NAME " --list-events' shows what this host can record; this "
-                          "build lacks libpfm4, so give the CPU's own events as rNNNN");
+                          "build lacks libpfm4, so give the CPU's own events as rNNNN.");
     else
-        error_advise(err, "'" REC_NAME " --list-events' shows what this host can record");
+        error_advise(err, "'" REC_NAME " --list-events' shows what this host can record.");
     buffer_free(&similar);
     free(typed);
     catalog_free(&catalog);

@@ -1,7 +1,7 @@
 /* Every event that has a name on a host, for listing and for suggestions. */
 #pragma once
 
-#include "record/events/host.h"
+#include "record/events/event_host.h"
 
 /* In the order of the listing. */
 enum event_family {

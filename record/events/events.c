@@ -54,15 +54,15 @@ static bool fail_missing(const struct event_host *host, const struct event *even
                   "cannot count %s: this host has no hardware counters, as in most virtual machines",
                   event->name);
         return fail_advice(err, "use a software event such as " DEFAULT_EVENT "; '" REC_NAME
-                                " --list-events' shows them");
+                                " --list-events' shows them.");
     }
     error_set(err, code == ENOENT ? 0 : code, false, "this host cannot %s %s",
               attr->sample_period ? "sample" : "count", event->name);
     if (attr->precise_ip)
-        return fail_advice(err, "try it with the modifier P, the highest precision that works");
+        return fail_advice(err, "try it with the modifier P, the highest precision that works.");
     if (attr->sample_period && code != ENOENT)
-        return fail_advice(err, "some events can only be counted: try --count");
-    return fail_advice(err, "'" REC_NAME " --list-events' shows what it has");
+        return fail_advice(err, "some events can only be counted: try --count.");
+    return fail_advice(err, "'" REC_NAME " --list-events' shows what it has.");
 }
 
 bool event_fail_unsupported(const struct event *event, int code, struct error *err)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <linux/perf_event.h>
-#include <stdio.h>
 
 #include "format/support/array.h"
 
@@ -55,5 +54,6 @@ bool event_exists_on_cpu(const struct event *event, uint32_t cpu);
 /* For an open that failed with `code` (ENOENT, EOPNOTSUPP, EINVAL...). Returns false. */
 bool event_fail_unsupported(const struct event *event, int code, struct error *err);
 
-/* --list-events. With `patterns`, only the events whose names hold one of them, in full detail. */
+
+#include <stdio.h>
 bool events_list(const string_array *patterns, FILE *out, struct error *err);

@@ -106,7 +106,7 @@ static bool find_by_terms(const struct lookup *lookup, struct error *err)
         return true;
     error_set(err, 0, false, "this host has no PMU named %s", spec->name);
     return fail_advice(err, "'" REC_NAME " --list-events' shows what it has; after the name of an "
-                            "event, the terms are period, freq and name");
+                            "event, the terms are period, freq and name.");
 }
 
 static bool find_generic(const struct lookup *lookup, struct error *err)

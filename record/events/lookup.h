@@ -1,7 +1,7 @@
 /* From the name in an event's specification to the kernel's numbers for it. */
 #pragma once
 
-#include "record/events/host.h"
+#include "record/events/event_host.h"
 #include "record/events/spec.h"
 
 /*

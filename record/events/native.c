@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <perfmon/pfmlib_perf_event.h>
 
-#include "format/support/buffer.h"
+#include "format/support/text.h"
 
 typedef ARRAY(pfm_pmu_info_t) core_tables;
 
@@ -30,6 +30,31 @@ static core_tables present_core_tables(void)
             array_push(&tables, info);
     }
     return tables;
+}
+
+bool native_events_pretend(const char *cpu, struct error *err)
+{
+    struct buffer known = {0};
+    bool found = false;
+    pfm_pmu_t pmu;
+
+    setenv("LIBPFM_FORCE_PMU", cpu, true);
+    pfm_initialize();
+    pfm_for_all_pmus(pmu)
+    {
+        pfm_pmu_info_t info = {.size = sizeof info};
+
+        if (pfm_get_pmu_info(pmu, &info) == PFM_SUCCESS && info.type == PFM_PMU_TYPE_CORE) {
+            found |= same_string(info.name, cpu);
+            buffer_printf(&known, " %s", info.name);
+        }
+    }
+    if (!found) {
+        error_set(err, 0, true, "unknown CPU type '%s'", cpu);
+        error_advise(err, "the types are%s.", buffer_string(&known));
+    }
+    buffer_free(&known);
+    return found;
 }
 
 /* Adds the event, unless another table already gave one for the same kind of core. */
@@ -70,7 +95,7 @@ bool native_events_find(const char *name, const char *attributes, event_array *f
     if (found->count || status == PFM_ERR_NOTFOUND)
         return true;
     error_set(err, 0, true, "%s", pfm_strerror(status));
-    return fail_advice(err, "'" REC_NAME " --list-events %s' shows its unit masks", name);
+    return fail_advice(err, "'" REC_NAME " --list-events %s' shows its unit masks.", name);
 }
 
 char *native_cpu_type(void)
@@ -122,6 +147,11 @@ void native_events_describe(event_catalog *catalog)
 bool native_events_available(void)
 {
     return false;
+}
+
+bool native_events_pretend(const char *cpu UNUSED, struct error *err)
+{
+    return fail(err, "this build lacks libpfm4, which knows the CPU types");
 }
 
 bool native_events_find(const char *name UNUSED, const char *attributes UNUSED,

@@ -4,6 +4,8 @@
 #include "record/events/catalog.h"
 
 bool native_events_available(void);
+/* Takes the tables of another CPU, such as "skl", for this one's. Call it before all the others. */
+bool native_events_pretend(const char *cpu, struct error *err);
 
 /*
  * Adds an event for each kind of core that knows `name`, and none if the name is unknown.

@@ -2,13 +2,14 @@
 
 #include "format/support/text.h"
 #include "record/events/spec.h"
+#include "record/host.h"
 
 #define DEVICES "/sys/bus/event_source/devices"
 
 static bool load_cpus(const struct event_host *host, struct pmu *pmu, const char *file)
 {
     char *list = event_host_read(host, DEVICES "/%s/%s", pmu->name, file);
-    bool found = list && number_list_parse(list, &pmu->cpus);
+    bool found = list && cpu_list_parse(list, &pmu->cpus);
 
     free(list);
     return found;
@@ -101,7 +102,7 @@ static bool place_bits(char *format, uint64_t value, struct perf_event_attr *att
 {
     __u64 *word = config_word(attr, strsep(&format, ":"));
     u32_array bits = {0};
-    bool known = word && format && number_list_parse(format, &bits) && *array_last(&bits) < 64;
+    bool known = word && format && cpu_list_parse(format, &bits) && *array_last(&bits) < 64;
     size_t width = bits.count;
 
     for (size_t i = 0; known && i < width; i++, value >>= 1)
@@ -121,7 +122,7 @@ static bool fail_unknown_field(const struct event_host *host, const struct pmu *
     array_each (name, &fields)
         buffer_printf(&list, "%s, ", *name);
     error_set(err, 0, true, "%s has no term or event '%s'", pmu->name, field);
-    error_advise(err, "its terms are %sconfig, config1, config2, period, freq and name",
+    error_advise(err, "its terms are %sconfig, config1, config2, period, freq and name.",
                  buffer_string(&list));
     buffer_free(&list);
     string_array_free(&fields);

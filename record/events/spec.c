@@ -1,5 +1,4 @@
 #include "record/events/spec.h"
-#include "record/events/host.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -10,8 +9,6 @@
 #define OPERF_FORM "NAME:COUNT[:UNITMASK[:KERNEL[:USER]]]"
 #define OCOUNT_FORM "NAME[:UNITMASK[:KERNEL[:USER]]]"
 
-enum { MAX_LISTED_NUMBER = 65535 };
-
 bool event_number_parse(const char *text, uint64_t *value)
 {
     char *end;
@@ -19,23 +16,6 @@ bool event_number_parse(const char *text, uint64_t *value)
     errno = 0;
     *value = strtoull(text, &end, starts_with(text, "0x") || starts_with(text, "0X") ? 16 : 10);
     return isdigit((unsigned char)*text) && !*end && !errno;
-}
-
-bool number_list_parse(const char *list, u32_array *numbers)
-{
-    for (char *end; isdigit((unsigned char)*list); list = end + 1) {
-        unsigned long first = strtoul(list, &end, 10), last = first;
-
-        if (end[0] == '-' && isdigit((unsigned char)end[1]))
-            last = strtoul(end + 1, &end, 10);
-        if (last < first || last > MAX_LISTED_NUMBER)
-            return false;
-        while (first <= last)
-            array_push(numbers, (uint32_t)first++);
-        if (*end != ',')
-            return !*end;
-    }
-    return false;
 }
 
 /* Up to the next comma or closing brace that is not between slashes. */
@@ -206,7 +186,7 @@ static bool parse_fields(char *text, bool counting, struct event_spec *spec, str
     if (ok && fields.count &&
         (is_number(fields.items[0]) || (counting && is_number(*array_last(&fields))))) {
         ok = parse_oprofile(fields.items, fields.count, counting, spec, err) ||
-             fail_advice(err, "the form is %s", counting ? OCOUNT_FORM : OPERF_FORM);
+             fail_advice(err, "the form is %s.", counting ? OCOUNT_FORM : OPERF_FORM);
     } else {
         array_each (field, &fields)
             array_push(&spec->words, string_copy(*field));

@@ -24,6 +24,3 @@ void event_spec_apply_modifiers(const struct event_spec *spec, struct event *eve
 
 /* Decimal, or hexadecimal after 0x. */
 bool event_number_parse(const char *text, uint64_t *value);
-
-/* Adds the numbers of a list such as "0,2-3". False if it is malformed or empty. */
-bool number_list_parse(const char *list, u32_array *numbers);

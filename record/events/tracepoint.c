@@ -33,7 +33,7 @@ bool tracepoints_readable(const struct event_host *host, struct error *err)
         return fail_advice(err, "as root: mount -t tracefs tracefs /sys/kernel/tracing");
     }
     error_set(err, code, false, "cannot read %s", event_dirs[0]);
-    return fail_advice(err, "run it with sudo");
+    return fail_advice(err, "run it with sudo.");
 }
 
 static void add_tracepoint(const struct event_host *host, const char *dir, const char *subsystem,

@@ -1,9 +1,10 @@
 #include <errno.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "format/generic_event.h"
 #include "format/support/text.h"
-#include "record/events/host.h"
+#include "record/events/event_host.h"
 #include "tests/unit/test.h"
 
 enum { CORE_TYPE = 4, ATOM_TYPE = 10, UNCORE_TYPE = 20 };

@@ -1,34 +1,21 @@
-#include "record/events/host.h"
+#include "record/events/event_host.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/syscall.h>
-#include <sys/utsname.h>
-#include <unistd.h>
 
 #include "format/support/file.h"
 #include "format/support/text.h"
 #include "format/support/units.h"
+#include "record/attach/refusal.h"
 
 #define USUAL_CPU_HZ UINT64_C(3000000000)
 /* Long enough for every PMU, and unlike a frequency under no limit. */
 #define PROBE_PERIOD UINT64_C(1048576)
 
-static int try_open_here(const struct perf_event_attr *attr, int pid, int cpu)
-{
-    struct perf_event_attr copy = *attr;
-    int fd = (int)syscall(SYS_perf_event_open, &copy, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
-
-    if (fd < 0)
-        return errno;
-    close(fd);
-    return 0;
-}
-
 const struct event_host *event_host_or_default(const struct event_host *host)
 {
-    static const struct event_host here = {"", try_open_here};
+    static const struct event_host here = {"", try_event};
 
     return host ? host : &here;
 }
@@ -107,10 +94,7 @@ static char *cpu_info(const struct event_host *host, const char *key)
 
 char *event_host_cpu_model(const struct event_host *host)
 {
-    char *model = cpu_info(host, "model name");
-    struct utsname system;
-
-    return model ? model : string_copy(uname(&system) == 0 ? system.machine : "unknown");
+    return cpu_info(host, "model name");
 }
 
 uint64_t event_host_cpu_hz(const struct event_host *host)

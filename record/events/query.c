@@ -1,5 +1,7 @@
-/* What --list-events prints. */
+#include "record/events/query.h"
+
 #include <errno.h>
+#include <inttypes.h>
 
 #include "format/support/text.h"
 #include "record/events/native.h"
@@ -26,10 +28,10 @@ static void print_cpu_type(const struct event_host *host, FILE *out)
 {
     char *model = event_host_cpu_model(host), *type = native_cpu_type();
 
-    fputs(model, out);
-    if (type)
-        fprintf(out, " (%s)", type);
-    fputc('\n', out);
+    if (model && type)
+        fprintf(out, "%s (%s)\n", model, type);
+    else
+        fprintf(out, "%s\n", model ? model : type ? type : "unknown");
     free(model);
     free(type);
 }
@@ -113,9 +115,9 @@ static size_t print_family(const struct listing *listing, const event_catalog *c
     return printed;
 }
 
-bool events_list(const string_array *patterns, FILE *out, struct error *err)
+static bool list_events(const struct event_host *host, const string_array *patterns, FILE *out,
+                        struct error *err)
 {
-    const struct event_host *host = event_host_or_default(NULL);
     const struct listing listing = {host, patterns, event_host_counts_cycles(host), out};
     event_catalog catalog = catalog_load(host);
     struct error why = {0};
@@ -125,9 +127,84 @@ bool events_list(const string_array *patterns, FILE *out, struct error *err)
     for (enum event_family family = 0; family < FAMILY_COUNT; family++)
         printed += print_family(&listing, &catalog, family);
     catalog_free(&catalog);
-    if (!patterns->count && !tracepoints_readable(host, &why))
+    if (!patterns->count && !*host->root && !tracepoints_readable(host, &why))
         fprintf(out, "\nTracepoints: %s; %s\n", why.cause, why.advice);
-    if (fflush(out) != 0)
-        return fail_errno(err, errno, "cannot write the list");
     return printed || !patterns->count || catalog_fail_unknown(host, patterns->items[0], err);
+}
+
+static void print_encoding(const struct event *event, FILE *out)
+{
+    const struct perf_event_attr *attr = &event->attr;
+    const struct {
+        const char *name;
+        uint64_t value;
+    } fields[] = {
+        {"config1", attr->config1},
+        {"config2", attr->config2},
+        {attr->freq ? "freq" : "period", attr->sample_period},
+        {"precise_ip", attr->precise_ip},
+        {"exclude_user", attr->exclude_user},
+        {"exclude_kernel", attr->exclude_kernel},
+    };
+
+    fprintf(out, "%s: type=%" PRIu32 " config=0x%" PRIx64, event->name, attr->type,
+            (uint64_t)attr->config);
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        if (fields[i].value)
+            fprintf(out, " %s=%" PRIu64, fields[i].name, fields[i].value);
+    fputc('\n', out);
+}
+
+static bool check_events(struct event_request request, const string_array *words, FILE *out,
+                         struct error *err)
+{
+    string_array lists = {0};
+    struct event_set set = {0};
+
+    array_each (list, &request.lists)
+        array_push(&lists, *list);
+    array_each (word, words)
+        array_push(&lists, *word);
+    request.lists = lists;
+
+    bool ok = event_set_resolve(&set, &request, err);
+
+    array_each (event, &set.events)
+        print_encoding(event, out);
+    array_each (note, &set.notes)
+        fprintf(out, "note: %s\n", *note);
+    event_set_free(&set);
+    array_free(&lists);
+    return ok;
+}
+
+static int open_anything(const struct perf_event_attr *attr UNUSED, int pid UNUSED, int cpu UNUSED)
+{
+    return 0;
+}
+
+bool event_query_answer(const struct event_query *query, const struct event_request *request,
+                        const string_array *words, FILE *out, struct error *err)
+{
+    static const struct event_host elsewhere = {"/nonexistent", open_anything};
+    struct event_request asked = *request;
+    bool ok = true;
+
+    if (query->other_cpu && !native_events_pretend(query->other_cpu, err))
+        return false;
+    asked.host = query->other_cpu ? &elsewhere : event_host_or_default(request->host);
+    if (query->cpu_type)
+        print_cpu_type(asked.host, out);
+    else if (query->default_event)
+        fputs(DEFAULT_EVENT "\n", out);
+    else if (query->check)
+        ok = check_events(asked, words, out, err);
+    else
+        ok = list_events(asked.host, words, out, err);
+    return (fflush(out) == 0 || fail_errno(err, errno, "cannot write the answer")) && ok;
+}
+
+bool events_list(const string_array *patterns, FILE *out, struct error *err)
+{
+    return list_events(event_host_or_default(NULL), patterns, out, err);
 }

@@ -19,16 +19,11 @@ char *event_host_read(const struct event_host *host, const char *path_format, ..
 string_array event_host_list(const struct event_host *host, const char *path_format, ...)
     PRINTF_LIKE(2, 3);
 
-/* For the caller to free. */
-char *event_host_cpu_model(const struct event_host *host) NEVER_NULL;
+/* For the caller to free; NULL if the host does not say. */
+char *event_host_cpu_model(const struct event_host *host);
 /* A guess where the host does not say. */
 uint64_t event_host_cpu_hz(const struct event_host *host);
 
 /* 0 if the event exists, or if it is forbidden to find out; or else the kernel's errno. */
 int event_host_probe(const struct event_host *host, const struct event *event);
 bool event_host_counts_cycles(const struct event_host *host);
-
-#undef array_each
-#define array_each(item, array)                                                                    \
-    for (__typeof__(*(array)->items) *item = (array)->items;                                       \
-         (item) && (item) < (array)->items + (array)->count; (item)++)
