@@ -31,6 +31,7 @@ struct recording {
      * known; the passes count the rest.
      */
     struct profile_health health;
+    uint64_t charged_until_ns; /* where `charged_ns` ends; UINT64_MAX if with the samples */
     ARRAY(struct tape_gap) sample_gaps; /* when samples are known to be missing */
     u32_array own_fds;                  /* scratch files, closed with the recording */
 };
@@ -39,6 +40,20 @@ typedef ARRAY(struct recording *) recording_list;
 
 struct recording *recording_new(uint64_t id, const char *source);
 void recording_free(struct recording *recording);
+
+/* Adds a sentence, which it takes over, to the header's notes, unless it is there already. */
+void recording_note(struct recording *recording, char *note);
+
+/* Side-band was lost in that time: the timeline doubts it, and the report says so. */
+void recording_add_doubt(struct recording *recording, uint64_t from_ns, uint64_t to_ns);
+
+/* `first_ns` as time since the epoch, or 0 if that is not known. */
+uint64_t recording_realtime_ns(const struct recording *recording);
+
+/* The event whose samples coverage is reckoned from, or NULL. */
+const struct tape_event *recording_clock_event(const struct recording *recording);
+/* The event that gives waits, or NULL. */
+const struct tape_event *recording_off_cpu_event(const struct recording *recording);
 
 /* Call it once `header.events` and their ids are complete. */
 void recording_index_events(struct recording *recording);

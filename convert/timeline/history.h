@@ -5,7 +5,14 @@
 #include "format/support/hash.h"
 
 /* In the order in which they apply at equal times. */
-enum happening_kind { HAPPENING_FORK, HAPPENING_EXEC, HAPPENING_RENAME, HAPPENING_MMAP };
+enum happening_kind {
+    HAPPENING_UNSEEN_FORK, /* known only from a reading's start time */
+    HAPPENING_FORK,
+    HAPPENING_EXEC,
+    HAPPENING_RENAME,
+    HAPPENING_MMAP,
+    HAPPENING_EXIT,
+};
 
 struct happening {
     uint64_t time_ns;
@@ -35,8 +42,8 @@ struct history {
 };
 
 /*
- * Takes note of a FORK, COMM, MMAP, MMAP2 or CGROUP record, and ignores any other. Returns false
- * if the record is malformed.
+ * Takes note of a FORK, EXIT, COMM, MMAP, MMAP2 or CGROUP record, and ignores any other. Returns
+ * false if the record is malformed.
  */
 bool history_add_record(struct history *history, const struct kernel_record *record,
                         uint64_t time_ns);
@@ -46,4 +53,13 @@ void history_add_gap(struct history *history, uint64_t from_ns, uint64_t to_ns);
 /* The row in `files` for the file of `mapping`. */
 uint32_t history_file(struct history *history, const struct tape_mapping *mapping);
 
+/* Puts all in an order that does not depend on the order of arrival, and drops repeats. */
+void history_sort(struct history *history);
+
 void history_free(struct history *history);
+
+/* Sorts gaps and joins those that touch. Returns how many are left. */
+size_t gaps_merge(struct tape_gap *gaps, size_t count);
+/* The first of merged `gaps` that touches the given time, or NULL. */
+const struct tape_gap *gap_within(const struct tape_gap *gaps, size_t count, uint64_t from_ns,
+                                  uint64_t to_ns);

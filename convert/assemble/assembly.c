@@ -1,0 +1,159 @@
+#include "convert/assemble/assembly.h"
+
+#include "format/support/text.h"
+
+enum { BLOCK_LEVEL = 1 };
+
+void assembly_init(struct assembly *assembly, const struct scene *scenes,
+                   struct profile_writer *writer)
+{
+    *assembly = (struct assembly){.writer = writer, .scenes = scenes};
+    assembly->threads.profile = &assembly->profile;
+    profile_init(&assembly->profile);
+    stack_tree_init(&assembly->tree);
+}
+
+static void full_blocks_free(struct full_blocks *full)
+{
+    array_each (block, &full->blocks)
+        sample_block_free(block);
+    array_free(&full->blocks);
+}
+
+void assembly_free(struct assembly *assembly)
+{
+    profile_free(&assembly->profile);
+    stack_tree_free(&assembly->tree);
+    array_free(&assembly->samples_by_node);
+    thread_table_free(&assembly->threads);
+    sample_block_free(&assembly->block);
+    full_blocks_free(&assembly->full);
+}
+
+static uint32_t event_row(struct profile *profile, const struct tape_event *event)
+{
+    struct profile_event wanted = {*or_empty(event->name) ? event->name : "[unnamed event]",
+                                   tape_event_counts_time(event), event->role == EVENT_OFF_CPU};
+
+    for (uint32_t row = 1; row < profile->events.count; row++) {
+        const struct profile_event *known = &profile->events.items[row];
+
+        if (same_string(known->name, wanted.name) && known->counts_time == wanted.counts_time &&
+            known->off_cpu == wanted.off_cpu)
+            return row;
+    }
+    wanted.name = string_copy(wanted.name);
+    array_push(&profile->events, wanted);
+    return (uint32_t)profile->events.count - 1;
+}
+
+uint32_t *assembly_event_rows(struct assembly *assembly, const struct scene *scene)
+{
+    const struct tape_header *header = &scene->recording->header;
+    uint32_t *rows = memory_zeroed(header->events.count, sizeof *rows), first = 0;
+
+    for (size_t i = 0; i < header->events.count; i++) {
+        if (header->events.items[i].role != EVENT_SIDE_BAND)
+            rows[i] = event_row(&assembly->profile, &header->events.items[i]);
+        first = first ?: rows[i];
+    }
+    /* A sample that claims to be of a side-band event is kept all the same. */
+    for (size_t i = 0; i < header->events.count; i++)
+        rows[i] = rows[i] ?: first ?: event_row(&assembly->profile, header->events.items);
+    return rows;
+}
+
+uint32_t assembly_thread_row(struct assembly *assembly, const struct sampled_thread *thread)
+{
+    return thread_table_row(&assembly->threads, (uint32_t)(thread->scene - assembly->scenes) + 1,
+                            thread);
+}
+
+static void close_block(struct assembly *assembly)
+{
+    if (!assembly->full.blocks.count)
+        assembly->full.first_sequence = assembly->block_count;
+    array_push(&assembly->full.blocks, assembly->block);
+    assembly->block = (struct sample_block){0};
+    assembly->block_count++;
+}
+
+void assembly_add_samples(struct assembly *assembly, const struct scene *scene,
+                          const struct sample_block *samples)
+{
+    struct sample_block *block = &assembly->block;
+
+    array_extend(&assembly->samples_by_node, assembly->tree.nodes.count);
+    for (size_t i = 0; i < samples->count; i++)
+        assembly->samples_by_node.items[samples->columns[COLUMN_STACK][i]]++;
+    for (size_t done = 0; done < samples->count;) {
+        size_t count = MIN(samples->count - done, SAMPLE_BLOCK_MAX - block->count);
+
+        sample_block_reserve(block, SAMPLE_BLOCK_MAX);
+        for (size_t column = 0; column < COLUMN_END; column++)
+            memcpy(block->columns[column] + block->count, samples->columns[column] + done,
+                   count * sizeof(uint64_t));
+        block->count += count;
+        done += count;
+        if (block->count == SAMPLE_BLOCK_MAX)
+            close_block(assembly);
+    }
+    assembly->profile.sample_count += samples->count;
+    scene->recording->health.samples += samples->count;
+}
+
+struct full_blocks assembly_take_blocks(struct assembly *assembly, bool all)
+{
+    if (all && assembly->block.count)
+        close_block(assembly);
+
+    struct full_blocks full = assembly->full;
+
+    assembly->full = (struct full_blocks){0};
+    return full;
+}
+
+void assembly_pack_blocks(const struct assembly *assembly, struct full_blocks *full,
+                          struct buffer *out)
+{
+    struct chunk_packer *packer = full->blocks.count ? chunk_packer_new(BLOCK_LEVEL) : NULL;
+
+    array_each (block, &full->blocks)
+        profile_writer_pack(assembly->writer, packer, full->first_sequence++, block, out);
+    chunk_packer_free(packer);
+    full_blocks_free(full);
+}
+
+bool assembly_write_blocks(struct assembly *assembly, bool all, struct error *err)
+{
+    struct full_blocks full = assembly_take_blocks(assembly, all);
+    struct buffer chunks = {0};
+
+    assembly_pack_blocks(assembly, &full, &chunks);
+
+    bool ok = profile_writer_put(assembly->writer, buffer_bytes(&chunks), err);
+
+    buffer_free(&chunks);
+    return ok;
+}
+
+void assembly_add_recording(struct assembly *assembly, const struct scene *scene)
+{
+    const struct recording *recording = scene->recording;
+    struct profile_recording *row = array_add(&assembly->profile.recordings);
+    struct profile_health *health = &row->health;
+
+    row->id = recording->id;
+    row->source = string_copy(recording->source);
+    row->start_ns = scene->start_ns;
+    row->end_ns = MAX(row->start_ns, scene_profile_time(scene, recording->last_ns));
+    wire_copy(&tape_header_schema, &recording->header, &row->header);
+    array_each (event, &row->header.events)
+        array_free(&event->ids);
+    wire_copy(&profile_health_schema, &recording->health, health);
+    health->complete &= !health->damaged_bytes;
+    array_each (doubt, &health->doubts)
+        *doubt = (struct tape_gap){MIN(scene_profile_time(scene, doubt->from_ns), row->end_ns),
+                                   MIN(scene_profile_time(scene, doubt->to_ns), row->end_ns)};
+    health->doubts.count = gaps_merge(health->doubts.items, health->doubts.count);
+}

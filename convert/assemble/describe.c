@@ -1,0 +1,208 @@
+#include "convert/assemble/describe.h"
+
+#include <stdatomic.h>
+
+#include "format/support/parallel.h"
+#include "format/support/units.h"
+
+#define MAX_CODE_BYTES MIB
+/* Leaves a profile's readers room for any real name. */
+enum { MAX_NAME_BYTES = 1 << 16 };
+
+struct wanted {
+    uintptr_t source; /* the image, kernel or JIT that knows it */
+    uint64_t address;
+    uint32_t location;
+};
+
+struct description_group {
+    const struct wanted *wanted;
+    size_t count;
+    struct interner strings;
+    ARRAY(struct source_frame) frames;
+};
+
+struct describing {
+    const struct describe_request *request;
+    struct descriptions *descriptions;
+    atomic_size_t next_group, locations_done;
+};
+
+static struct bytes keep_bytes(struct description_group *group, struct bytes bytes)
+{
+    if (!bytes.size)
+        return (struct bytes){0};
+
+    uint32_t id = interner_add(&group->strings, bytes);
+
+    return group->strings.entries.items[id - 1];
+}
+
+static const char *keep(struct description_group *group, const char *text)
+{
+    if (!text)
+        return NULL;
+    return (const char *)keep_bytes(
+               group, (struct bytes){(const uint8_t *)text, strnlen(text, MAX_NAME_BYTES)})
+        .data;
+}
+
+static struct source_file keep_file(struct description_group *group, struct source_file file)
+{
+    file.path = keep(group, file.path);
+    file.md5 = keep_bytes(group, file.md5);
+    return file;
+}
+
+static void keep_frames(struct description_group *group, const struct code_name *name,
+                        struct description *out)
+{
+    size_t count = name->unnamed ? 0 : name->frames.count;
+
+    /* Of an absurd chain, the outermost frames are kept. */
+    out->frame_count = (uint32_t)MIN(count, PROFILE_MAX_INLINE_DEPTH);
+    for (size_t i = count - out->frame_count; i < count; i++) {
+        struct source_frame frame = name->frames.items[i];
+
+        frame.name = keep(group, frame.name) ?: "[unnamed]";
+        frame.linkage_name = keep(group, frame.linkage_name);
+        frame.file = keep_file(group, frame.file);
+        frame.declared_in = keep_file(group, frame.declared_in);
+        array_push(&group->frames, frame);
+    }
+}
+
+/* Returns the name of the image. */
+static const char *look_up(const struct describe_request *request, const struct location *location,
+                           struct code_name *name)
+{
+    const struct module *module = &request->modules->rows.items[location->module];
+
+    code_name_reset(name);
+    switch (module->kind) {
+    case MODULE_IMAGE:
+        image_describe(module->image, location->address, name);
+        if (name->unnamed && !name->size &&
+            !unwind_tables_range(request->tables, module->image, location->address, &name->start,
+                                 &name->size))
+            name->size = 0;
+        if (name->unnamed && name->size)
+            name->code = image_code(module->image, name->start, name->size);
+        break;
+    case MODULE_KERNEL:
+        return kernel_describe(module->kernel, location->address, name);
+    case MODULE_GENERATED:
+        if (location->code)
+            jit_describe(module->jit, location->code, location->address, name);
+        else
+            name->unnamed = UNNAMED_GENERATED;
+        break;
+    case MODULE_PLACEHOLDER:
+        name->unnamed = module->unnamed;
+        break;
+    }
+    return module->name;
+}
+
+static void describe_group(const struct describe_request *request, struct description_group *group,
+                           struct description *by_location)
+{
+    const struct location *locations = request->tree->locations.items;
+    const struct module *module =
+        &request->modules->rows.items[locations[group->wanted->location].module];
+    struct code_name name = {0};
+    struct bytes last_code = {0}, last_copy = {0};
+
+    for (const struct wanted *wanted = group->wanted; wanted < group->wanted + group->count;
+         wanted++) {
+        struct description *out = &by_location[wanted->location];
+        const char *image_name = look_up(request, &locations[wanted->location], &name);
+
+        *out = (struct description){image_name, name.unnamed,
+                                    name.size ? name.start : wanted->address, name.size};
+        keep_frames(group, &name, out);
+        if (!request->samples_by_location[wanted->location] || name.code.size != name.size ||
+            name.size > MAX_CODE_BYTES)
+            continue;
+        if (name.code.data != last_code.data || name.code.size != last_code.size)
+            last_copy = keep_bytes(group, name.code);
+        last_code = name.code;
+        out->code = last_copy;
+    }
+    if (module->kind == MODULE_IMAGE)
+        image_describe_end(module->image);
+    array_free(&name.frames);
+
+    /* The frames have stopped moving. */
+    for (size_t i = 0, frame = 0; group->frames.count && i < group->count; i++) {
+        by_location[group->wanted[i].location].frames = group->frames.items + frame;
+        frame += by_location[group->wanted[i].location].frame_count;
+    }
+}
+
+static void describe_groups(void *context)
+{
+    struct describing *describing = context;
+    const struct describe_request *request = describing->request;
+    struct descriptions *descriptions = describing->descriptions;
+
+    for (size_t index; (index = describing->next_group++) < descriptions->groups.count;) {
+        struct description_group *group = &descriptions->groups.items[index];
+
+        console_progress(request->console, "names",
+                         (double)describing->locations_done /
+                             (double)request->tree->locations.count);
+        describe_group(request, group, descriptions->by_location);
+        describing->locations_done += group->count;
+    }
+}
+
+static int compare_wanted(const void *left, const void *right)
+{
+    const struct wanted *a = left, *b = right;
+
+    return COMPARE(a->source, b->source) ?: COMPARE(a->address, b->address) ?: COMPARE(a->location, b->location);
+}
+
+static int compare_largest_first(const void *left, const void *right)
+{
+    const struct description_group *a = left, *b = right;
+
+    return COMPARE(b->count, a->count) ?: COMPARE(a->wanted->location, b->wanted->location);
+}
+
+void descriptions_make(struct descriptions *descriptions, const struct describe_request *request)
+{
+    const struct stack_tree *tree = request->tree;
+    struct describing describing = {request, descriptions};
+    ARRAY(struct wanted) all = {0};
+
+    *descriptions =
+        (struct descriptions){memory_zeroed(tree->locations.count, sizeof(struct description))};
+    for (uint32_t row = 1; row < tree->locations.count; row++) {
+        const struct location *location = &tree->locations.items[row];
+
+        array_push(&all,
+                   (struct wanted){module_source(&request->modules->rows.items[location->module]),
+                                   location->address, row});
+    }
+    array_sort(&all, compare_wanted);
+    array_each (wanted, &all) {
+        if (wanted == all.items || wanted->source != wanted[-1].source)
+            array_push(&descriptions->groups, (struct description_group){wanted});
+        array_last(&descriptions->groups)->count++;
+    }
+    array_sort(&descriptions->groups, compare_largest_first);
+    parallel_run(MIN(request->jobs, descriptions->groups.count), describe_groups, &describing);
+    array_free(&all);
+}
+
+void descriptions_free(struct descriptions *descriptions)
+{
+    array_each (group, &descriptions->groups) {
+        interner_free(&group->strings);
+        array_free(&group->frames);
+    }
+    array_free(&descriptions->groups);
+    free(descriptions->by_location);
+}

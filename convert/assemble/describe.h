@@ -1,0 +1,33 @@
+/* Looks up each distinct location once, on all cores: one binary, kernel or JIT to a thread. */
+#pragma once
+
+#include "convert/resolve/module.h"
+#include "convert/resolve/stack_tree.h"
+#include "convert/unwind/unwind.h"
+
+/* A code_name that lasts. */
+struct description {
+    const char *image_name;
+    enum unnamed_cause unnamed;
+    uint64_t start, size;
+    struct bytes code;
+    const struct source_frame *frames;
+    uint32_t frame_count;
+};
+
+struct descriptions {
+    struct description *by_location;
+    ARRAY(struct description_group) groups; /* own what the descriptions point to */
+};
+
+struct describe_request {
+    const struct stack_tree *tree;
+    const uint64_t *samples_by_location; /* code is kept only where there are any */
+    const struct modules *modules;
+    struct unwind_tables *tables;
+    size_t jobs;
+    const struct console *console;
+};
+
+void descriptions_make(struct descriptions *descriptions, const struct describe_request *request);
+void descriptions_free(struct descriptions *descriptions);

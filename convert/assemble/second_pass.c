@@ -1,0 +1,187 @@
+#include "convert/assemble/second_pass.h"
+
+#include <stdatomic.h>
+
+#include "convert/assemble/waits.h"
+#include "format/support/parallel.h"
+#include "format/support/units.h"
+
+/* Small batches are taken several at a time, so that threads rarely wait for their turn. */
+#define TASK_BYTES (512 * KIB)
+/* A resolver's tree only saves work. Past this size it starts again, which bounds memory. */
+enum { MAX_RESOLVER_NODES = 1 << 19 };
+
+struct task_list {
+    struct second_pass *pass;
+    const struct scene *scene;
+    uint32_t *event_rows;
+    struct waits *waits;         /* or NULL */
+    ARRAY(size_t) first_batches; /* of each task, and then the end */
+    atomic_size_t next_task;
+    struct turnstile joining, writing;
+    atomic_bool failed;
+    struct error *err; /* set by whoever sets `failed` */
+};
+
+struct worker {
+    struct resolver *resolver;
+    struct stack_tree_copies stack_rows;
+    u32_array thread_rows;
+    uint64_t bytes;
+};
+
+static void worker_free(struct worker *worker)
+{
+    resolver_free(worker->resolver);
+    stack_tree_copies_free(&worker->stack_rows);
+    array_free(&worker->thread_rows);
+    *worker = (struct worker){0};
+}
+
+static inline uint32_t thread_row(struct assembly *assembly, struct worker *worker, uint64_t own)
+{
+    uint32_t *row = &worker->thread_rows.items[own];
+
+    if (!*row)
+        *row = assembly_thread_row(assembly, resolver_thread(worker->resolver, (uint32_t)own));
+    return *row;
+}
+
+static inline uint32_t stack_row(struct assembly *assembly, struct worker *worker, uint64_t own)
+{
+    struct stack_tree_copies *copies = &worker->stack_rows;
+
+    if (own < copies->nodes.count && copies->nodes.items[own])
+        return copies->nodes.items[own];
+    return stack_tree_copy(&assembly->tree, &worker->resolver->tree, (uint32_t)own, copies);
+}
+
+static void join_counts(struct recording *recording, const struct resolved *resolved)
+{
+    struct profile_health *health = &recording->health;
+
+    array_extend(&health->cuts, CUT_END);
+    for (size_t cut = 0; cut < CUT_END; cut++)
+        health->cuts.items[cut] += resolved->cuts[cut];
+    health->sampled_ns += resolved->sampled_ns;
+    health->idle_samples += resolved->idle_samples;
+    health->duplicates += resolved->duplicates;
+    health->samples_damaged += resolved->damaged_samples;
+    health->damaged_bytes += resolved->damaged_bytes;
+    array_each (loss, &resolved->losses)
+        array_push(&recording->sample_gaps, *loss);
+}
+
+static bool join(struct task_list *tasks, struct worker *worker, struct error *err)
+{
+    struct second_pass *pass = tasks->pass;
+    struct assembly *assembly = pass->assembly;
+    struct resolved *resolved = &worker->resolver->resolved;
+    uint64_t **columns = resolved->samples.columns;
+    uint64_t percent = pass->bytes_done * 100 / pass->bytes_in_all;
+    bool ok = true;
+
+    array_extend(&worker->thread_rows, worker->resolver->threads.entries.count + 1);
+    for (size_t i = 0; i < resolved->samples.count; i++) {
+        columns[COLUMN_THREAD][i] = thread_row(assembly, worker, columns[COLUMN_THREAD][i]);
+        columns[COLUMN_STACK][i] = stack_row(assembly, worker, columns[COLUMN_STACK][i]);
+        columns[COLUMN_EVENT][i] = tasks->event_rows[columns[COLUMN_EVENT][i]];
+    }
+    assembly_add_samples(assembly, tasks->scene, &resolved->samples);
+    array_each (mark, &resolved->marks) {
+        mark->thread = thread_row(assembly, worker, mark->thread);
+        mark->stack = stack_row(assembly, worker, mark->stack);
+        ok = ok && waits_add(tasks->waits, mark, err);
+    }
+    join_counts(tasks->scene->recording, resolved);
+    pass->bytes_done += worker->bytes;
+    if (pass->bytes_done * 100 / pass->bytes_in_all > percent)
+        console_progress(pass->console, "samples",
+                         (double)pass->bytes_done / (double)pass->bytes_in_all);
+    return ok;
+}
+
+static bool resolve(struct task_list *tasks, size_t task, struct worker *worker, struct error *err)
+{
+    const struct batch *batches = tasks->scene->recording->batches.items;
+
+    if (worker->resolver && worker->resolver->tree.nodes.count > MAX_RESOLVER_NODES)
+        worker_free(worker);
+    if (!worker->resolver)
+        worker->resolver = resolver_new(tasks->pass->modules, tasks->pass->tables);
+    resolver_clear(worker->resolver);
+    worker->bytes = 0;
+    for (size_t i = tasks->first_batches.items[task]; i < tasks->first_batches.items[task + 1];
+         i++) {
+        worker->bytes += batches[i].chunk.payload_bytes;
+        if (!resolver_add_batch(worker->resolver, tasks->scene, &batches[i], err))
+            return false;
+    }
+    return true;
+}
+
+static void work(void *context)
+{
+    struct task_list *tasks = context;
+    struct assembly *assembly = tasks->pass->assembly;
+    struct worker worker = {0};
+    struct buffer chunks = {0};
+    struct error err;
+
+    /* A task that was taken passes both turnstiles even after a failure, or the next would wait. */
+    for (size_t task;
+         !tasks->failed && (task = tasks->next_task++) + 1 < tasks->first_batches.count;) {
+        bool ok = resolve(tasks, task, &worker, &err);
+
+        turnstile_enter(&tasks->joining, task);
+        ok = ok && join(tasks, &worker, &err);
+
+        struct full_blocks full = assembly_take_blocks(assembly, false);
+
+        turnstile_leave(&tasks->joining);
+        chunks.size = 0;
+        assembly_pack_blocks(assembly, &full, &chunks);
+        turnstile_enter(&tasks->writing, task);
+        if (!tasks->failed &&
+            !(ok && profile_writer_put(assembly->writer, buffer_bytes(&chunks), &err))) {
+            *tasks->err = err;
+            tasks->failed = true;
+        }
+        turnstile_leave(&tasks->writing);
+    }
+    buffer_free(&chunks);
+    worker_free(&worker);
+}
+
+bool second_pass_run(struct second_pass *pass, const struct scene *scene, struct error *err)
+{
+    const struct recording *recording = scene->recording;
+    const struct tape_event *off_cpu = recording_off_cpu_event(recording);
+    struct task_list tasks = {pass,
+                              scene,
+                              assembly_event_rows(pass->assembly, scene),
+                              .joining = TURNSTILE_INIT,
+                              .writing = TURNSTILE_INIT,
+                              .err = err};
+    uint64_t task_bytes = TASK_BYTES;
+
+    if (off_cpu)
+        tasks.waits = waits_new(pass->assembly, scene,
+                                tasks.event_rows[off_cpu - recording->header.events.items]);
+    for (size_t i = 0; i < recording->batches.count; i++) {
+        if (task_bytes >= TASK_BYTES) {
+            array_push(&tasks.first_batches, i);
+            task_bytes = 0;
+        }
+        task_bytes += recording->batches.items[i].chunk.payload_bytes;
+    }
+    array_push(&tasks.first_batches, recording->batches.count);
+    parallel_run(MIN(pass->jobs, tasks.first_batches.count - 1), work, &tasks);
+
+    bool ok = !tasks.failed && (!tasks.waits || waits_finish(tasks.waits, err));
+
+    waits_free(tasks.waits);
+    array_free(&tasks.first_batches);
+    free(tasks.event_rows);
+    return ok;
+}

@@ -1,0 +1,16 @@
+/* The two passes, from recordings to a profile on disk. */
+#pragma once
+
+#include "convert/input/inputs.h"
+#include "convert/names/image.h"
+
+struct conversion_options {
+    const char *output;
+    struct image_search search;
+    size_t jobs;
+    bool strict;
+};
+
+/* Uses up the inputs' histories. It warns of what is missing, and ends with a summary. */
+bool convert(struct inputs *inputs, const struct conversion_options *options,
+             const struct console *console, struct error *err);

@@ -1,0 +1,52 @@
+/* Resolves batches against their scene. One resolver serves one thread, and shares nothing. */
+#pragma once
+
+#include "convert/resolve/sample_stack.h"
+#include "convert/resolve/sampled_thread.h"
+
+enum mark_kind { MARK_STACK, MARK_BLOCKED, MARK_PREEMPTED, MARK_RESUMED };
+
+/* One step of a thread off or onto a CPU. A MARK_STACK comes just before its switch-out. */
+struct switch_mark {
+    uint64_t time_ns; /* on the tape's clock */
+    uint32_t thread, stack;
+    uint32_t cpu;
+    uint8_t kind, cut;
+};
+
+/* Threads and stacks are rows of the resolver's own tables; events, of the recording's header. */
+struct resolved {
+    struct sample_block samples;
+    ARRAY(struct switch_mark) marks;
+    ARRAY(struct tape_gap) losses; /* of samples or switches, in a ring */
+    uint64_t cuts[CUT_END];
+    uint64_t sampled_ns, idle_samples, duplicates;
+    uint64_t damaged_samples, damaged_bytes;
+};
+
+struct resolver {
+    struct stack_tree tree;
+    struct interner threads; /* of struct sampled_thread */
+    struct resolved resolved;
+
+    struct batch_reader *reader;
+    struct stack_builder *stacks;
+    struct cached_task *tasks;
+    struct id_map last_by_cpu; /* to a row of `last_times_ns`, in this batch */
+    u64_array last_times_ns;
+};
+
+struct resolver *resolver_new(const struct modules *modules, struct unwind_tables *tables);
+void resolver_free(struct resolver *resolver);
+
+/* Adds to `resolved`. Fails only if the file cannot be read; damage is counted. */
+bool resolver_add_batch(struct resolver *resolver, const struct scene *scene,
+                        const struct batch *batch, struct error *err);
+/* Empties `resolved`. */
+void resolver_clear(struct resolver *resolver);
+
+static inline const struct sampled_thread *resolver_thread(const struct resolver *resolver,
+                                                           uint32_t row)
+{
+    return (const struct sampled_thread *)resolver->threads.entries.items[row - 1].data;
+}

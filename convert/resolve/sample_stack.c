@@ -1,0 +1,226 @@
+#include "convert/resolve/sample_stack.h"
+
+enum {
+    CHAIN_CACHE_SLOTS = 1 << 16,
+    MAX_KERNEL_FRAMES = PROFILE_MAX_STACK_DEPTH - UNWIND_MAX_FRAMES - 1,
+    /* Frame-pointer samples copy a word or two, for a leaf's return address. */
+    MIN_UNWINDABLE_BYTES = 64,
+};
+
+struct cached_chain {
+    uint64_t hash;
+    struct built_stack stack;
+};
+
+struct stack_builder {
+    struct sites sites;
+    struct unwinder *unwinder;
+    struct unwound user;
+    u32_array locations; /* of the stack being built, root first */
+    /* The last stack that was built, root first. The next mostly starts alike. */
+    u32_array last_locations, last_nodes;
+    struct cached_chain *chains;
+};
+
+struct stack_builder *stack_builder_new(const struct modules *modules, struct unwind_tables *tables,
+                                        struct stack_tree *tree)
+{
+    struct stack_builder *builder = NEW(struct stack_builder);
+
+    sites_init(&builder->sites, modules, tree);
+    builder->unwinder = unwinder_new(tables);
+    builder->chains = memory_zeroed(CHAIN_CACHE_SLOTS, sizeof *builder->chains);
+    return builder;
+}
+
+void stack_builder_free(struct stack_builder *builder)
+{
+    if (!builder)
+        return;
+    sites_free(&builder->sites);
+    unwinder_free(builder->unwinder);
+    array_free(&builder->user.locations);
+    array_free(&builder->locations);
+    array_free(&builder->last_locations);
+    array_free(&builder->last_nodes);
+    free(builder->chains);
+    free(builder);
+}
+
+struct chain_parts {
+    struct bytes kernel, user;
+    size_t frames;
+};
+
+static struct chain_parts split_chain(struct bytes chain)
+{
+    struct chain_parts parts = {0};
+    struct bytes ignored = {0}, *part = &ignored;
+
+    for (size_t i = 0; i < chain.size / sizeof(uint64_t); i++) {
+        uint64_t word = word_at(chain, i);
+
+        if (word < (uint64_t)PERF_CONTEXT_MAX) {
+            part->size += sizeof word;
+            parts.frames++;
+            continue;
+        }
+        part = &ignored;
+        if (word == (uint64_t)PERF_CONTEXT_KERNEL && !parts.kernel.size)
+            part = &parts.kernel;
+        if (word == (uint64_t)PERF_CONTEXT_USER && !parts.user.size)
+            part = &parts.user;
+        part->data = chain.data + (i + 1) * sizeof word;
+    }
+    return parts;
+}
+
+static unsigned mode_of(const struct batch_item *item)
+{
+    return item->record.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}
+
+bool sample_has_user_state(const struct batch_item *item)
+{
+    return mode_of(item) == PERF_RECORD_MISC_USER || item->sample.regs_abi ||
+           split_chain(item->sample.callchain).user.size;
+}
+
+static bool copies_stacks(const struct tape_event *event)
+{
+    return (event->sample_type & PERF_SAMPLE_STACK_USER) &&
+           event->sample_stack_user >= MIN_UNWINDABLE_BYTES;
+}
+
+static void add_location(struct stack_builder *builder, uint32_t module, uint64_t address)
+{
+    array_push(&builder->locations,
+               stack_tree_location(builder->sites.tree, (struct location){module, address}));
+}
+
+static uint32_t intern_locations(struct stack_builder *builder)
+{
+    const u32_array *locations = &builder->locations;
+    size_t depth = 0, known = MIN(locations->count, builder->last_nodes.count);
+
+    while (depth < known && builder->last_locations.items[depth] == locations->items[depth])
+        depth++;
+    builder->last_locations.count = builder->last_nodes.count = depth;
+
+    uint32_t node = depth ? builder->last_nodes.items[depth - 1] : 0;
+
+    for (; depth < locations->count; depth++) {
+        node = stack_tree_node(builder->sites.tree, node, locations->items[depth]);
+        array_push(&builder->last_locations, locations->items[depth]);
+        array_push(&builder->last_nodes, node);
+    }
+    return node;
+}
+
+static void unwind_user_side(struct stack_builder *builder, const struct batch_item *item,
+                             const struct user_chain *chain, bool has_user_side)
+{
+    const struct tape_header *header = &builder->sites.moment.scene->recording->header;
+    struct code_finder *finder = &builder->sites.finder;
+    struct unwound *user = &builder->user;
+    bool wants_stack =
+        copies_stacks(item->event) || (item->event->sample_type & PERF_SAMPLE_CALLCHAIN);
+
+    user->locations.count = 0;
+    user->cut = CUT_NONE;
+    if (copies_stacks(item->event) && item->sample.regs_abi)
+        unwind_stack_copy(builder->unwinder, header, item->event, &item->sample, finder, user);
+    else if (chain->addresses.size)
+        unwind_frame_pointers(builder->unwinder, header, chain, finder, user);
+    else if (chain->at_max_stack)
+        user->cut = CUT_MAX_STACK;
+    else if (wants_stack && has_user_side)
+        user->cut = CUT_NO_USER_STATE;
+    if (!user->locations.count && mode_of(item) != PERF_RECORD_MISC_KERNEL)
+        array_push(&user->locations, finder->find(finder, item->sample.ip)->location);
+}
+
+static void add_kernel_side(struct stack_builder *builder, struct bytes chain, uint64_t ip)
+{
+    uint32_t kernel = builder->sites.moment.scene->kernel_module;
+
+    /* A return address may lie just past the end of a function that never returns. */
+    for (size_t i = MIN(chain.size / sizeof(uint64_t), MAX_KERNEL_FRAMES); i > 1; i--)
+        add_location(builder, kernel, word_at(chain, i - 1) - 1);
+    add_location(builder, kernel, ip);
+}
+
+static struct built_stack build(struct stack_builder *builder, const struct batch_item *item,
+                                uint64_t leaf_return, bool has_user_side)
+{
+    uint32_t max_stack = builder->sites.moment.scene->recording->header.max_stack;
+    struct chain_parts parts = split_chain(item->sample.callchain);
+    struct user_chain chain = {parts.user, leaf_return, max_stack && parts.frames >= max_stack};
+    const struct unwound *user = &builder->user;
+
+    unwind_user_side(builder, item, &chain, has_user_side);
+    if (user->cut)
+        add_location(builder, PLACEHOLDER_TRUNCATED, 0);
+    array_reserve(&builder->locations, user->locations.count + 1);
+    for (size_t i = user->locations.count; i > 0; i--)
+        builder->locations.items[builder->locations.count++] = user->locations.items[i - 1];
+    if (mode_of(item) == PERF_RECORD_MISC_KERNEL)
+        add_kernel_side(builder, parts.kernel, item->sample.ip);
+    return (struct built_stack){intern_locations(builder), user->cut};
+}
+
+static enum placeholder placeholder_for(const struct batch_item *item)
+{
+    static const enum placeholder by_mode[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
+        [PERF_RECORD_MISC_HYPERVISOR] = PLACEHOLDER_HYPERVISOR,
+        [PERF_RECORD_MISC_GUEST_KERNEL] = PLACEHOLDER_GUEST_KERNEL,
+        [PERF_RECORD_MISC_GUEST_USER] = PLACEHOLDER_GUEST_USER,
+    };
+
+    return item->readable ? by_mode[mode_of(item)] : PLACEHOLDER_BAD_RECORD;
+}
+
+static uint64_t leaf_return_of(struct stack_builder *builder, const struct batch_item *item)
+{
+    const struct kernel_sample *sample = &item->sample;
+
+    if (copies_stacks(item->event) || (!sample->regs.size && !sample->stack.size))
+        return 0;
+
+    struct bytes user = split_chain(sample->callchain).user;
+
+    return user.size
+               ? unwind_leaf_return(builder->unwinder,
+                                    &builder->sites.moment.scene->recording->header, item->event,
+                                    sample, word_at(user, 0), &builder->sites.finder)
+               : 0;
+}
+
+struct built_stack stack_builder_build(struct stack_builder *builder, const struct moment *moment,
+                                       const struct batch_item *item, bool has_user_side)
+{
+    const struct kernel_sample *sample = &item->sample;
+
+    builder->sites.moment = *moment;
+    builder->locations.count = 0;
+    if (placeholder_for(item)) {
+        add_location(builder, placeholder_for(item), 0);
+        return (struct built_stack){intern_locations(builder)};
+    }
+
+    uint64_t leaf_return = leaf_return_of(builder, item);
+
+    if (copies_stacks(item->event) || (moment->extras && moment->extras->jit))
+        return build(builder, item, leaf_return, has_user_side);
+
+    /* Nothing else decides the stack. At 64 bits, a false hit is rarer than a fault of memory. */
+    uint64_t kind = (uintptr_t)item->event << 4 | mode_of(item) << 1 | has_user_side;
+    uint64_t hash =
+        hash_pair(hash_pair(hash_pair(moment->era, sample->ip), hash_pair(kind, leaf_return)),
+                  hash_bytes(sample->callchain));
+    struct cached_chain *slot = &builder->chains[hash % CHAIN_CACHE_SLOTS];
+
+    if (slot->hash != hash || !slot->stack.node)
+        *slot = (struct cached_chain){hash, build(builder, item, leaf_return, has_user_side)};
+    return slot->stack;
+}

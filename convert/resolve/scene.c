@@ -1,0 +1,102 @@
+#include "convert/resolve/scene.h"
+
+#include "convert/timeline/program_name.h"
+#include "format/support/text.h"
+
+static uint32_t module_for(const struct scene *scene, struct image_store *store,
+                           struct modules *modules, const struct mapping *mapping)
+{
+    const struct recording *recording = scene->recording;
+    const struct tape_mapping *file = &recording->history.files.items[mapping->file];
+
+    if (file_is_anonymous(file))
+        return 0;
+
+    struct module module = {
+        MODULE_IMAGE,
+        .machine = recording->header.machine,
+        .image =
+            image_store_find(store, &recording->header, recording->bundle, file, mapping->time_ns),
+        .path = file->path,
+    };
+
+    return modules_add(modules, module, file_name_of(file->path));
+}
+
+static void place_mappings(struct scene *scene, struct image_store *store, struct modules *modules)
+{
+    const struct spaces *spaces = scene->timeline->spaces;
+    const struct history *history = &scene->recording->history;
+    size_t count = spaces_mapping_count(spaces);
+    /* A file with a build id is the same at any time. One without may have been overwritten. */
+    uint32_t *module_by_file = memory_zeroed(history->files.count, sizeof *module_by_file);
+
+    scene->module_by_mapping = memory_zeroed(count, sizeof *scene->module_by_mapping);
+    for (uint32_t i = 1; i < count; i++) {
+        const struct mapping *mapping = spaces_mapping(spaces, i);
+        uint32_t module =
+            module_by_file[mapping->file] ?: module_for(scene, store, modules, mapping);
+
+        scene->module_by_mapping[i] = module;
+        if (history->files.items[mapping->file].build_id.size)
+            module_by_file[mapping->file] = module;
+    }
+    free(module_by_file);
+}
+
+static void place_processes(struct scene *scene, struct modules *modules)
+{
+    const struct timeline *timeline = scene->timeline;
+    struct buffer name = {0};
+
+    scene->processes = memory_zeroed(timeline->processes.count, sizeof *scene->processes);
+    for (size_t i = 0; i < timeline->processes.count; i++) {
+        const struct process *process = &timeline->processes.items[i];
+        struct module generated = {MODULE_GENERATED, .machine = scene->recording->header.machine,
+                                   .jit = scene->jit,
+                                   .in_jvm = spaces_has_jvm(timeline->spaces, process->space)};
+
+        name.size = 0;
+        buffer_put_string(&name, process->name ?: "[unknown]");
+        buffer_put_string(&name, " [jit]");
+        scene->processes[i] = (struct scene_process){
+            jit_process_for(scene->jit, process->pid, process->from_ns, process->until_ns),
+            modules_add(modules, generated, buffer_bytes(&name)),
+            generated.in_jvm && !strstr(or_empty(process->command), "-XX:+PreserveFramePointer"),
+        };
+    }
+    buffer_free(&name);
+}
+
+void scene_init(struct scene *scene, struct recording *recording, struct image_store *store,
+                struct modules *modules)
+{
+    const struct tape_header *header = &recording->header;
+    const struct history *history = &recording->history;
+    string_array notes = {0};
+
+    *scene = (struct scene){recording, timeline_build(&recording->history)};
+    scene->jit = jit_load(header, recording->bundle, &notes);
+    array_each (note, &notes)
+        recording_note(recording, *note);
+    array_free(&notes);
+    scene->kernel = kernel_new(store, header, recording->bundle, history->kernel_mappings.items,
+                               history->kernel_mappings.count);
+    scene->kernel_module = modules_add(modules,
+                                       (struct module){MODULE_KERNEL, .machine = header->machine,
+                                                       .kernel = scene->kernel,
+                                                       .kernel_build_id = header->kernel_build_id},
+                                       string_bytes("[kernel]"));
+    place_mappings(scene, store, modules);
+    place_processes(scene, modules);
+}
+
+void scene_free(struct scene *scene)
+{
+    id_map_free(&scene->redundant_ids);
+    jit_free(scene->jit);
+    kernel_free(scene->kernel);
+    free(scene->processes);
+    free(scene->module_by_mapping);
+    timeline_free(scene->timeline);
+}

@@ -1,0 +1,79 @@
+#include "convert/resolve/sites.h"
+
+#include "format/support/text.h"
+
+enum { CACHE_SLOTS = 1 << 15 };
+
+struct cached_site {
+    uint64_t era, address;
+    struct code_site site;
+    bool varies; /* generated code may come and go there, without any mapping */
+};
+
+/* JIT compilers that must not write where they execute map one such file twice. */
+static bool is_shared_memory(const char *path)
+{
+    return starts_with(path, "/memfd:") || starts_with(path, "/dev/shm/");
+}
+
+static void place(struct sites *sites, uint64_t address, struct cached_site *slot)
+{
+    const struct moment *moment = &sites->moment;
+    const struct spaces *spaces = moment->scene->timeline->spaces;
+    const struct jit_process *jit = moment->extras ? moment->extras->jit : NULL;
+    bool in_doubt;
+    uint32_t row = spaces_mapping_at(spaces, moment->space, moment->time_ns, address, &in_doubt);
+    struct location location = {moment->scene->module_by_mapping[row], address};
+    const struct module *module =
+        location.module ? &sites->modules->rows.items[location.module] : NULL;
+    struct code_site site = {SITE_UNMAPPED, moment->extras && moment->extras->in_plain_jvm,
+                             .address = address};
+
+    slot->varies =
+        jit && !in_doubt &&
+        (!module || is_shared_memory(module->path) || image_state(module->image) != NAMED);
+    if (slot->varies)
+        site.code = location.code = jit_code_at(jit, moment->time_ns, address);
+    if (moment->extras && (site.code || (row && !module))) {
+        site.kind = SITE_GENERATED;
+        location.module = moment->extras->generated_module;
+    } else if (module) {
+        const struct mapping *mapping = spaces_mapping(spaces, row);
+
+        site.kind = SITE_IMAGE;
+        site.image = module->image;
+        site.address = location.address =
+            image_address_of(module->image, address - mapping->start + mapping->file_offset);
+    } else {
+        location.module = in_doubt ? PLACEHOLDER_IN_DOUBT : PLACEHOLDER_NO_MAPPING;
+    }
+    site.location = stack_tree_location(sites->tree, location);
+    slot->era = moment->era;
+    slot->address = address;
+    slot->site = site;
+}
+
+static struct code_site *find(struct code_finder *finder, uint64_t address)
+{
+    struct sites *sites = (struct sites *)finder;
+    const struct moment *moment = &sites->moment;
+    struct cached_site *slot =
+        &sites->cache[((address ^ moment->era) * 0x9e3779b97f4a7c15 >> 32) % CACHE_SLOTS];
+
+    if (slot->era != moment->era || slot->address != address ||
+        (slot->varies &&
+         slot->site.code != jit_code_at(moment->extras->jit, moment->time_ns, address)))
+        place(sites, address, slot);
+    return &slot->site;
+}
+
+void sites_init(struct sites *sites, const struct modules *modules, struct stack_tree *tree)
+{
+    *sites = (struct sites){{find}, .modules = modules, .tree = tree};
+    sites->cache = memory_zeroed(CACHE_SLOTS, sizeof *sites->cache);
+}
+
+void sites_free(struct sites *sites)
+{
+    free(sites->cache);
+}

@@ -1,0 +1,26 @@
+/* What lay at an address when a sample was taken, with a cache. One for each thread. */
+#pragma once
+
+#include "convert/resolve/scene.h"
+#include "convert/resolve/stack_tree.h"
+#include "convert/unwind/unwind.h"
+
+/* The process that was sampled, and when. */
+struct moment {
+    const struct scene *scene;
+    const struct scene_process *extras; /* NULL if the process is unknown */
+    uint32_t space;
+    uint64_t era; /* distinct among all scenes and processes */
+    uint64_t time_ns;
+};
+
+struct sites {
+    struct code_finder finder; /* for `moment`. Its locations are rows of `tree` */
+    struct moment moment;
+    const struct modules *modules;
+    struct stack_tree *tree;
+    struct cached_site *cache;
+};
+
+void sites_init(struct sites *sites, const struct modules *modules, struct stack_tree *tree);
+void sites_free(struct sites *sites);

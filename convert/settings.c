@@ -1,0 +1,138 @@
+#include "convert/settings.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "format/support/options.h"
+#include "format/support/parallel.h"
+#include "format/support/text.h"
+
+enum { MAX_JOBS = 1024 };
+
+#define AT(member) offsetof(struct settings, member)
+
+static const struct option_row rows[] = {
+    {.help = "Files:"},
+    {"output", 'o', "FILE", option_string, AT(conversion.output),
+     "the profile (default: the first input's name, ending in .profile)"},
+    {"session-dir", 0, "DIR", option_string, AT(session_dir),
+     "where the default input and output are (default: the current folder)"},
+    {.help = "Where else to find binaries and debug files:"},
+    {"sysroot", 0, "DIR", option_string, AT(conversion.search.sysroot),
+     "a copy of the recording host's root folder"},
+    {"symbol-path", 0, "DIR", option_strings, AT(conversion.search.symbol_paths),
+     "a folder of binaries or debug files; may be repeated"},
+    {"vmlinux", 0, "FILE", option_string, AT(conversion.search.vmlinux),
+     "the recorded kernel, for its lines and code"},
+    {.help = "Instead of converting:"},
+    {"check", 0, NULL, option_flag, AT(check), "verify the files; exit 1 unless they are whole"},
+    {"dump", 0, NULL, option_flag, AT(dump), "print their chunks and records as text"},
+    {.help = "Other options:"},
+    {"strict", 0, NULL, option_flag, AT(conversion.strict), "fail on a damaged or unfinished tape"},
+    {"jobs", 'j', "N", option_number, AT(jobs), "use N threads (default: all cores)"},
+    {"quiet", 'q', NULL, option_flag, AT(console.quiet), "print only warnings and errors"},
+    {"verbose", 'V', NULL, option_flag, AT(console.verbose), "print details too"},
+};
+
+static const struct command_line command_line = {
+    CONV_NAME,
+    "Usage: " CONV_NAME " [OPTIONS] [FILE...]\n"
+    "\n"
+    "Turns tapes or perf.data files into one profile: rebuilds processes and mappings,\n"
+    "unwinds stacks and names the code. FILE is data.zst by default, and - is standard\n"
+    "input. debuginfod is asked only if DEBUGINFOD_URLS is set.\n",
+    "  " CONV_NAME "                             data.zst to data.profile\n"
+    "  " CONV_NAME " -o day.profile web-*.zst    many rotated files to one profile\n"
+    "  " CONV_NAME " --symbol-path build/debug   with debug files from a build\n"
+    "  ssh host sudo " REC_NAME " -s -o - sleep 30 | " CONV_NAME " -\n",
+    rows,
+    COUNT_OF(rows),
+};
+
+static char *own(struct settings *settings, char *text)
+{
+    array_push(&settings->own_strings, text);
+    return text;
+}
+
+static char *default_output(const struct settings *settings)
+{
+    const char *input = settings->inputs.items[0];
+    const char *name =
+        same_string(input, "-") || starts_with(input, "/dev/") ? "data" : path_base_name(input);
+    char *stem = string_copy(name);
+
+    if (ends_with(stem, ".gz"))
+        stem[strlen(stem) - strlen(".gz")] = '\0';
+
+    char *dot = strrchr(stem, '.');
+
+    if (dot && dot != stem)
+        *dot = '\0';
+
+    char *file = string_printf("%s.profile", stem);
+    char *path = session_path(settings->session_dir, file);
+
+    free(file);
+    free(stem);
+    return path;
+}
+
+static bool check_exists(const char *option, const char *path, struct error *err)
+{
+    return !path || access(path, R_OK) == 0 || fail_errno(err, errno, "%s %s", option, path);
+}
+
+static bool check_search(const struct image_search *search, struct error *err)
+{
+    return check_exists("--sysroot", search->sysroot, err) &&
+           check_exists("--vmlinux", search->vmlinux, err);
+}
+
+static bool check_output(const struct settings *settings, struct error *err)
+{
+    const char *output = settings->conversion.output;
+    struct stat out, in;
+
+    if (settings->check || settings->dump)
+        return true;
+    if (same_string(output, "-") && isatty(STDOUT_FILENO))
+        return fail_usage(err,
+                          "a profile is no text; give -o a file, or pipe it to " RPT_NAME " -");
+    array_each (input, &settings->inputs) {
+        if (stat(output, &out) == 0 && S_ISREG(out.st_mode) && stat(*input, &in) == 0 &&
+            in.st_dev == out.st_dev && in.st_ino == out.st_ino && !ends_with(*input, ".profile"))
+            return fail_usage(err, "%s is both an input and the output", output);
+    }
+    return true;
+}
+
+bool settings_parse(struct settings *settings, int argc, char **argv, struct error *err)
+{
+    struct conversion_options *conversion = &settings->conversion;
+    const char *home = getenv("HOME");
+
+    *settings = (struct settings){{CONV_NAME}};
+    if (!options_parse(&command_line, argc, argv, settings, &settings->inputs, err))
+        return false;
+    if (settings->check && settings->dump)
+        return fail_usage(err, "give --check or --dump, not both");
+    if (!settings->inputs.count)
+        array_push(&settings->inputs,
+                   own(settings, session_path(settings->session_dir, "data.zst")));
+    if (!conversion->output)
+        conversion->output = own(settings, default_output(settings));
+    conversion->search.build_id_cache = getenv("PERF_BUILDID_DIR");
+    if (home && !conversion->search.build_id_cache)
+        conversion->search.build_id_cache = own(settings, string_printf("%s/.debug", home));
+    conversion->jobs = MIN(settings->jobs ?: usable_cores(), MAX_JOBS);
+    return check_search(&conversion->search, err) && check_output(settings, err);
+}
+
+void settings_free(struct settings *settings)
+{
+    array_free(&settings->inputs);
+    array_free(&settings->conversion.search.symbol_paths);
+    string_array_free(&settings->own_strings);
+}

@@ -1,0 +1,47 @@
+/* Address spaces through time: which file lay at an address, and how sure that is. */
+#pragma once
+
+#include "convert/timeline/history.h"
+
+struct mapping {
+    uint64_t start, size, file_offset;
+    uint64_t time_ns; /* when it was made, or read from /proc */
+    uint32_t file;    /* its row in the history's files */
+};
+
+/* Anonymous memory and its like, which has no file to read names from. */
+bool file_is_anonymous(const struct tape_mapping *file);
+
+/* All the spaces of a recording, numbered from 1. */
+struct spaces;
+
+/* `history` is sorted, and outlives the spaces. */
+struct spaces *spaces_new(struct history *history);
+void spaces_free(struct spaces *spaces);
+
+/* These build the spaces, and are called in order of time. `parent` may be 0. */
+uint32_t spaces_add(struct spaces *spaces, uint32_t parent, uint64_t time_ns);
+void spaces_map(struct spaces *spaces, uint32_t space, const struct happening *mmap);
+void spaces_add_reading(struct spaces *spaces, uint32_t space, const struct tape_process *reading);
+/* After this they are immutable, and threads may share them. */
+void spaces_finish(struct spaces *spaces);
+
+/* Mappings are numbered from 1. */
+size_t spaces_mapping_count(const struct spaces *spaces);
+const struct mapping *spaces_mapping(const struct spaces *spaces, uint32_t index);
+
+/* The mapping's number, or 0; `*in_doubt` then says whether a gap in the side-band is why. */
+uint32_t spaces_mapping_at(const struct spaces *spaces, uint32_t space, uint64_t time_ns,
+                           uint64_t address, bool *in_doubt);
+
+/* A time in which spaces_mapping_at() gives the same for each address. */
+struct era {
+    uint64_t id; /* never 0, and distinct among these spaces */
+    uint64_t from_ns, until_ns;
+};
+
+struct era spaces_era_at(const struct spaces *spaces, uint32_t space, uint64_t time_ns);
+
+/* Whether it ever had a mapping; and one of libjvm. */
+bool spaces_has_mappings(const struct spaces *spaces, uint32_t space);
+bool spaces_has_jvm(const struct spaces *spaces, uint32_t space);
