@@ -60,12 +60,44 @@ static void place_processes(struct scene *scene, struct modules *modules)
         buffer_put_string(&name, process->name ?: "[unknown]");
         buffer_put_string(&name, " [jit]");
         scene->processes[i] = (struct scene_process){
-            jit_process_for(scene->jit, process->pid, process->from_ns, process->until_ns),
+            NULL,
             modules_add(modules, generated, buffer_bytes(&name)),
             generated.in_jvm && !strstr(or_empty(process->command), "-XX:+PreserveFramePointer"),
         };
     }
     buffer_free(&name);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    const struct process *a = *(const struct process *const *)left;
+    const struct process *b = *(const struct process *const *)right;
+
+    return COMPARE(a->from_ns, b->from_ns) ?: COMPARE(a, b);
+}
+
+/* A forked child runs its parent's generated code, so parents come first. */
+static void find_generated_code(struct scene *scene)
+{
+    const struct timeline *timeline = scene->timeline;
+    const struct process *all = timeline->processes.items;
+    ARRAY(const struct process *) by_start = {0};
+
+    array_each (process, &timeline->processes)
+        array_push(&by_start, process);
+    array_sort(&by_start, compare_starts);
+    array_each (next, &by_start) {
+        const struct process *process = *next;
+        const struct process *parent =
+            process->forked_from
+                ? timeline_task_at(timeline, process->forked_from, 0, process->from_ns).process
+                : NULL;
+
+        scene->processes[process - all].jit =
+            jit_process_for(scene->jit, process->pid, process->from_ns, process->until_ns,
+                            parent ? scene->processes[parent - all].jit : NULL);
+    }
+    array_free(&by_start);
 }
 
 void scene_init(struct scene *scene, struct recording *recording, struct image_store *store,
@@ -89,6 +121,7 @@ void scene_init(struct scene *scene, struct recording *recording, struct image_s
                                        string_bytes("[kernel]"));
     place_mappings(scene, store, modules);
     place_processes(scene, modules);
+    find_generated_code(scene);
 }
 
 void scene_free(struct scene *scene)

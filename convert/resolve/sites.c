@@ -7,7 +7,7 @@ enum { CACHE_SLOTS = 1 << 15 };
 struct cached_site {
     uint64_t era, address;
     struct code_site site;
-    bool varies; /* generated code may come and go there, without any mapping */
+    struct jit_period holds; /* generated code comes and goes without any mapping */
 };
 
 /* JIT compilers that must not write where they execute map one such file twice. */
@@ -29,11 +29,10 @@ static void place(struct sites *sites, uint64_t address, struct cached_site *slo
     struct code_site site = {SITE_UNMAPPED, moment->extras && moment->extras->in_plain_jvm,
                              .address = address};
 
-    slot->varies =
-        jit && !in_doubt &&
-        (!module || is_shared_memory(module->path) || image_state(module->image) != NAMED);
-    if (slot->varies)
-        site.code = location.code = jit_code_at(jit, moment->time_ns, address);
+    slot->holds = (struct jit_period){0, UINT64_MAX};
+    if (jit && !in_doubt &&
+        (!module || is_shared_memory(module->path) || image_state(module->image) != NAMED))
+        site.code = location.code = jit_code_at(jit, moment->time_ns, address, &slot->holds);
     if (moment->extras && (site.code || (row && !module))) {
         site.kind = SITE_GENERATED;
         location.module = moment->extras->generated_module;
@@ -61,8 +60,7 @@ static struct code_site *find(struct code_finder *finder, uint64_t address)
         &sites->cache[((address ^ moment->era) * 0x9e3779b97f4a7c15 >> 32) % CACHE_SLOTS];
 
     if (slot->era != moment->era || slot->address != address ||
-        (slot->varies &&
-         slot->site.code != jit_code_at(moment->extras->jit, moment->time_ns, address)))
+        moment->time_ns < slot->holds.from_ns || moment->time_ns >= slot->holds.until_ns)
         place(sites, address, slot);
     return &slot->site;
 }

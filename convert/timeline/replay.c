@@ -14,7 +14,7 @@ struct process_draft {
     const char *main_thread_name;
     uint32_t parent;   /* the draft that it forked from or that called exec */
     uint64_t known_ns; /* when it was last certain which program this is */
-    bool forked, unseen_fork, was_read;
+    bool unseen_fork, was_read;
 };
 
 struct span_draft {
@@ -70,12 +70,12 @@ static uint32_t add_process(struct replay *replay, struct process_draft draft)
 
 static uint32_t add_newborn(struct replay *replay, uint32_t pid, uint32_t parent, uint64_t time_ns)
 {
-    uint32_t space =
-        spaces_add(replay->timeline->spaces, draft_at(replay, parent)->process.space, time_ns);
+    const struct process *from = &draft_at(replay, parent)->process;
+    uint32_t space = spaces_add(replay->timeline->spaces, from->space, time_ns);
 
-    return add_process(replay, (struct process_draft){{pid, space, time_ns, .born_ns = time_ns},
-                                                      .parent = parent,
-                                                      .forked = parent != 0});
+    return add_process(replay,
+                       (struct process_draft){{pid, from->pid, space, time_ns, .born_ns = time_ns},
+                                              .parent = parent});
 }
 
 /* A process of which nothing is known yet was there before the recording. */
@@ -164,7 +164,7 @@ static void play_exec(struct replay *replay, const struct happening *exec)
         !first_gap(replay, before.known_ns, exec->time_ns))
         return;
     add_process(replay, (struct process_draft){
-                            {exec->pid, spaces_add(replay->timeline->spaces, 0, exec->time_ns),
+                            {exec->pid, 0, spaces_add(replay->timeline->spaces, 0, exec->time_ns),
                              exec->time_ns, .born_ns = before.process.born_ns},
                             {exec->name, true},
                             .parent = row,
@@ -215,7 +215,8 @@ static const struct process_draft *origin_of(const struct replay *replay, uint32
     enum { MAX_GENERATIONS = 64 };
     const struct process_draft *draft = draft_at(replay, row);
 
-    for (int i = 0; i < MAX_GENERATIONS && draft->forked && !draft->clues.executable; i++)
+    for (int i = 0; i < MAX_GENERATIONS && draft->process.forked_from && !draft->clues.executable;
+         i++)
         draft = draft_at(replay, draft->parent);
     return draft;
 }
@@ -236,7 +237,7 @@ static uint32_t split_at_lost_exec(struct replay *replay, uint32_t row,
         return row;
 
     struct process_draft next = {
-        {reading->pid, before.process.space, MAX(gap->from_ns, before.known_ns),
+        {reading->pid, 0, before.process.space, MAX(gap->from_ns, before.known_ns),
          .born_ns = before.process.born_ns},
         .parent = row,
         .unseen_fork = before.unseen_fork,
@@ -350,18 +351,18 @@ static void settle_process(struct replay *replay, struct process_draft *draft)
 
     process->command = command_of(replay, draft->clues.arguments);
     process->cgroup = process->cgroup ?: parent->cgroup;
-    if (draft->forked) {
+    if (process->forked_from) {
         process->kernel_thread |= parent->kernel_thread && !draft->was_read;
         process->command = process->command ?: parent->command;
     } else {
         process->inner_pid = process->inner_pid ?: parent->inner_pid;
     }
     /* Kernel threads are forked from kthreadd, and have no other name than their own. */
-    if (draft->forked && !process->kernel_thread)
+    if (process->forked_from && !process->kernel_thread)
         process->name = parent->name;
     if (!process->name)
         process->name = keep(replay, program_name(&draft->clues)) ?: draft->main_thread_name;
-    if (!process->name && draft->forked)
+    if (!process->name && process->forked_from)
         process->name = parent->name;
 }
 

@@ -6,6 +6,7 @@
 /* One program in one process: from a fork or an exec to the next for its pid. */
 struct process {
     uint32_t pid;
+    uint32_t forked_from; /* a pid; 0 if it began with an exec, or before the recording */
     uint32_t space;
     uint64_t from_ns, until_ns;
     uint64_t born_ns; /* the fork; an exec keeps it */
