@@ -1,0 +1,72 @@
+# What every benchmark sources. It runs in a scratch folder, with rec, conv and rpt on the PATH and
+# the helpers of the scenarios at hand. Peers run in turn with Ringtape, $rounds times over.
+
+# shellcheck source=../scenarios/lib.bash
+. "$(dirname "${BASH_SOURCE[0]}")/../scenarios/lib.bash"
+
+rounds=${RINGTAPE_ROUNDS:-5}
+
+skip() {
+    echo "skipped: $*"
+    exit 0
+}
+
+# begin_benchmark TITLE
+begin_benchmark() {
+    set -eu -o pipefail
+    started_groups=()
+    cleanups=()
+    trap end_test EXIT
+    suite_dir=$(mktemp -d /tmp/ringtape-bench-XXXXXX)
+    at_exit rm -rf "$suite_dir"
+    chmod 777 "$suite_dir"
+    cd "$suite_dir"
+    mkdir series
+    PATH=$build_dir:$PATH
+    printf '\n== %s (median of %s, with the range)\n' "$1" "$rounds"
+}
+
+# note SERIES VALUE: adds one measurement.
+note() {
+    echo "$2" >>"$suite_dir/series/$1"
+}
+
+# measure NAME COMMAND...: adds to NAME.wall and NAME.cpu (seconds) and NAME.mib (peak memory).
+# The command's output is in the files out and err.
+measure() {
+    local name=$1 wall user system kib TIMEFORMAT='%3R %3U %3S'
+    shift
+    { time /usr/bin/time -o memory -f %M "$@" >out 2>err; } 2>timing || fail "'$*': $(cat err)"
+    read -r wall user system <timing
+    kib=$(tail -n 1 memory)
+    note "$name.wall" "$wall"
+    note "$name.cpu" "$(calculate "$user + $system")"
+    note "$name.mib" "$(calculate "$kib / 1024")"
+}
+
+calculate() {
+    awk "BEGIN { printf \"%.6g\\n\", $1 }"
+}
+
+median() {
+    sort -g "$suite_dir/series/$1" | awk '{ all[NR] = $1 } END { print all[int((NR + 1) / 2)] }'
+}
+
+spread() {
+    sort -g "$suite_dir/series/$1" | awk '
+        function short(x) { return sprintf(x >= 1000 ? "%.0f" : "%.3g", x) }
+        { all[NR] = $1 }
+        END { printf "%s (%s-%s)", short(all[int((NR + 1) / 2)]), short(all[1]), short(all[NR]) }'
+}
+
+# show LABEL SERIES
+show() {
+    printf '%-46s %s\n' "$1" "$(spread "$2")"
+}
+
+# compare LABEL SERIES PEER_NAME PEER_SERIES: the ratio is the peer's median over ours.
+compare() {
+    printf '%-46s %-24s %s %-24s ratio %s\n' "$1" "$(spread "$2")" "$3" "$(spread "$4")" \
+        "$(awk -v ours="$(median "$2")" -v peer="$(median "$4")" \
+            'BEGIN { if (ours > 0) printf "%.2f", peer / ours; else printf "beyond measure" }')"
+}
