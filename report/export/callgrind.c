@@ -199,15 +199,16 @@ static void put_costs(struct callgrind *file)
 static void put_header(struct callgrind *file)
 {
     const struct profile_event *event = file->selection->event;
-    uint32_t title = name_intern_printable(&file->names, profile_title(file->profile));
+    char *title = profile_title(file->profile);
     uint32_t event_name = name_intern_printable(&file->names, event->name);
 
     fprintf(file->out,
             "# callgrind format\nversion: 1\ncreator: " PACKAGE_STRING "\ncmd: %s\n"
             "desc: Event: %s\npositions: line\nevents: Samples %s\nsummary:",
-            interner_text(&file->names, title), interner_text(&file->names, event_name),
+            title, interner_text(&file->names, event_name),
             event->counts_time ? "Nanoseconds" : "Events");
     put_amount(file, file->selection->total);
+    free(title);
 }
 
 static bool write_callgrind(const struct report *report, FILE *out, UNUSED struct error *err)

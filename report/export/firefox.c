@@ -340,7 +340,7 @@ static json_t *meta(const struct selection *selection)
 
     json_t *meta = json_pack("{si si so ss sf sf sf sf s{ss ss ss}}", "version", GECKO_VERSION,
                              "preprocessedProfileVersion", PROCESSED_VERSION, "product",
-                             json_text(profile_title(profile)), "importedFrom", PACKAGE_STRING,
+                             profile_title_json(profile), "importedFrom", PACKAGE_STRING,
                              "interval", periodic && period_ns ? milliseconds(period_ns) : 1.0,
                              "startTime", milliseconds(profile->realtime_ns), "profilingStartTime",
                              milliseconds(selection->start_ns), "profilingEndTime",

@@ -1,6 +1,8 @@
 #include "report/export/names.h"
 
 #include "format/support/text.h"
+#include "report/health/summary.h"
+#include "report/print/quote.h"
 #include "report/select/stack.h"
 
 void name_put_folded(struct buffer *out, const char *name)
@@ -34,12 +36,43 @@ const char *thread_name(const struct profile *profile, uint32_t thread)
     return *name ? name : "[unnamed]";
 }
 
-const char *profile_title(const struct profile *profile)
+/* NULL unless the recording was attached to one pid, and saw it. */
+static const char *target_process_name(const struct profile *profile,
+                                       const struct tape_header *header)
 {
-    const char *target =
-        profile->recordings.count > 1 ? profile->recordings.items[1].header.target : "";
+    char *end;
+    unsigned long pid = strtoul(header->target, &end, 10);
+    const char *name = NULL;
 
-    return *target ? target : "profile";
+    array_each (process, &profile->processes)
+        if (header->target_kind == TARGET_PIDS && !*end && process->recording == 1 &&
+            process->pid == pid)
+            name = process->name;
+    return name;
+}
+
+char *profile_title(const struct profile *profile)
+{
+    const struct tape_header *header =
+        &profile->recordings.items[profile->recordings.count > 1].header;
+    const char *process = target_process_name(profile, header);
+    struct buffer title = {0}, printable = {0};
+
+    if (process)
+        buffer_printf(&title, "%s, ", process);
+    put_target(&title, header);
+    text_put_printable(&printable, buffer_string(&title));
+    buffer_free(&title);
+    return buffer_take_string(&printable);
+}
+
+json_t *profile_title_json(const struct profile *profile)
+{
+    char *title = profile_title(profile);
+    json_t *string = json_text(title);
+
+    free(title);
+    return string;
 }
 
 bool profile_has_several_hosts(const struct profile *profile)

@@ -1,6 +1,8 @@
 /* Names from a recording, in the forms that several exports need. */
 #pragma once
 
+#include <jansson.h>
+
 #include "format/profile.h"
 #include "format/support/hash.h"
 
@@ -13,8 +15,9 @@ uint32_t name_intern_printable(struct interner *strings, const char *text);
 /* Never empty: a thread whose name is unknown has its process's, or "[unnamed]". */
 const char *thread_name(const struct profile *profile, uint32_t thread);
 
-/* What was recorded, for a title: the first recording's command, pids or cgroup. */
-const char *profile_title(const struct profile *profile);
+/* What the first recording was of, on one line. The caller frees it. */
+char *profile_title(const struct profile *profile) NEVER_NULL;
+json_t *profile_title_json(const struct profile *profile) NEVER_NULL;
 
 /* Whether a process's pid needs its host beside it. */
 bool profile_has_several_hosts(const struct profile *profile);

@@ -93,7 +93,7 @@ static void put_file(struct speedscope *file, const track_array *tracks)
     json_stream_open(file->out,
                      json_pack("{ss ss so}", "$schema",
                                "https://www.speedscope.app/file-format-schema.json", "exporter",
-                               PACKAGE_STRING, "name", json_text(profile_title(file->profile))));
+                               PACKAGE_STRING, "name", profile_title_json(file->profile)));
     fputs(",\"profiles\":[", file->out);
     for (size_t i = 0; i < tracks->count; i++) {
         fputs(json_comma(i), file->out);

@@ -1,0 +1,113 @@
+/** Numbers and names, for people. */
+import { percentOf } from '../model/amounts.js';
+
+/** @import { Amount } from '../model/amounts.js' */
+/** @import { Dataset, Func } from '../model/data.js' */
+
+const COUNT_FORMAT = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
+
+/** @type {[number, string][]} */
+const TIME_UNITS = [
+    [1e9, 's'],
+    [1e6, 'ms'],
+    [1e3, 'µs'],
+];
+
+/** @param {number} count */
+export const formatCount = (count) => COUNT_FORMAT.format(count);
+
+/** @param {number} percent */
+export const formatPercent = (percent) => `${percent.toFixed(percent && percent < 0.995 ? 2 : 1)}%`;
+
+/** @param {number} ns */
+export function formatDuration(ns) {
+    const [size, unit] = TIME_UNITS.find(([least]) => ns >= least * 0.9995) ?? [1, 'ns'];
+    const value = ns / size;
+
+    if (!ns) return '0';
+    return `${value >= 99.95 || size === 1 ? formatCount(value) : value.toPrecision(3)} ${unit}`;
+}
+
+/**
+ * A moment, with as many digits as tell apart moments that are `resolution` apart.
+ * @param {number} ns
+ * @param {number} resolution
+ */
+export function formatMoment(ns, resolution) {
+    const digits = Math.ceil(9 - Math.log10(resolution) - 1e-9);
+
+    return `${(ns / 1e9).toFixed(Math.min(Math.max(digits, 0), 6))} s`;
+}
+
+/**
+ * @param {number} value
+ * @param {(size: number) => string} format
+ */
+export function formatSigned(value, format) {
+    const size = format(Math.abs(value));
+
+    return /[1-9]/.test(size) ? (value < 0 ? '−' : '+') + size : size;
+}
+
+/**
+ * @param {Dataset} data
+ * @param {number} weight
+ */
+export const formatWeight = (data, weight) =>
+    data.countsTime ? formatDuration(weight) : formatCount(weight);
+
+/** @param {Dataset} data */
+export const sampleNoun = (data) => (data.waits ? 'wait' : 'sample');
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export const formatCounted = (count, noun) =>
+    `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+/**
+ * An amount's share, weight and samples.
+ * @param {Dataset} data
+ * @param {Pick<Amount, 'samples' | 'weight'>} amount
+ * @param {number} totalWeight
+ */
+export function amountParts(data, { samples, weight }, totalWeight) {
+    return [
+        formatPercent(percentOf(weight, totalWeight)),
+        data.countsTime ? formatDuration(weight) : formatCounted(weight, 'event'),
+        formatCounted(samples, sampleNoun(data)),
+    ];
+}
+
+/**
+ * The image, and the source if it is known.
+ * @param {Func} func
+ */
+export function formatPlace({ image, file, line }) {
+    return file ? `${image} · ${file}${line ? `:${line}` : ''}` : image;
+}
+
+/**
+ * What a long name can do without: its parameters and template arguments, and then its scopes.
+ * @param {string} name
+ * @returns {string[]} each shorter than the one before
+ */
+export function shorterNames(name) {
+    let outline = '';
+    let depth = 0;
+
+    for (const [token] of name.matchAll(
+        /operator(?:\(\)|[<>=-]+)|\(anonymous namespace\)|->|./gs,
+    )) {
+        if (token === '<' || token === '(') outline += depth++ ? '' : token + '…';
+        else if (depth && (token === '>' || token === ')')) outline += --depth ? '' : token;
+        else if (!depth) outline += token;
+    }
+    // Brackets that open a name hold what matters, as in Rust's <T as Trait>::f and Go's (*T).f.
+    if (depth || /(^|[.:])[<(]…[>)][.:]/.test(outline)) return [];
+
+    const bare = outline.replace(/[<(]…[>)]( const)?/g, '');
+
+    return [outline.replace(/\(…\)( const)?$/, ''), bare.split('::').slice(-2).join('::')];
+}

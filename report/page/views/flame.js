@@ -1,0 +1,237 @@
+/** The flame graph: zooming, its cursor and its tooltip. */
+import { changeOf } from '../model/change.js';
+import { functionOf, isInlined } from '../model/data.js';
+import { derived } from '../model/model.js';
+import { amountTable } from '../ui/amount_table.js';
+import {
+    button,
+    byId,
+    clamp,
+    dispatchKey,
+    element,
+    fill,
+    freshContext,
+    hideTooltip,
+    showTooltip,
+} from '../ui/dom.js';
+import { amountParts, formatPlace } from '../ui/format.js';
+import { frameHue, swatch } from '../ui/palette.js';
+import { BOX_HEIGHT, layOutBoxes, paintBoxes } from './flame_paint.js';
+
+/** @import { Box } from '../model/boxes.js' */
+/** @import { Model } from '../model/model.js' */
+
+const ZOOM_MS = 180;
+
+export class FlameView {
+    #model;
+    #scroller = byId('flame-graph');
+    #extent = byId('flame-extent');
+    #canvas = /** @type {HTMLCanvasElement} */ (byId('flame-canvas'));
+    /** @type {ReturnType<typeof layOutBoxes>} */
+    #rows = [];
+    /**
+     * A path, so that it outlasts a change of the selection; null while it is on the zoomed box.
+     * @type {string | null}
+     */
+    #cursorPath = null;
+    #span = { left: 0, right: 1 };
+    /** @type {{root: Box | null, left: number, right: number, startMs: number}} */
+    #zoomOrigin = { root: null, left: 0, right: 1, startMs: 0 };
+    #animation = 0;
+
+    /** @param {Model} model */
+    constructor(model) {
+        this.#model = model;
+        this.#scroller.addEventListener('scroll', () => {
+            hideTooltip();
+            this.#paint();
+        });
+        this.#scroller.addEventListener('keydown', (event) => this.#onKey(event));
+        this.#canvas.addEventListener('mousemove', (event) => this.#onHover(event));
+        this.#canvas.addEventListener('mouseleave', hideTooltip);
+        this.#canvas.addEventListener('click', (event) => this.#zoomTo(this.#boxAt(event)));
+        new ResizeObserver(() => this.#paint()).observe(this.#scroller);
+    }
+
+    render() {
+        this.#startZoom();
+        byId('flame-empty').hidden = this.#model.total().weight > 0;
+        this.#paint();
+        this.#showDetails();
+    }
+
+    focus() {
+        this.#scroller.focus();
+    }
+
+    #cursor() {
+        return this.#cursorPath === null
+            ? this.#model.zoomed()
+            : this.#model.root().follow(this.#cursorPath);
+    }
+
+    /** Only a zoom within the same graph glides. */
+    #startZoom = derived(
+        () => [this.#model.root(), this.#model.state.zoom],
+        (root) => {
+            const glides =
+                root === this.#zoomOrigin.root && !matchMedia('(prefers-reduced-motion)').matches;
+
+            this.#zoomOrigin = {
+                root,
+                ...this.#span,
+                startMs: glides ? performance.now() : -Infinity,
+            };
+            this.#cursorPath = null;
+            this.#scrollTo(this.#model.zoomed());
+        },
+    );
+
+    /** @param {Box} box */
+    #scrollTo(box) {
+        const { scrollTop, clientHeight } = this.#scroller;
+        const y = box.depth * BOX_HEIGHT;
+
+        this.#extent.style.height = `${Math.max(y + 2 * BOX_HEIGHT, this.#extent.offsetHeight)}px`;
+        this.#scroller.scrollTop = clamp(
+            scrollTop,
+            y + 2 * BOX_HEIGHT - clientHeight,
+            y - BOX_HEIGHT,
+        );
+    }
+
+    #paint() {
+        const { clientWidth: width, clientHeight: height, scrollTop: top } = this.#scroller;
+
+        cancelAnimationFrame(this.#animation);
+        if (!width) return;
+
+        const origin = this.#zoomOrigin;
+        const target = this.#model.zoomed();
+        const remaining = Math.max(1 - (performance.now() - origin.startMs) / ZOOM_MS, 0) ** 3;
+
+        this.#span = {
+            left: target.left + (origin.left - target.left) * remaining,
+            right: target.right + (origin.right - target.right) * remaining,
+        };
+
+        const viewport = { ...this.#span, top, width, height };
+        const cursor = this.#cursor();
+
+        this.#rows = target.amount.weight ? layOutBoxes(this.#model.root(), viewport) : [];
+        this.#extent.style.height = `${Math.max(this.#rows.length * BOX_HEIGHT, height)}px`;
+        paintBoxes(
+            freshContext(this.#canvas, width, height),
+            this.#model,
+            this.#rows,
+            viewport,
+            cursor.parent && cursor,
+        );
+        this.#scroller.setAttribute('aria-busy', String(remaining > 0));
+        if (remaining) this.#animation = requestAnimationFrame(() => this.#paint());
+    }
+
+    /** @param {MouseEvent} event */
+    #boxAt({ offsetX, offsetY }) {
+        const row = this.#rows[Math.floor((offsetY + this.#scroller.scrollTop) / BOX_HEIGHT)];
+
+        return row?.boxes.find(({ x, width }) => offsetX >= x && offsetX < x + width)?.box;
+    }
+
+    /** @param {Box} box */
+    #title(box) {
+        if (!box.parent) return ['all'];
+        return [swatch(frameHue(this.#model, box.frame)), this.#model.func(box.frame).name];
+    }
+
+    /** @param {MouseEvent} event */
+    #onHover(event) {
+        const model = this.#model;
+        const box = this.#boxAt(event);
+
+        this.#canvas.classList.toggle('pointing', box !== undefined);
+        if (!box) return hideTooltip();
+
+        const place = box.parent ? formatPlace(model.func(box.frame)) : '';
+
+        return showTooltip(event, [
+            element('div.name', this.#title(box)),
+            element('div.muted', [isInlined(box.frame) && 'Inlined · ', place]),
+            amountTable(
+                model,
+                box.amount,
+                box.self,
+                model.data.base && changeOf(model, box.amount),
+            ),
+        ]);
+    }
+
+    #showDetails() {
+        const model = this.#model;
+        const box = this.#cursor();
+
+        fill(byId('flame-details'), [
+            element('span.name', this.#title(box)),
+            element('span.muted.amount', [
+                amountParts(model.data, box.amount, model.total().weight).join(' · '),
+            ]),
+            this.#isFunction(box) &&
+                button('button', ['Callers and callees'], () => this.#openFunction(box)),
+            model.zoomed().parent &&
+                button('button', ['Reset zoom'], () => this.#zoomTo(model.root())),
+        ]);
+    }
+
+    /** @param {Box} box */
+    #isFunction(box) {
+        return box.parent !== null && this.#model.func(box.frame).kind !== 'group';
+    }
+
+    /** @param {Box} box */
+    #openFunction(box) {
+        if (this.#isFunction(box))
+            this.#model.store.set({ view: 'functions', function: String(functionOf(box.frame)) });
+    }
+
+    /** @param {Box | null | undefined} box */
+    #zoomTo(box) {
+        hideTooltip();
+        if (box) this.#model.store.set({ zoom: box.path() });
+    }
+
+    /** @param {Box | null | undefined} box */
+    #moveCursor(box) {
+        if (!box) return;
+        this.#cursorPath = box.path();
+        this.#scrollTo(box);
+        this.#paint();
+        this.#showDetails();
+    }
+
+    /** @param {KeyboardEvent} event */
+    #onKey(event) {
+        const box = this.#cursor();
+        const { left, right } = this.#model.zoomed();
+        /** @param {Box[]} boxes */
+        const inSight = (boxes) =>
+            boxes.filter((other) => other.left < right && other.right > left);
+        const drawn = this.#rows[box.depth]?.boxes.map((placed) => placed.box) ?? [];
+        const row = inSight([...(box.parent?.children() ?? []), ...drawn]).sort(
+            (a, b) => a.left - b.left,
+        );
+
+        dispatchKey(event, {
+            ArrowUp: () => this.#moveCursor(box.parent),
+            ArrowDown: () =>
+                this.#moveCursor(
+                    inSight(box.children()).sort((a, b) => b.amount.weight - a.amount.weight)[0],
+                ),
+            ArrowLeft: () => this.#moveCursor(row.findLast((other) => other.left < box.left)),
+            ArrowRight: () => this.#moveCursor(row.find((other) => other.left > box.left)),
+            Enter: () => this.#zoomTo(box),
+            Backspace: () => this.#zoomTo(this.#model.zoomed().parent),
+            c: () => this.#openFunction(box),
+        });
+    }
+}

@@ -1,0 +1,157 @@
+/** The timeline's ruler, and selecting a range of time with the pointer or the keyboard. */
+import { byId, clamp, drag, element, fill } from '../ui/dom.js';
+import { formatDuration, formatMoment } from '../ui/format.js';
+
+/** @import { Model } from '../model/model.js' */
+/** @import { TimeRange } from '../model/tracks.js' */
+
+const TICK_SPACING = 90;
+const SHORTEST_DRAG = 3;
+const HANDLE_REACH = 5;
+const KEYBOARD_SLICES = 20;
+
+export class RangePicker {
+    #model;
+    #ruler = byId('ruler');
+
+    /** @param {Model} model */
+    constructor(model) {
+        const timeline = byId('timeline');
+
+        this.#model = model;
+        timeline.addEventListener('pointerdown', (event) => this.#onPress(event));
+        timeline.addEventListener('pointermove', (event) => {
+            timeline.classList.toggle('on-handle', this.#anchorAt(event.clientX) !== undefined);
+        });
+    }
+
+    get width() {
+        return this.#ruler.clientWidth;
+    }
+
+    /** @param {number} time */
+    #offsetOf(time) {
+        const { from, to } = this.#model.window();
+
+        return (this.width * (time - from)) / (to - from);
+    }
+
+    /** @param {number} clientX */
+    #timeAt(clientX) {
+        const { from, to } = this.#model.window();
+        const offset = clientX - this.#ruler.getBoundingClientRect().left;
+        // Round times make short links, and nobody aims finer than a pixel.
+        const round = 10 ** Math.floor(Math.log10((to - from) / this.width));
+
+        return clamp(
+            Math.round((from + ((to - from) * offset) / this.width) / round) * round,
+            from,
+            to,
+        );
+    }
+
+    #selected() {
+        return this.#model.state.time ? this.#model.range() : null;
+    }
+
+    /**
+     * If `clientX` is on one edge of the selection, the time of the other.
+     * @param {number} clientX
+     */
+    #anchorAt(clientX) {
+        const range = this.#selected();
+        const offset = clientX - this.#ruler.getBoundingClientRect().left;
+
+        if (range && Math.abs(offset - this.#offsetOf(range.to)) <= HANDLE_REACH) return range.from;
+        if (range && Math.abs(offset - this.#offsetOf(range.from)) <= HANDLE_REACH) return range.to;
+        return undefined;
+    }
+
+    /** @param {PointerEvent} press */
+    #onPress(press) {
+        if (press.button || !(/** @type {Element} */ (press.target).closest('canvas, #ruler')))
+            return;
+
+        const model = this.#model;
+        const anchor = this.#anchorAt(press.clientX) ?? this.#timeAt(press.clientX);
+        let moved = false;
+
+        drag(press, ({ clientX }, done) => {
+            const time = this.#timeAt(clientX);
+            const range = { from: Math.min(anchor, time), to: Math.max(anchor, time) };
+
+            moved ||= Math.abs(clientX - press.clientX) >= SHORTEST_DRAG;
+            if (moved || done)
+                model.store.set(
+                    { time: moved ? model.rangeText(range) : '' },
+                    done ? 'new' : 'passing',
+                );
+        });
+    }
+
+    /**
+     * Without a selection, it selects the timeline's first slice.
+     * @param {(range: TimeRange, length: number) => TimeRange} change
+     */
+    #adjust(change) {
+        const model = this.#model;
+        const { from, to } = model.window();
+        const old = this.#selected();
+        const range = old
+            ? change(old, old.to - old.from)
+            : { from, to: from + (to - from) / KEYBOARD_SLICES };
+        const length = Math.min(range.to - range.from, to - from);
+        const start = clamp(range.from, from, to - length);
+
+        model.store.set(
+            { time: model.rangeText({ from: start, to: start + length }) || model.state.time },
+            old ? 'replace' : 'new',
+        );
+    }
+
+    /** @param {number} lengths how far, in lengths of the selection */
+    shift(lengths) {
+        this.#adjust(({ from, to }, length) => ({
+            from: from + lengths * length,
+            to: to + lengths * length,
+        }));
+    }
+
+    /** @param {number} factor */
+    scale(factor) {
+        this.#adjust(({ from, to }, length) => ({
+            from: from - ((factor - 1) * length) / 2,
+            to: to + ((factor - 1) * length) / 2,
+        }));
+    }
+
+    renderRuler() {
+        const { from, to } = this.#model.window();
+        const least = ((to - from) * TICK_SPACING) / this.width;
+        const power = 10 ** Math.floor(Math.log10(least));
+        const step = Math.max(
+            power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10),
+            1000,
+        );
+        const ticks = [];
+
+        for (let time = Math.ceil(from / step) * step; time < to; time += step) {
+            const tick = element('span', [formatMoment(time, step)]);
+
+            tick.style.left = `${this.#offsetOf(time)}px`;
+            ticks.push(tick);
+        }
+        fill(this.#ruler, ticks);
+    }
+
+    renderSelection() {
+        const range = this.#selected();
+        const marker = byId('range');
+
+        marker.hidden = !range;
+        if (!range) return;
+        marker.style.left = `${this.#offsetOf(range.from)}px`;
+        marker.style.width = `${this.#offsetOf(range.to) - this.#offsetOf(range.from)}px`;
+        fill(marker, [element('span', [formatDuration(range.to - range.from)])]);
+    }
+}

@@ -1,0 +1,97 @@
+/** Draws one track of the timeline: how busy it was, stacked by what it was doing. */
+import { functionOf, STATE_NAMES } from '../model/data.js';
+import { graphColour, themeValue } from '../ui/palette.js';
+
+/** @import { Dataset } from '../model/data.js' */
+/** @import { TimeRange, Track } from '../model/tracks.js' */
+/** @import { Hue } from '../ui/palette.js' */
+
+/** @type {Hue[]} */
+const LAYERS = ['native', 'jit', 'kernel', 'blocked', 'preempted', 'other'];
+const UNMATCHED_LAYER = LAYERS.length;
+const BIN_WIDTH = 2;
+
+/**
+ * The layer of each path: its state if it waits, or else the kind of its innermost code.
+ * @param {Dataset} data
+ * @param {Uint32Array | null} matched indexed by path
+ */
+export function pathLayers({ paths, stacks, functions, waits }, matched) {
+    return paths.stack.map((stack, path) => {
+        const name = waits
+            ? STATE_NAMES[paths.state[path]]
+            : functions[functionOf(stacks.frame[stack])].kind;
+        const layer = LAYERS.findIndex((hue) => hue === name);
+
+        if (matched && !matched[path]) return UNMATCHED_LAYER;
+        return layer < 0 ? LAYERS.indexOf('other') : layer;
+    });
+}
+
+/**
+ * Each layer's weight in each bin. A row that stands for a stretch of time is spread over it.
+ * @param {Dataset} data
+ * @param {Uint32Array} layers
+ * @param {Track} track
+ * @param {TimeRange} window
+ * @param {number} binCount
+ */
+function binTrack({ rows, countsTime, tick }, layers, track, { from, to }, binCount) {
+    const bins = Array.from({ length: UNMATCHED_LAYER + 1 }, () => new Float64Array(binCount));
+    const binsPerNs = binCount / (to - from);
+
+    for (const threadRows of track.rows) {
+        for (let i = 0; i < threadRows.length; i++) {
+            const row = threadRows[i];
+            const weight = rows.weight[row];
+            const length = Math.max(countsTime ? weight / rows.samples[row] : 0, tick) * binsPerNs;
+            const start = (rows.time[row] - from) * binsPerNs;
+            const end = Math.min(start + length, binCount);
+            const layer = bins[layers[rows.path[row]]];
+
+            for (let bin = Math.max(Math.floor(start), 0); bin < end; bin++) {
+                layer[bin] += (weight * (Math.min(end, bin + 1) - Math.max(start, bin))) / length;
+            }
+        }
+    }
+    return bins;
+}
+
+/**
+ * The full height is one busy thread, or the track's peak if that is more.
+ * @param {CanvasRenderingContext2D} context
+ * @param {{width: number, height: number}} size
+ * @param {Dataset} data
+ * @param {Uint32Array} layers from pathLayers()
+ * @param {Track} track
+ * @param {TimeRange} window
+ */
+export function paintTrack(context, { width, height }, data, layers, track, window) {
+    const binCount = Math.ceil(width / BIN_WIDTH);
+    const bins = binTrack(data, layers, track, window, binCount);
+    const colours = [...LAYERS.map(graphColour), themeValue('box-muted')];
+
+    for (let layer = 1; layer < bins.length; layer++) {
+        bins[layer] = bins[layer].map((weight, bin) => weight + bins[layer - 1][bin]);
+    }
+
+    const full = Math.max(
+        ...bins[UNMATCHED_LAYER],
+        data.countsTime ? (window.to - window.from) / binCount : 1,
+    );
+
+    // The top layer comes first, and each lower one covers part of it.
+    for (let layer = UNMATCHED_LAYER; layer >= 0; layer--) {
+        context.beginPath();
+        context.moveTo(0, height);
+        bins[layer].forEach((weight, bin) => {
+            const y = height - (weight && Math.max((height * weight) / full, 1));
+
+            context.lineTo((bin * width) / binCount, y);
+            context.lineTo(((bin + 1) * width) / binCount, y);
+        });
+        context.lineTo(width, height);
+        context.fillStyle = colours[layer];
+        context.fill();
+    }
+}
