@@ -53,7 +53,6 @@ RINGTAPE_OPTIONAL([libpfm], [the names of the CPU's own events],
     [AC_CHECK_HEADER([perfmon/pfmlib.h],
         [AC_CHECK_LIB([pfm], [pfm_initialize], [found=yes; AC_SUBST([PFM_LIBS], [-lpfm])])])])
 
-: ${with_jvmti=no}
 AC_ARG_VAR([JAVA_HOME], [the JDK whose headers the JVMTI agent is built with])
 RINGTAPE_OPTIONAL([jvmti], [the agent for JVMs], [
     javac=`command -v javac` && javac=`readlink -f "$javac"`
