@@ -115,16 +115,46 @@ const struct image_symbols *image_symbols_of(struct image *image)
 
 bool image_symbol_at(struct image *image, uint64_t address, struct image_symbol *symbol)
 {
-    const struct symbol *found = image_symbols_at(image_symbols_of(image), address);
+    const struct image_symbols *symbols = image_symbols_of(image);
+    struct go_function function;
+
+    if (go_table_function_at(&symbols->go, address, &function)) {
+        *symbol = (struct image_symbol){function.name, function.start, function.size, true};
+        return true;
+    }
+
+    const struct symbol *found = image_symbols_at(symbols, address);
 
     if (found)
         *symbol = (struct image_symbol){found->name, found->start, found->size};
     return found;
 }
 
+bool image_go_stack_depth(struct image *image, uint64_t address, uint64_t *bytes)
+{
+    const struct go_table *table = &image_symbols_of(image)->go;
+    struct go_function function;
+
+    return go_table_function_at(table, address, &function) &&
+           go_table_stack_depth(table, &function, address, bytes);
+}
+
+static bool describe_go(struct image *image, uint64_t address, struct code_name *name)
+{
+    const struct go_table *table = &image_symbols_of(image)->go;
+    struct go_function function;
+
+    if (!go_table_function_at(table, address, &function))
+        return false;
+    go_table_describe(table, &function, address, name);
+    array_each (frame, &name->frames)
+        frame->file.built_s = frame->declared_in.built_s = image_files_modified_s(&image->files);
+    return true;
+}
+
 static void describe_native(struct image *image, uint64_t address, struct code_name *name)
 {
-    const struct symbol *symbol = image_symbols_at(&image->symbols, address);
+    const struct symbol *symbol = image_symbols_at(image_symbols_of(image), address);
 
     if (symbol) {
         name->start = symbol->start;
@@ -144,8 +174,8 @@ void image_describe(struct image *image, uint64_t address, struct code_name *nam
     name->unnamed = image_state(image);
     if (name->unnamed)
         return;
-    image_symbols_of(image);
-    describe_native(image, address, name);
+    if (!describe_go(image, address, name))
+        describe_native(image, address, name);
 
     bool damaged = image_files_report_damage(&image->files);
 

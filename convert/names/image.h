@@ -16,13 +16,14 @@ struct image_search {
 struct image_store;
 struct image;
 
+/* Call it while no other thread runs. The arguments outlive the store. */
 struct image_store *image_store_new(const struct image_search *search,
                                     const struct console *console);
 void image_store_free(struct image_store *store);
 
 /*
  * The image behind a mapping of a file or of "[vdso]" that existed at `time_ns`; never NULL.
- * Mappings of one binary give one image. It reads no file, and is called from one thread, before
+ * Mappings of one binary give one image. It opens no file, and is called from one thread, before
  * any of the functions below. Its arguments outlive the store.
  */
 struct image *image_store_find(struct image_store *store, const struct tape_header *header,
@@ -60,6 +61,9 @@ struct image_symbol {
 
 /* The function that holds `address`, without reading DWARF. */
 bool image_symbol_at(struct image *image, uint64_t address, struct image_symbol *symbol);
+
+/* How far a Go function has lowered the stack pointer at `address`. False in other code. */
+bool image_go_stack_depth(struct image *image, uint64_t address, uint64_t *bytes);
 
 /* Everything known of `address`. One thread at a time for each image; quickest in rising order. */
 void image_describe(struct image *image, uint64_t address, struct code_name *name);

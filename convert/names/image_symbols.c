@@ -48,6 +48,7 @@ void image_symbols_load(struct image_symbols *symbols, struct image_files *files
     struct elf_symbols full = largest_table(files, SHT_SYMTAB);
     struct elf_symbols exported = largest_table(files, SHT_DYNSYM);
     struct elf_file *mini_holder = full.count ? NULL : image_files_with(files, ".gnu_debugdata");
+    struct go_module go;
 
     symbols->has_full_table = full.count > 0;
     elf_symbols_add_functions(&full, &symbols->functions);
@@ -57,6 +58,8 @@ void image_symbols_load(struct image_symbols *symbols, struct image_files *files
     symbol_table_finish(&symbols->functions);
     plt_add_stubs(main_file, &symbols->functions, &symbols->stub_names, &symbols->stubs);
     symbol_table_finish(&symbols->stubs);
+    if (go_module_find(&go, files) && !go_table_read(&symbols->go, &go))
+        go.holder->damage = "its Go table cannot be read";
     image_files_report_damage(files);
 }
 

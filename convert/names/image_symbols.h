@@ -1,12 +1,13 @@
 /* The functions of one binary, from every table in its files but DWARF. Threads may share them. */
 #pragma once
 
-#include "convert/names/image_files.h"
+#include "convert/names/go/go_table.h"
 #include "convert/names/symbol_table.h"
 #include "format/support/hash.h"
 
 struct image_symbols {
     struct symbol_table functions, stubs;
+    struct go_table go;
     bool has_full_table; /* and not only what it exports */
     struct interner stub_names;
     struct buffer mini_debug_info;
@@ -17,5 +18,5 @@ struct image_symbols {
 void image_symbols_load(struct image_symbols *symbols, struct image_files *files);
 void image_symbols_free(struct image_symbols *symbols);
 
-/* NULL if no function holds `address`. */
+/* From the ELF tables, and not from Go's. NULL if no function holds `address`. */
 const struct symbol *image_symbols_at(const struct image_symbols *symbols, uint64_t address);

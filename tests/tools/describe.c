@@ -5,6 +5,7 @@
  * first, with tabs between all of these.
  */
 #include <inttypes.h>
+#include <sys/sysmacros.h>
 
 #include "convert/names/elf/elf_file.h"
 #include "convert/names/image.h"
@@ -47,8 +48,13 @@ int main(int argc, char **argv)
     if (!file)
         return console_fail(&console, &err);
 
-    struct tape_header header = {0};
-    struct tape_mapping mapping = {.path = realpath(file->path, NULL), .build_id = file->build_id};
+    /* As perf.data would have it, whose files may be known by their inode alone. */
+    struct tape_header header = {.recorder = "perf"};
+    struct tape_mapping mapping = {.path = realpath(file->path, NULL),
+                                   .build_id = file->build_id,
+                                   .major = major(file->status.st_dev),
+                                   .minor = minor(file->status.st_dev),
+                                   .inode = file->status.st_ino};
     struct image_store *store = image_store_new(&search, &console);
 
     describe_input(image_store_find(store, &header, NULL, &mapping, 0));

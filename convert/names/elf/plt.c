@@ -5,6 +5,7 @@
 #include "convert/names/elf/plt.h"
 
 #include "convert/names/elf/elf_symbols.h"
+#include "convert/names/elf/relocations.h"
 #include "format/support/text.h"
 
 struct stub {
@@ -97,24 +98,6 @@ static int compare_slots(const void *a, const void *b)
     return COMPARE(((const struct stub *)a)->slot, ((const struct stub *)b)->slot);
 }
 
-struct relocation {
-    uint64_t slot, symbol, addend;
-    uint32_t type;
-};
-
-static struct relocation read_relocation(struct elf_file *file, struct cursor *table,
-                                         bool has_addend)
-{
-    struct relocation relocation = {.slot = cursor_number(table, file->word_size)};
-    uint64_t info = cursor_number(table, file->word_size);
-
-    relocation.symbol = file->word_size == 8 ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
-    relocation.type = file->word_size == 8 ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info);
-    if (has_addend)
-        relocation.addend = cursor_number(table, file->word_size);
-    return relocation;
-}
-
 static const char *indirect_function(const struct plt *plt, const struct relocation *relocation,
                                      const struct symbol_table *functions)
 {
@@ -125,16 +108,14 @@ static const char *indirect_function(const struct plt *plt, const struct relocat
     return symbol && symbol->start == resolver ? symbol->name : "";
 }
 
-static void name_stubs(const struct plt *plt, const struct elf_section *section,
-                       const struct symbol_table *functions, struct interner *names,
-                       struct symbol_table *stubs)
+static void name_stubs(const struct plt *plt, const struct symbol_table *functions,
+                       struct interner *names, struct symbol_table *stubs)
 {
     struct elf_symbols imports = elf_symbols_of(plt->file, SHT_DYNSYM);
     const struct stub *found = plt->stubs.items;
+    struct relocations walk = {plt->file};
 
-    for (struct cursor table = cursor_over(section->stored); cursor_left(&table);) {
-        struct relocation relocation =
-            read_relocation(plt->file, &table, section->type == SHT_RELA);
+    for (struct relocation relocation; relocations_next(&walk, &relocation);) {
         bool is_indirect = relocation.type == plt->machine->indirect_relocation;
 
         if (!relocation.symbol && !is_indirect)
@@ -177,8 +158,6 @@ void plt_add_stubs(struct elf_file *file, const struct symbol_table *functions,
         before->limit = MIN(before->limit, plt.stubs.items[i].start - before->start);
     }
     array_sort(&plt.stubs, compare_slots);
-    array_each (section, &file->sections)
-        if ((section->type == SHT_RELA || section->type == SHT_REL) && (section->flags & SHF_ALLOC))
-            name_stubs(&plt, section, functions, names, stubs);
+    name_stubs(&plt, functions, names, stubs);
     array_free(&plt.stubs);
 }
