@@ -74,6 +74,32 @@ bool option_xml(void *field UNUSED, const char *value UNUSED, struct error *err)
     return fail(err, "there is no XML output") || fail_advice(err, "use --format json.");
 }
 
+bool option_output_dir(void *field UNUSED, const char *value UNUSED, struct error *err)
+{
+    return fail(err, "annotated source is one listing, and not a folder of files") ||
+           fail_advice(err, "write it with -o FILE.");
+}
+
+bool option_list(void *field, const char *value, struct error *err)
+{
+    char *rest = (char *)value;
+
+    for (const char *item; (item = strsep(&rest, ","));)
+        if (!option_strings(field, item, err))
+            return false;
+    return true;
+}
+
+void respell_help_and_version(int argc, char **argv)
+{
+    for (int i = 1; i < argc && !same_string(argv[i], "--"); i++) {
+        if (same_string(argv[i], "-v"))
+            argv[i] = "--version";
+        else if (same_string(argv[i], "-?") || same_string(argv[i], "--usage"))
+            argv[i] = "--help";
+    }
+}
+
 enum effect { WANT, REFUSE, NAME_EVENT, NAME_FOLDER, NAME_SESSION, NOTHING };
 
 static const struct specification {

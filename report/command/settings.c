@@ -9,7 +9,6 @@
 #include "report/command/oprofile.h"
 #include "report/export/export.h"
 
-#define annotate_view lines_view
 #define DEFAULT_NOISE_PERCENT 2.0
 
 /* These only choose between tables of code, so the finer one wins: opreport takes -l with them. */
@@ -230,13 +229,14 @@ static const struct option_row rows[] = {
     {"exclude-dependent", 'x', NULL, option_flag, AT(filter.programs_only),
      "no samples in libraries or the kernel"},
     {"source", 0, NULL, show_annotation, 0, "the same as --annotate"},
-    {"search-dirs", 0, "LIST", option_strings, AT(options.source_dirs), "the same as --source-dir"},
-    {"base-dirs", 'b', "LIST", option_strings, AT(options.source_prefixes),
+    {"search-dirs", 0, "LIST", option_list, AT(options.source_dirs), "the same as --source-dir"},
+    {"base-dirs", 'b', "LIST", option_list, AT(options.source_prefixes),
      "take these off the start of source paths"},
     {"merge", 'm', "LIST", option_merge, 0, NULL},
     {"image-path", 'p', "LIST", option_for_conv, AT(console), NULL},
     {"root", 'R', "DIR", option_for_conv, AT(console), NULL},
     {"xml", 'X', NULL, option_xml, 0, NULL},
+    {"output-dir", 0, "DIR", option_output_dir, 0, NULL},
     {"objdump-params", 0, "LIST", option_ignored, 0, NULL},
     {"output-file", 0, "FILE", option_string, AT(output), NULL},
 
@@ -306,6 +306,7 @@ bool settings_parse(struct settings *settings, int argc, char **argv, struct err
 {
     *settings = (struct settings){
         .console.tool = RPT_NAME, .output = "-", .diff.noise_percent = DEFAULT_NOISE_PERCENT};
+    respell_help_and_version(argc, argv);
     if (!options_parse(&command_line, argc, argv, settings, &settings->operands, err) ||
         !take_specifications(settings, err))
         return false;

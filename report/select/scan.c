@@ -1,9 +1,8 @@
 #include "report/select/scan.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 
+#include "format/support/parallel.h"
 #include "format/support/text.h"
 
 /* Each worker has its own sums, so more would cost more memory than they save time. */
@@ -11,7 +10,6 @@ enum { MAX_WORKERS = 8 };
 
 struct worker {
     struct scan *scan;
-    pthread_t thread;
     struct chunk_unpacker *unpacker;
     struct sample_block block;
     struct error err;
@@ -28,7 +26,7 @@ struct scan {
     const struct sieve *sieve;
     const struct input *input;
     bool waits; /* in any input so far */
-    atomic_size_t next_block;
+    atomic_size_t next_worker, next_block;
     struct worker *workers[MAX_WORKERS];
     size_t worker_count;
 };
@@ -36,12 +34,9 @@ struct scan {
 struct scan *scan_new(const struct sieve *sieve)
 {
     struct scan *scan = NEW(struct scan);
-    cpu_set_t cpus;
 
     scan->sieve = sieve;
-    scan->worker_count = MAX_WORKERS;
-    if (sched_getaffinity(0, sizeof cpus, &cpus) == 0)
-        scan->worker_count = MIN((size_t)CPU_COUNT(&cpus), MAX_WORKERS);
+    scan->worker_count = MIN(usable_cores(), MAX_WORKERS);
     for (size_t i = 0; i < scan->worker_count; i++) {
         scan->workers[i] = NEW(struct worker);
         scan->workers[i]->scan = scan;
@@ -121,10 +116,10 @@ static void add_block(struct worker *worker)
             worker->event_samples.items[block.columns[COLUMN_EVENT][i]]++;
 }
 
-static void *work(void *context)
+static void work(void *context)
 {
-    struct worker *worker = context;
-    struct scan *scan = worker->scan;
+    struct scan *scan = context;
+    struct worker *worker = scan->workers[scan->next_worker++];
     const struct profile_reader *reader = scan->input->reader;
 
     array_extend(&worker->by_stack, scan->sieve->profile->stacks.count);
@@ -136,7 +131,6 @@ static void *work(void *context)
             break;
         add_block(worker);
     }
-    return NULL;
 }
 
 static void count_events(struct worker *worker, const struct input *input,
@@ -157,31 +151,21 @@ static void count_events(struct worker *worker, const struct input *input,
 bool scan_input(struct scan *scan, const struct input *input, struct selection *selection,
                 struct error *err)
 {
-    size_t wanted = MIN(scan->worker_count, profile_reader_block_count(input->reader));
-    size_t started = 1;
-    bool ok = true;
+    size_t block_count = profile_reader_block_count(input->reader);
 
     array_extend(&selection->event_samples, selection->profile.events.count);
     scan->input = input;
     scan->waits |= scan->sieve->waits;
-    scan->next_block = 0;
-    /* If no thread can be had, the others take its blocks. */
-    while (started < wanted &&
-           pthread_create(&scan->workers[started]->thread, NULL, work, scan->workers[started]) == 0)
-        started++;
-    work(scan->workers[0]);
-    for (size_t i = 0; i < started; i++) {
-        struct worker *worker = scan->workers[i];
-
-        if (i)
-            pthread_join(worker->thread, NULL);
-        count_events(worker, input, selection);
-        if (worker->failed) {
-            *err = worker->err;
-            ok = false;
+    scan->next_worker = scan->next_block = 0;
+    parallel_run(MIN(scan->worker_count, block_count), work, scan);
+    for (size_t i = 0; i < scan->next_worker; i++) {
+        if (scan->workers[i]->failed) {
+            *err = scan->workers[i]->err;
+            return false;
         }
+        count_events(scan->workers[i], input, selection);
     }
-    return ok;
+    return true;
 }
 
 void scan_finish(struct scan *scan, struct selection *selection)

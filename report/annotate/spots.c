@@ -1,0 +1,221 @@
+#include "report/annotate/spots.h"
+
+#include "report/select/stack.h"
+
+/* Where a frame's samples go, as numbers from 1. */
+struct route {
+    bool known;
+    uint32_t function, line, address;
+};
+
+struct finder {
+    const struct report *report;
+    const struct profile *profile;
+    annotated_array *functions;
+    uint32_t *number_of_function;
+    u64_array last_tallies; /* of each annotated function */
+    struct route *routes;   /* for each frame */
+    struct interner spot_keys;
+    u32_array spot_numbers; /* for each key */
+};
+
+/* The frame in `frame`'s inline chain whose function is annotated, or 0. */
+static uint32_t annotated_frame(const struct finder *finder, uint32_t frame)
+{
+    const struct view_options *options = finder->report->options;
+    uint32_t found = 0;
+
+    if (!options->symbol)
+        return frame_holder(finder->profile, frame);
+    for (; frame; frame = finder->profile->frames.items[frame].inlined_into)
+        if (function_matches(options->symbol, frame_function(finder->profile, frame)))
+            found = frame;
+    /* Inlined code has no instructions of its own: they are among its holder's. */
+    return found && options->assembly ? frame_holder(finder->profile, found) : found;
+}
+
+static uint32_t spot_number(struct finder *finder, uint32_t function, spot_array *spots,
+                            struct spot spot)
+{
+    uint64_t key[] = {function, spot.function, spot.file, spot.line, spot.address};
+    uint32_t id = interner_add(&finder->spot_keys, (struct bytes){(uint8_t *)key, sizeof key});
+
+    if (id > finder->spot_numbers.count) {
+        array_push(spots, spot);
+        array_push(&finder->spot_numbers, (uint32_t)spots->count);
+    }
+    return finder->spot_numbers.items[id - 1];
+}
+
+static struct route find_route(struct finder *finder, uint32_t row)
+{
+    const uint32_t *symbols = finder->report->selection->symbols.items;
+    const struct profile_frame *frame = &finder->profile->frames.items[row];
+    bool assembly = finder->report->options->assembly;
+    uint32_t outer = annotated_frame(finder, row);
+    struct route route = {.known = true};
+
+    if (!outer)
+        return route;
+
+    uint32_t function = finder->profile->frames.items[outer].function;
+    uint32_t *number = &finder->number_of_function[assembly ? function : symbols[function]];
+
+    if (!*number) {
+        array_add(finder->functions)->function = assembly ? function : symbols[function];
+        array_push(&finder->last_tallies, 0);
+        *number = (uint32_t)finder->functions->count;
+    }
+
+    struct annotated *annotated = &finder->functions->items[*number - 1];
+
+    route.function = *number;
+    route.line = spot_number(finder, *number, &annotated->lines,
+                             (struct spot){symbols[frame->function], frame->file, frame->line});
+    if (assembly)
+        route.address = spot_number(finder, *number, &annotated->addresses,
+                                    (struct spot){0, frame->file, frame->line, frame->address});
+    return route;
+}
+
+static void add_to_spot(struct spot *spot, size_t tally_number, struct amount amount, bool is_own)
+{
+    if (is_own)
+        amount_add(&spot->own, amount);
+    if (spot->last_tally != tally_number)
+        amount_add(&spot->total, amount);
+    spot->last_tally = tally_number;
+}
+
+static void add_frame(struct finder *finder, uint32_t frame, size_t tally_number,
+                      struct amount amount, bool is_leaf)
+{
+    for (bool innermost = true; frame; innermost = false) {
+        struct route *route = &finder->routes[frame];
+
+        if (!route->known)
+            *route = find_route(finder, frame);
+        frame = finder->profile->frames.items[frame].inlined_into;
+        if (!route->function)
+            continue;
+
+        struct annotated *annotated = &finder->functions->items[route->function - 1];
+        uint64_t *last_tally = &finder->last_tallies.items[route->function - 1];
+
+        if (is_leaf && innermost)
+            amount_add(&annotated->own, amount);
+        if (*last_tally != tally_number)
+            amount_add(&annotated->total, amount);
+        *last_tally = tally_number;
+        add_to_spot(&annotated->lines.items[route->line - 1], tally_number, amount,
+                    is_leaf && innermost);
+        if (route->address && innermost)
+            add_to_spot(&annotated->addresses.items[route->address - 1], tally_number, amount,
+                        is_leaf);
+    }
+}
+
+struct line_order {
+    const struct profile *profile;
+    uint32_t own_symbol;
+};
+
+static int compare_lines(const void *first, const void *second, void *context)
+{
+    const struct line_order *order = context;
+    const struct profile *profile = order->profile;
+    const struct spot *a = first, *b = second;
+    int result = COMPARE(b->function == order->own_symbol, a->function == order->own_symbol);
+
+    if (!result && a->function != b->function)
+        result = strcmp(profile->functions.items[a->function].name,
+                        profile->functions.items[b->function].name);
+    if (!result && a->file != b->file)
+        result = strcmp(profile->files.items[a->file].path, profile->files.items[b->file].path);
+    result = result ? result : COMPARE(a->file, b->file);
+    return result ? result : COMPARE(a->line, b->line);
+}
+
+static int compare_addresses(const void *first, const void *second)
+{
+    const struct spot *a = first, *b = second;
+
+    return a->address != b->address ? COMPARE(a->address, b->address) : COMPARE(a->line, b->line);
+}
+
+static int compare_functions(const void *first, const void *second, void *context)
+{
+    const struct profile *profile = context;
+    const struct annotated *a = first, *b = second;
+    const struct profile_function *of_a = &profile->functions.items[a->function];
+    const struct profile_function *of_b = &profile->functions.items[b->function];
+    int order = COMPARE(b->own.weight, a->own.weight);
+
+    order = order ? order : COMPARE(b->total.weight, a->total.weight);
+    if (!order)
+        order = strcmp(profile->images.items[of_a->image].name,
+                       profile->images.items[of_b->image].name);
+    order = order ? order : strcmp(of_a->name, of_b->name);
+    return order ? order : COMPARE(of_a->address, of_b->address);
+}
+
+static void free_spots(struct annotated *annotated)
+{
+    array_free(&annotated->lines);
+    array_free(&annotated->addresses);
+}
+
+static void put_in_order(const struct report *report, annotated_array *functions)
+{
+    const struct selection *selection = report->selection;
+    size_t kept = 0;
+
+    array_each (annotated, functions) {
+        struct line_order order = {&selection->profile,
+                                   selection->symbols.items[annotated->function]};
+
+        if (!report->options->symbol && !annotated->own.samples) {
+            free_spots(annotated);
+            continue;
+        }
+        qsort_r(annotated->lines.items, annotated->lines.count, sizeof(struct spot), compare_lines,
+                &order);
+        array_sort(&annotated->addresses, compare_addresses);
+        functions->items[kept++] = *annotated;
+    }
+    functions->count = kept;
+    if (kept)
+        qsort_r(functions->items, kept, sizeof *functions->items, compare_functions,
+                (void *)&selection->profile);
+}
+
+void annotated_find(const struct report *report, annotated_array *functions)
+{
+    const struct selection *selection = report->selection;
+    const struct profile *profile = &selection->profile;
+    struct finder finder = {
+        report, profile, functions,
+        .number_of_function = memory_zeroed(profile->functions.count, sizeof(uint32_t)),
+        .routes = memory_zeroed(profile->frames.count, sizeof(struct route))};
+
+    for (size_t i = 0; i < selection->tallies.count; i++) {
+        const struct tally *tally = &selection->tallies.items[i];
+
+        for (uint32_t stack = tally->stack; stack; stack = profile->stacks.items[stack].caller)
+            add_frame(&finder, profile->stacks.items[stack].frame, i + 1, tally->amount,
+                      stack == tally->stack);
+    }
+    put_in_order(report, functions);
+    free(finder.number_of_function);
+    free(finder.routes);
+    array_free(&finder.last_tallies);
+    interner_free(&finder.spot_keys);
+    array_free(&finder.spot_numbers);
+}
+
+void annotated_free(annotated_array *functions)
+{
+    array_each (annotated, functions)
+        free_spots(annotated);
+    array_free(functions);
+}
