@@ -49,12 +49,12 @@ bool disassemble(uint32_t machine, struct bytes code, uint64_t address,
     cs_insn *next = allocated(cs_malloc(handle));
 
     while (cs_disasm_iter(handle, &code.data, &code.size, &address, next))
-        array_push(instructions,
-                   (struct instruction){
-                       next->address, next->size,
-                       string_printf("%-*s%s%s", *next->op_str ? 7 : 0, next->mnemonic,
-                                     *next->op_str ? " " : "", next->op_str),
-                       next->id ? bare_address(next->op_str) : 0});
+        array_push(
+            instructions,
+            (struct instruction){next->address, next->size,
+                                 string_printf("%-*s%s%s", *next->op_str ? 7 : 0, next->mnemonic,
+                                               *next->op_str ? " " : "", next->op_str),
+                                 next->id ? bare_address(next->op_str) : 0});
     cs_free(next, 1);
     cs_close(&handle);
     return true;

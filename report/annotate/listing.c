@@ -7,15 +7,28 @@
 #include "report/annotate/disassemble.h"
 
 enum {
-    CONTEXT = 3,         /* lines or instructions beside one that has samples */
-    MAX_BRIEF_GAP = 12,  /* between two that have samples, before some are left out */
+    CONTEXT = 3,          /* lines or instructions beside one that has samples */
+    MAX_BRIEF_GAP = 12,   /* between two that have samples, before some are left out */
     MAX_SOURCE_GAP = 200, /* beyond it, lines belong to other functions */
     COMMENT_COLUMN = 36,
 };
 
 enum listing_column {
-    SAMPLES, PERCENT, TOTAL_SAMPLES, PLACE, TEXT, WEIGHT, TOTAL_PERCENT, KIND, IMAGE, SYMBOL,
-    INLINED, FILE_PATH, LINE, ADDRESS, LISTING_COLUMN_END
+    SAMPLES,
+    PERCENT,
+    TOTAL_SAMPLES,
+    PLACE,
+    TEXT,
+    WEIGHT,
+    TOTAL_PERCENT,
+    KIND,
+    IMAGE,
+    SYMBOL,
+    INLINED,
+    FILE_PATH,
+    LINE,
+    ADDRESS,
+    LISTING_COLUMN_END
 };
 
 void listing_init(struct listing *listing, const struct report *report, struct table *table)
@@ -39,7 +52,8 @@ void listing_init(struct listing *listing, const struct report *report, struct t
     const struct profile *profile = &report->selection->profile;
 
     *listing = (struct listing){
-        report, table, .brief = report->options->terminal.height && report->options->top != UINT64_MAX,
+        report, table,
+        .brief = report->options->terminal.height && report->options->top != UINT64_MAX,
         .sources = memory_zeroed(profile->files.count, sizeof(struct source *))};
     table->shape = TABLE_LISTING;
     for (size_t i = 0; i < COUNT_OF(columns); i++)
@@ -110,7 +124,8 @@ static void add_line(struct listing *listing, const struct annotated *annotated,
                      const struct spot *spot)
 {
     const string_array *lines = &source_of(listing, spot->file)->lines;
-    const char *text = spot->line && spot->line <= lines->count ? lines->items[spot->line - 1] : NULL;
+    const char *text =
+        spot->line && spot->line <= lines->count ? lines->items[spot->line - 1] : NULL;
 
     add_row(listing, annotated, spot, "source", text)[PLACE] =
         text_cell(spot->line ? table_printf(listing->table, "%4" PRIu32, spot->line) : "   ?");
@@ -138,7 +153,8 @@ static uint64_t end_of_function(const string_array *lines, uint64_t line, uint64
 static void add_lines(struct listing *listing, const struct annotated *annotated,
                       const struct spot *first, const struct spot *end, uint64_t max_gap)
 {
-    const struct profile_function *function = &profile_of(listing)->functions.items[first->function];
+    const struct profile_function *function =
+        &profile_of(listing)->functions.items[first->function];
     const struct profile_file *files = profile_of(listing)->files.items;
     struct source *source = source_of(listing, first->file);
     bool declared_here = same_string(files[function->file].path, files[first->file].path);
@@ -168,7 +184,8 @@ static void add_lines(struct listing *listing, const struct annotated *annotated
 static const char *heading(struct listing *listing, const struct annotated *annotated)
 {
     const struct selection *selection = listing->report->selection;
-    const struct profile_function *function = &selection->profile.functions.items[annotated->function];
+    const struct profile_function *function =
+        &selection->profile.functions.items[annotated->function];
 
     return table_printf(listing->table, "%s in %s: %.2f%%, %.2f%% with callees", function->name,
                         selection->profile.images.items[function->image].name,
@@ -188,15 +205,16 @@ static void add_source(struct listing *listing, const struct annotated *annotate
         const char *path = found ? found : profile->files.items[first->file].path;
         bool inlined = first->function != symbol, has_samples = false;
 
-        for (end = first; end <= last && end->function == first->function && end->file == first->file; end++)
+        for (end = first;
+             end <= last && end->function == first->function && end->file == first->file; end++)
             has_samples |= end->own.samples > 0;
         has_lines |= first->file > 0;
         if (inlined && !has_samples)
             continue;
-        listing->title = table_printf(
-            listing->table, "%s%s (%s)", inlined ? "Inlined there: " : "",
-            inlined ? profile->functions.items[first->function].name : heading(listing, annotated),
-            *path ? path : "no line information");
+        listing->title = table_printf(listing->table, "%s%s (%s)", inlined ? "Inlined there: " : "",
+                                      inlined ? profile->functions.items[first->function].name
+                                              : heading(listing, annotated),
+                                      *path ? path : "no line information");
         add_lines(listing, annotated, first, end,
                   inlined || listing->brief ? MAX_BRIEF_GAP : MAX_SOURCE_GAP);
     }
@@ -219,7 +237,8 @@ static void add_instruction(struct listing *listing, const struct annotated *ann
             buffer_printf(&text, " <%s>", profile->functions.items[target].name);
     }
     if (spot->line && listing->report->options->format == FORMAT_TEXT)
-        buffer_printf(&text, "%*s  // %s:%" PRIu32, (int)(COMMENT_COLUMN - MIN(text.size, COMMENT_COLUMN)), "",
+        buffer_printf(&text, "%*s  // %s:%" PRIu32,
+                      (int)(COMMENT_COLUMN - MIN(text.size, COMMENT_COLUMN)), "",
                       path_base_name(profile->files.items[spot->file].path), spot->line);
 
     struct cell *cells = add_row(listing, annotated, spot, "instruction", buffer_string(&text));
@@ -229,7 +248,8 @@ static void add_instruction(struct listing *listing, const struct annotated *ann
     buffer_free(&text);
 }
 
-/* A caller's address lies inside its call, so each instruction takes all the spots that it covers. */
+/* A caller's address lies inside its call, so each instruction takes all the spots that it covers.
+ */
 static void add_instructions(struct listing *listing, const struct annotated *annotated,
                              const instruction_array *instructions)
 {
@@ -249,7 +269,9 @@ static void add_instructions(struct listing *listing, const struct annotated *an
         }
         cold_run = sum.total.samples ? 0 : cold_run + 1;
 
-        bool before_samples = next < end && next->address <= all[MIN(i + CONTEXT + 1, instructions->count - 1)].address;
+        bool before_samples =
+            next < end &&
+            next->address <= all[MIN(i + CONTEXT + 1, instructions->count - 1)].address;
 
         if (!listing->brief || cold_run <= CONTEXT || before_samples)
             add_instruction(listing, annotated, &sum, &all[i]);
@@ -278,8 +300,8 @@ void listing_add(struct listing *listing, const struct annotated *annotated)
     instructions_free(&instructions);
 }
 
-static void warn_of(struct table *table, const char *problem, const char *const *names, size_t count,
-                    const char *advice)
+static void warn_of(struct table *table, const char *problem, const char *const *names,
+                    size_t count, const char *advice)
 {
     if (count == 1)
         array_push(&table->warnings, string_printf("%s %s. %s", problem, names[0], advice));

@@ -193,10 +193,10 @@ void annotated_find(const struct report *report, annotated_array *functions)
 {
     const struct selection *selection = report->selection;
     const struct profile *profile = &selection->profile;
-    struct finder finder = {
-        report, profile, functions,
-        .number_of_function = memory_zeroed(profile->functions.count, sizeof(uint32_t)),
-        .routes = memory_zeroed(profile->frames.count, sizeof(struct route))};
+    struct finder finder = {report, profile, functions,
+                            .number_of_function =
+                                memory_zeroed(profile->functions.count, sizeof(uint32_t)),
+                            .routes = memory_zeroed(profile->frames.count, sizeof(struct route))};
 
     for (size_t i = 0; i < selection->tallies.count; i++) {
         const struct tally *tally = &selection->tallies.items[i];

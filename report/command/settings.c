@@ -8,6 +8,7 @@
 #include "report/command/choose.h"
 #include "report/command/oprofile.h"
 #include "report/export/export.h"
+#include "report/page/page.h"
 
 #define DEFAULT_NOISE_PERCENT 2.0
 
@@ -45,6 +46,7 @@ VIEW_SETTER(show_details, details_view)
 VIEW_SETTER(show_callgraph, callgraph_view)
 VIEW_SETTER(show_tree, tree_view)
 VIEW_SETTER(show_info, info_view)
+VIEW_SETTER(show_page, page_view)
 
 static bool show_annotation(void *field, const char *value, struct error *err)
 {
@@ -167,6 +169,7 @@ static const struct option_row rows[] = {
     {"annotate", 0, "[SYMBOL]", show_annotation, 0,
      "source with counts, of SYMBOL or of the hottest functions", is_symbol},
     {"info", 0, NULL, show_info, 0, "host, command, events and health"},
+    {"html", 0, NULL, show_page, 0, "one self-contained page, with a flame graph"},
     {"export", 0, "FORMAT", show_export, 0,
      "folded, pprof, speedscope, firefox, callgrind or samples"},
 

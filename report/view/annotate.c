@@ -44,9 +44,10 @@ static size_t count_to_show(const struct report *report, const annotated_array *
                             struct table *table)
 {
     const struct view_options *options = report->options;
-    size_t count = first_index_where(
-        index, functions->count,
-        selection_percent(report->selection, functions->items[index].own) < options->threshold_percent);
+    size_t count =
+        first_index_where(index, functions->count,
+                          selection_percent(report->selection, functions->items[index].own) <
+                              options->threshold_percent);
 
     if (options->top)
         return MIN(count, options->top);

@@ -62,7 +62,8 @@ struct profile_event *made_up_event(struct made_up *made_up, const char *name)
     bool off_cpu = same_string(name, "off-cpu"), clock = same_string(name, "cpu-clock");
 
     made_up->next[COLUMN_EVENT] = profile->events.count;
-    array_push(&profile->events, (struct profile_event){string_copy(name), off_cpu || clock, off_cpu});
+    array_push(&profile->events,
+               (struct profile_event){string_copy(name), off_cpu || clock, off_cpu});
     array_push(&made_up_recording(made_up)->header.events,
                (struct tape_event){string_copy(name), off_cpu ? EVENT_OFF_CPU : EVENT_SAMPLING,
                                    .type = clock ? PERF_TYPE_SOFTWARE : PERF_TYPE_HARDWARE,

@@ -20,9 +20,8 @@ TEST_EACH(each_view_adds_up_its_rows, 12)
         {"-l", "60 60.00 server parse|30 30.00 libc.so.6 memcpy|10 10.00 [kernel] sys_write"},
         {"-l --inlines --top 3",
          "40 40.00 server parse|30 30.00 libc.so.6 memcpy|20 20.00 server skip"},
-        {"-l --inclusive -t 35",
-         "0 0.00 100 100.00 server main|60 60.00 60 60.00 server parse|"
-         "0 0.00 40 40.00 server reply"},
+        {"-l --inclusive -t 35", "0 0.00 100 100.00 server main|60 60.00 60 60.00 server parse|"
+                                 "0 0.00 40 40.00 server reply"},
         {"--inclusive --images", "60 60.00 100 100.00 server|30 30.00 30 30.00 libc.so.6|"
                                  "10 10.00 10 10.00 [kernel]"},
         {"--lines -t 20",
@@ -47,30 +46,37 @@ static json_int_t sum_of_samples(json_t *report)
     size_t index;
     json_t *row;
 
-    json_array_foreach (json_at(report, "rows"), index, row)
-        sum += json_integer_value(json_at(row, "samples"));
+    json_array_foreach(json_at(report, "rows"), index, row) sum +=
+        json_integer_value(json_at(row, "samples"));
     return sum;
 }
 
 TEST(every_view_counts_the_same_under_every_filter)
 {
     static const char *const views[] = {
-        "--images", "--symbols", "--inlines",   "--inclusive",   "--lines",
-        "--details", "--processes", "--threads", "--cpus",       "--cgroups",
-        "--hosts",  "--tree",    "--callgraph", "--tree --invert", "--annotate"};
+        "--images",  "--symbols",   "--inlines",   "--inclusive",     "--lines",
+        "--details", "--processes", "--threads",   "--cpus",          "--cgroups",
+        "--hosts",   "--tree",      "--callgraph", "--tree --invert", "--annotate"};
     static const struct {
         const char *words;
         json_int_t samples;
-    } filters[] = {{"", 100},           {"--tid 101", 40},      {"--comm worker", 40},
-                   {"--cpu 0-2", 60},   {"--image libc*", 30},  {"--time 30ms,70ms", 40},
-                   {"--focus ^skip$", 20}, {"--ignore repl", 60}, {"--pid 7", 0}};
+    } filters[] = {{"", 100},
+                   {"--tid 101", 40},
+                   {"--comm worker", 40},
+                   {"--cpu 0-2", 60},
+                   {"--image libc*", 30},
+                   {"--time 30ms,70ms", 40},
+                   {"--focus ^skip$", 20},
+                   {"--ignore repl", 60},
+                   {"--pid 7", 0}};
 
     write_server("a.profile");
     for (size_t view = 0; view < COUNT_OF(views); view++)
         for (size_t filter = 0; filter < COUNT_OF(filters); filter++)
-            ck_assert_msg(sum_of_samples(rpt_json("%s %s a.profile", views[view],
-                                                  filters[filter].words)) == filters[filter].samples,
-                          "%s %s", views[view], filters[filter].words);
+            ck_assert_msg(
+                sum_of_samples(rpt_json("%s %s a.profile", views[view], filters[filter].words)) ==
+                    filters[filter].samples,
+                "%s %s", views[view], filters[filter].words);
 }
 
 TEST(json_has_the_promised_keys)
@@ -155,10 +161,10 @@ TEST(waits_are_shared_by_their_length_and_split_by_state)
 
 TEST_EACH(rows_never_depend_on_the_order_of_the_tables, 8)
 {
-    static const char *const views[] = {"--symbols", "--lines", "--threads", "--tree",
+    static const char *const views[] = {"--symbols",       "--lines",     "--threads",  "--tree",
                                         "--tree --invert", "--callgraph", "--annotate", "-l -g"};
-    static const char *const stacks[] = {"main;a@a.c:1", "main;b@a.c:1", "main;a@a.c:2;c",
-                                         "main;b@b.c:2;c", "x!a", "y!a"};
+    static const char *const stacks[] = {"main;a@a.c:1",   "main;b@a.c:1", "main;a@a.c:2;c",
+                                         "main;b@b.c:2;c", "x!a",          "y!a"};
 
     for (size_t backwards = 0; backwards < 2; backwards++) {
         struct made_up *made_up = made_up_new();
