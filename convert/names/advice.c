@@ -26,17 +26,17 @@ static void advise_on_stripped(const struct image_files *files, struct buffer *a
 
     if (same_string(path, "[vdso]"))
         buffer_printf(advice,
-                      "the vdso names only its entry points: install the debug package of "
+                      "The vdso names only its entry points: install the debug package of "
                       "Linux %s",
                       or_empty(files->header->kernel_release));
     else if (belongs_to_distribution(path))
-        buffer_put_string(advice, "it is stripped: install its debug package (-dbgsym, -dbg or "
+        buffer_put_string(advice, "It is stripped: install its debug package (-dbgsym, -dbg or "
                                   "-debuginfo)");
     else if (has_build_id)
-        buffer_put_string(advice, "it is stripped: put its debug file or an unstripped copy in a "
+        buffer_put_string(advice, "It is stripped: put its debug file or an unstripped copy in a "
                                   "folder given to --symbol-path");
     else
-        buffer_put_string(advice, "it is stripped and has no build id: record an unstripped build");
+        buffer_put_string(advice, "It is stripped and has no build id: record an unstripped build");
     if (has_build_id)
         buffer_put_string(advice, ", or name a server that has it in DEBUGINFOD_URLS");
 }
@@ -45,13 +45,14 @@ static void advise_on_missing(const struct image_files *files, struct buffer *ad
 {
     const char *reason = omission_reason(files->bundle, image_files_path(files));
 
-    if (reason)
-        buffer_printf(advice, REC_NAME " could not bundle it (%s), and ", reason);
     if (files->state == UNNAMED_NO_FILE)
-        buffer_put_string(advice, "it was not found here: ");
+        buffer_put_string(advice, "It was not found here");
     else
-        buffer_printf(advice, "the file here is %s: ",
+        buffer_printf(advice, "The file here is %s",
                       files->state == UNNAMED_WRONG_FILE ? "not the recorded one" : "damaged");
+    if (reason)
+        buffer_printf(advice, ", and " REC_NAME " could not bundle it (%s)", reason);
+    buffer_put_string(advice, ": ");
     if (files->recorded.build_id.size || files->recorded.content_hash.size)
         buffer_put_string(advice, "give the recorded one with --symbol-path or --sysroot");
     else if (starts_with(or_empty(files->header->recorder), "perf"))
@@ -68,9 +69,9 @@ char *image_advice(struct image *image)
     if (image_state(image) != NAMED)
         advise_on_missing(files, &advice);
     else if (image_files_report_damage(files))
-        buffer_put_string(&advice, "a file is damaged: give a whole copy with --symbol-path");
+        buffer_put_string(&advice, "A file is damaged: give a whole copy with --symbol-path");
     else if (image_symbols_of(image)->has_full_table)
-        buffer_put_string(&advice, "its symbol table leaves some code out: give its debug file "
+        buffer_put_string(&advice, "Its symbol table leaves some code out: give its debug file "
                                    "with --symbol-path");
     else
         advise_on_stripped(files, &advice);

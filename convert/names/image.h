@@ -24,7 +24,7 @@ void image_store_free(struct image_store *store);
 /*
  * The image behind a mapping of a file or of "[vdso]" that existed at `time_ns`; never NULL.
  * Mappings of one binary give one image. It opens no file, and is called from one thread, before
- * any of the functions below. Its arguments outlive the store.
+ * any of the functions below. The header, the bundle and the mapping's path outlive the store.
  */
 struct image *image_store_find(struct image_store *store, const struct tape_header *header,
                                const struct bundle *bundle, const struct tape_mapping *mapping,

@@ -135,10 +135,10 @@ static struct elf_file *debug_file_of(struct image_files *files)
  */
 static bool place_debug_file(struct image_files *files, struct elf_file *debug_file)
 {
-    const struct tape_mapping *mapping = files->recorded.mapping;
+    const struct tape_mapping *mapping = &files->recorded.mapping;
     const struct elf_segment *code = NULL;
 
-    if (!mapping || debug_file->type == ET_REL)
+    if (!mapping->path || debug_file->type == ET_REL)
         return true;
     array_each (segment, &debug_file->segments) {
         if (segment->type != PT_LOAD || !(segment->flags & PF_X))

@@ -38,7 +38,7 @@ static void identify(struct searcher *searcher, const struct tape_header *header
                      const struct bundled_file *bundled, const char *path, uint64_t time_ns,
                      struct recorded_file *recorded)
 {
-    const struct tape_mapping *mapping = recorded->mapping;
+    const struct tape_mapping *mapping = &recorded->mapping;
 
     recorded->build_id = bundled ? bundled->about.build_id : mapping->build_id;
     if (recorded->build_id.size)
@@ -56,7 +56,7 @@ static void identify(struct searcher *searcher, const struct tape_header *header
 static uint32_t number_identity(struct image_store *store, const struct tape_header *header,
                                 const struct recorded_file *recorded, const char *path)
 {
-    const struct tape_mapping *mapping = recorded->mapping;
+    const struct tape_mapping *mapping = &recorded->mapping;
     struct buffer key = {0};
 
     if (recorded->build_id.size) {
@@ -101,7 +101,7 @@ struct image *image_store_find(struct image_store *store, const struct tape_head
                                uint64_t time_ns)
 {
     const struct bundled_file *bundled = bundle ? bundle_file_for(bundle, mapping, time_ns) : NULL;
-    struct recorded_file recorded = {.mapping = mapping};
+    struct recorded_file recorded = {.mapping = *mapping};
     char *path = path_of(mapping);
 
     identify(store->context.searcher, header, bundled, path, time_ns, &recorded);

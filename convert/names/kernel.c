@@ -244,13 +244,13 @@ char *kernel_advice(struct kernel *kernel)
     const char *reason = omission_reason(kernel->bundle, KERNEL_NAME);
 
     if (kernel->vmlinux || kernel->symbols.functions.symbols.count)
-        return string_copy("this code is in no symbol that was recorded: it is a module's, or the "
+        return string_copy("This code is in no symbol that was recorded: it is a module's, or the "
                            "kernel generated it.");
     if (reason || !kernel->anchor_address)
-        return string_printf("the kernel's symbols were not recorded (%s): record as root, or with "
+        return string_printf("The kernel's symbols were not recorded (%s): record as root, or with "
                              "kernel.kptr_restrict=0.",
                              reason ?: "its addresses were hidden");
-    return string_printf("the recording has no symbols of Linux %s: give its vmlinux with "
+    return string_printf("The recording has no symbols of Linux %s: give its vmlinux with "
                          "--vmlinux, or convert as root on the recording host.",
                          or_empty(kernel->header->kernel_release));
 }

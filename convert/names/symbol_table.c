@@ -2,6 +2,8 @@
 
 #include <limits.h>
 
+#include "format/support/text.h"
+
 /* Real symbols nest two or three deep. The limit keeps a look-up quick in any file. */
 enum { MAX_NESTING = 16 };
 
@@ -49,6 +51,8 @@ static bool is_better_alias(const struct symbol *a, const struct symbol *b)
     int order = COMPARE(a->is_label, b->is_label) ?: COMPARE(!a->size, !b->size);
 
     order = order ?: COMPARE(MIN(b->scope, SYMBOL_WEAK), MIN(a->scope, SYMBOL_WEAK));
+    /* Or a stack would show libc's clock_gettime calling itself. */
+    order = order ?: COMPARE(starts_with(b->name, "__vdso_"), starts_with(a->name, "__vdso_"));
     order = order ?: COMPARE(leading_underscores(a->name), leading_underscores(b->name));
     order = order ?: COMPARE(strcspn(a->name, "@"), strcspn(b->name, "@"));
     order = order ?: COMPARE(b->scope, a->scope);

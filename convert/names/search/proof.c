@@ -76,7 +76,7 @@ bool prove_recorded(struct elf_file *file, const struct recorded_file *recorded,
         return has_content(file, recorded->content_hash) ||
                fail(err, "it differs from the recorded file");
     if (recorded->proof == PROOF_TRUST ||
-        (recorded->proof == PROOF_INODE && has_inode(file, recorded->mapping)))
+        (recorded->proof == PROOF_INODE && has_inode(file, &recorded->mapping)))
         return true;
     return fail(err, "it may not be the recorded file: no build id was recorded, and it has "
                      "changed since or is on another machine or boot");

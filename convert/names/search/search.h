@@ -20,7 +20,7 @@ struct recorded_file {
     struct build_id build_id;
     struct bytes content_hash;
     enum file_proof proof;
-    const struct tape_mapping *mapping; /* one of its mappings; NULL for a kernel */
+    struct tape_mapping mapping; /* one of its mappings; zeroed for a kernel */
     const char *given_path;             /* where the user says that it is, or NULL */
     bool offline;                       /* not worth a download */
 };
