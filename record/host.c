@@ -225,9 +225,29 @@ void host_describe(struct tape_header *header)
                                   pid_namespace.st_ino != FIRST_PID_NAMESPACE;
 }
 
+/* The closest of a few tries, since the thread may be preempted between the two. */
+static void read_clock_and_counter(uint64_t *time_ns, uint64_t *count)
+{
+    uint64_t best_ns = UINT64_MAX;
+
+    for (int try = 0; try < 8; try++) {
+        uint64_t before_ns = now_ns(), between = read_cpu_counter(), span_ns = now_ns() - before_ns;
+
+        if (span_ns <= best_ns) {
+            best_ns = span_ns;
+            *time_ns = before_ns + span_ns / 2;
+            *count = between;
+        }
+    }
+}
+
 void host_stamp_segment(struct tape_header *header)
 {
-    header->segment_start_ns = now_ns();
-    header->tsc = read_cpu_counter();
+    uint64_t earlier_ns = header->segment_start_ns, earlier_count = header->tsc;
+
+    read_clock_and_counter(&header->segment_start_ns, &header->tsc);
     header->realtime_ns = clock_ns(CLOCK_REALTIME);
+    if (earlier_ns && earlier_ns < header->segment_start_ns && earlier_count < header->tsc)
+        header->tsc_hz = (uint64_t)((double)(header->tsc - earlier_count) * NS_PER_S /
+                                    (double)(header->segment_start_ns - earlier_ns));
 }

@@ -18,5 +18,5 @@ bool host_check_namespaces(struct error *err);
 
 /* Fills in the header's fields from `recorder` to `inner_pid_namespace`, but for `cpus`. */
 void host_describe(struct tape_header *header);
-/* Sets the header's three clocks to now. */
+/* Sets the header's three clocks to now; and the counter's rate, from their last setting. */
 void host_stamp_segment(struct tape_header *header);

@@ -45,8 +45,6 @@ static int run(const struct settings *settings)
     struct error err = {0};
     int status;
 
-    if (!host_check_namespaces(&err))
-        return console_fail(&settings->console, &err);
     if (target_open(&target, &settings->target, tape_on_stdout, &err) &&
         (writer = writer_open(&settings->output, &settings->console, &err)) &&
         signals_open(&signals, &target, &err))
@@ -59,18 +57,33 @@ static int run(const struct settings *settings)
     return status;
 }
 
+static int answer_query(const struct settings *settings)
+{
+    struct error err = {0};
+
+    if (event_query_answer(&settings->query, &settings->sampling.events, &settings->target.command,
+                           stdout, &err))
+        return EXIT_SUCCESS;
+    return console_fail(&settings->console, &err);
+}
+
 int main(int argc, char **argv)
 {
     struct settings settings;
     struct error err = {0};
-    int status = EXIT_SUCCESS;
+    int status;
 
     if (!settings_parse(&settings, argc, argv, &err))
         status = console_fail(&settings.console, &err);
-    else if (!settings.list_events)
-        status = run(&settings);
-    else if (!events_list(&settings.target.command, stdout, &err))
+    else if (event_query_is_asked(&settings.query))
+        status = answer_query(&settings);
+    else if (!host_check_namespaces(&err))
         status = console_fail(&settings.console, &err);
+    else if (settings.count.wanted)
+        status = count_run(&settings.count, &settings.sampling.events, &settings.target,
+                           &settings.console);
+    else
+        status = run(&settings);
     settings_free(&settings);
     return status;
 }

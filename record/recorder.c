@@ -47,6 +47,7 @@ struct recorder {
 static void describe_recording(struct tape_header *header, const struct settings *settings,
                                const struct target *target)
 {
+    host_stamp_segment(header);
     host_describe(header);
     header->vdso_build_id = own_vdso_build_id();
     header->target_kind = target->kind;

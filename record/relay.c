@@ -24,6 +24,11 @@ static void commit_record(void *context, enum tape_kind kind, const struct kerne
     writer_commit(relay->writer, kind, origin->time_ns);
 }
 
+static void read_processes(void *context UNUSED, process_stat_array *table)
+{
+    proc_read_all_stats(table);
+}
+
 static struct pid_filter *filter_for(const struct target *target, const process_stat_array *members)
 {
     struct pid_filter *filter = pid_filter_new();
@@ -41,7 +46,7 @@ bool relay_open(struct relay *relay, const struct target *target, const struct t
                 struct tape_totals *totals, struct writer *writer, bool with_build_ids,
                 struct error *err)
 {
-    struct pump_hooks hooks = {relay, reserve_record, commit_record, proc_read_all_stats};
+    struct pump_hooks hooks = {relay, reserve_record, commit_record, read_processes};
     process_stat_array members = {0};
 
     relay->writer = writer;

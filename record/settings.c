@@ -156,8 +156,6 @@ static const struct option_row rows[] = {
     {"events", 'e', "LIST", option_strings, AT(sampling.events.lists),
      "what to sample (default " DEFAULT_EVENT "), by perf's, the CPU's or OProfile's names"},
     {"event", 0, "LIST", option_strings, AT(sampling.events.lists)},
-    {"list-events", 0, NULL, option_flag, AT(list_events),
-     "list what this host can record; further words pick events to describe"},
     {"frequency", 'F', "HZ", set_frequency, AT(sampling.events.frequency_hz),
      "samples a second on each busy CPU, or 'max' (default 999)"},
     {"freq", 0, "HZ", set_frequency, AT(sampling.events.frequency_hz)},
@@ -197,14 +195,42 @@ static const struct option_row rows[] = {
      "delete all but the newest N dated files"},
     {"max-size", 0, "SIZE", option_size, AT(output.max_bytes),
      "at this size, delete the oldest dated file, or else stop"},
+
+    {.help = "Counting:"},
+    {"count", 0, NULL, option_flag, AT(count.wanted), "print totals of events, and write no tape"},
+    {"interval", 0, "TIME", option_duration, AT(count.interval_ns),
+     "print the totals of each TIME"},
+    {"format", 0, "text|json|csv", count_option_format, AT(count), "how to print them"},
+    {"thread-list", 'r', "TID[,TID...]", count_option_threads, AT(count),
+     "count these threads, without their children"},
+    {"cpu-list", 'C', "CPUS", count_option_cpus, AT(count), "count on these CPUs, such as 0,2-3"},
+    {"separate-thread", 0, NULL, option_flag, AT(count.by_thread),
+     "a total for each thread (a tape always has them)"},
+    {"separate-cpu", 0, NULL, option_flag, AT(count.by_cpu),
+     "a total for each CPU (a tape always has them)"},
+
+    {.help = "Events of this host:"},
+    {"list-events", 0, NULL, option_flag, AT(query.list),
+     "list them; with words, those that match, in detail"},
+    {"check-events", 0, NULL, option_flag, AT(query.check),
+     "show how the given events are encoded"},
+    {"cpu-type", 0, "NAME", option_string, AT(query.other_cpu),
+     "answer for another CPU, such as skl"},
+
+    {.help = "Messages:"},
     {"quiet", 'q', NULL, option_flag, AT(console.quiet), "print only warnings and errors"},
     {"verbose", 'V', "[LEVELS]", set_verbose, AT(console.verbose),
      "print details; operf's levels are accepted", is_levels},
 
-    /* Habits from operf and perf that need nothing done here. */
+    /* Spellings of operf, ocount, ophelp and perf. */
+    {"process-list", 0, "N[,N...]", set_pids, AT(target.pids)},
+    {"output-file", 'f', "FILE", option_string, AT(output.path)},
+    {"time-interval", 'i', "MS[:N]", count_option_time_interval, AT(count)},
+    {"brief-format", 'b', NULL, count_option_brief, AT(count)},
+    {"get-cpu-type", 0, NULL, option_flag, AT(query.cpu_type)},
+    {"get-default-event", 0, NULL, option_flag, AT(query.default_event)},
+    {"unit-mask", 0, NULL, option_flag, AT(query.list)},
     {"lazy-conversion", 'l', NULL, option_ignored},
-    {"separate-thread", 0, NULL, option_ignored},
-    {"separate-cpu", 0, NULL, option_ignored},
     {"vmlinux", 0, "FILE", option_string, AT(vmlinux)},
     {"compression-level", 'z', "[N]", option_ignored},
     {"usage", 'h', NULL, print_help},
@@ -296,9 +322,11 @@ bool settings_parse(struct settings *settings, int argc, char **argv, struct err
     };
     for (int i = 0; i < argc; i++)
         array_push(&settings->arguments, argv[i]);
-    if (!parse_words(settings, argc, argv, err))
+    if (!parse_words(settings, argc, argv, err) || !count_request_check(&settings->count, err))
         return false;
-    return settings->list_events ||
+    settings->count.output = settings->output.path;
+    settings->count.duration_ns = settings->duration_ns;
+    return settings->count.wanted || event_query_is_asked(&settings->query) ||
            (check_target(settings, err) && check_combinations(settings, err));
 }
 
@@ -307,6 +335,7 @@ void settings_free(struct settings *settings)
     array_free(&settings->target.pids);
     array_free(&settings->target.command);
     array_free(&settings->sampling.events.lists);
+    count_request_free(&settings->count);
     array_free(&settings->labels);
     array_free(&settings->arguments);
 }

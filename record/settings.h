@@ -3,6 +3,8 @@
 
 #include "record/attach/plan.h"
 #include "record/bundle/bundler.h"
+#include "record/count/count.h"
+#include "record/events/query.h"
 
 struct settings {
     struct console console;
@@ -13,7 +15,8 @@ struct settings {
     uint64_t duration_ns;
     string_array labels;
     string_array arguments; /* all of `argv` */
-    bool list_events;       /* the command's words are then patterns */
+    struct count_request count;
+    struct event_query query; /* the command's words are then its own */
     const char *vmlinux;
 };
 

@@ -149,7 +149,7 @@ static void update_filter(struct pump *pump)
 
     process_stat_array table = {0};
 
-    pump->hooks.read_processes(&table);
+    pump->hooks.read_processes(pump->hooks.context, &table);
     pid_filter_doubt(pump->filter, pump->doubt_from_ns, &table);
     pump->totals->descendants_in_doubt = true;
     pump->doubt_from_ns = 0;

@@ -15,7 +15,7 @@ struct pump_hooks {
     void (*commit)(void *context, enum tape_kind kind, const struct kernel_record *record,
                    const struct record_origin *origin, const struct tape_event *event);
     /* As proc_read_all_stats(). Called only under a filter, after side-band may have been lost. */
-    void (*read_processes)(process_stat_array *table);
+    void (*read_processes)(void *context, process_stat_array *table);
 };
 
 struct pump;

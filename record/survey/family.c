@@ -116,14 +116,14 @@ static void bequeath(const struct family *family, const struct family_member *me
                             plus(member->stat.own, member->stat.children));
 }
 
-void family_update(struct family *family, bool (*read_stat)(uint32_t, struct process_stat *))
+void family_update(struct family *family, stat_reader *read_stat, const void *context)
 {
     struct family_member *members = family->members.items;
     size_t count = family->members.count;
     struct process_stat *readings = memory_zeroed(count + 1, sizeof *readings);
 
     for (size_t i = 0; i < count; i++)
-        members[i].gone = !read_stat(members[i].stat.pid, &readings[i]) ||
+        members[i].gone = !read_stat(context, members[i].stat.pid, &readings[i]) ||
                           readings[i].start_ticks != members[i].stat.start_ticks;
     for (size_t i = count; i-- > 0;)
         if (members[i].gone)

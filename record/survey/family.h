@@ -31,5 +31,8 @@ bool family_adopt_descendant(struct family *family, const struct process_stat *p
 /* Searches all of /proc for descendants. */
 void family_adopt_all(struct family *family);
 
-/* Reads every member again with `read_stat`, which is as proc_read_stat(). */
-void family_update(struct family *family, bool (*read_stat)(uint32_t, struct process_stat *));
+/* As proc_read_stat(). */
+typedef bool stat_reader(const void *context, uint32_t pid, struct process_stat *stat);
+
+/* Reads every member again, charges what it has used since, and drops those that are gone. */
+void family_update(struct family *family, stat_reader *read_stat, const void *context);

@@ -51,13 +51,18 @@ static bool of_processes(const struct surveyor *surveyor)
     return surveyor->kind == TARGET_COMMAND || surveyor->kind == TARGET_PIDS;
 }
 
+static bool read_stat(const void *context UNUSED, uint32_t pid, struct process_stat *stat)
+{
+    return proc_read_stat(pid, stat);
+}
+
 static bool read_cpu_time(struct surveyor *surveyor, struct cpu_time *time)
 {
     if (surveyor->kind == TARGET_SYSTEM)
         return proc_read_busy_time(time);
     if (surveyor->kind == TARGET_CGROUP)
         return cgroup_read_cpu_time(&surveyor->cgroup, time);
-    family_update(&surveyor->family, proc_read_stat);
+    family_update(&surveyor->family, read_stat, NULL);
     *time = surveyor->family.charged;
     return true;
 }
