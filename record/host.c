@@ -53,8 +53,10 @@ bool cpu_list_parse(const char *text, u32_array *cpus)
     for (char *end;; text = end + 1) {
         unsigned long first = strtoul(text, &end, 10), last = first;
 
-        if (end != text && *end == '-')
-            last = strtoul(end + 1, &end, 10);
+        if (end != text && *end == '-') {
+            text = end + 1;
+            last = strtoul(text, &end, 10);
+        }
         if (end == text || last < first || last >= MAX_CPUS)
             return false;
         while (first <= last)

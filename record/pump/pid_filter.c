@@ -126,20 +126,34 @@ static bool was_member_throughout(const void *context, const struct process_stat
             pid_filter_admits(doubt->filter, process->pid, doubt->from_ns));
 }
 
+/* Fills the empty `pids` with the members at that time, each once. */
+static void list_members(const struct pid_filter *filter, uint64_t time_ns, u32_array *pids)
+{
+    struct pid_set *members = NEW(struct pid_set);
+
+    pid_set_list(&filter->settled, pids);
+    array_each (change, &filter->changes)
+        array_push(pids, change->pid);
+    array_each (pid, pids)
+        pid_set_put(members, *pid, pid_filter_admits(filter, *pid, time_ns));
+    pids->count = 0;
+    pid_set_list(members, pids);
+    free(members);
+}
+
 void pid_filter_doubt(struct pid_filter *filter, uint64_t from_ns, process_stat_array *table)
 {
+    /* A nanosecond early, so that it sorts before the changes that readmit. */
+    uint64_t expelled_ns = from_ns - 1;
     u32_array suspects = {0};
 
     pid_filter_judge(filter);
     process_table_keep_families(table, was_member_throughout, &(struct doubt){filter, from_ns});
+    list_members(filter, expelled_ns, &suspects);
     filter->changes.count =
-        first_index_where(i, filter->changes.count, filter->changes.items[i].time_ns >= from_ns);
-    pid_set_list(&filter->settled, &suspects);
-    array_each (change, &filter->changes)
-        array_push(&suspects, change->pid);
-    /* A nanosecond early, so that it sorts before the changes that readmit. */
+        first_index_where(i, filter->changes.count, filter->changes.items[i].time_ns > expelled_ns);
     array_each (pid, &suspects)
-        add_change(filter, (struct change){from_ns - 1, *pid, .member = false});
+        add_change(filter, (struct change){expelled_ns, *pid, .member = false});
     array_each (process, table) {
         uint64_t time_ns = MAX(from_ns, surely_alive_from_ns(process));
 

@@ -36,6 +36,7 @@ struct pump {
     struct id_map event_by_id; /* 1 + the index in the header */
     size_t first_cpu;          /* CPUs take turns, so that a slow output costs them alike */
     uint64_t doubt_from_ns;    /* of a gap that the filter has yet to hear of, or 0 */
+    uint64_t discarded_samples; /* lost here, and not in the kernel */
     struct pump_outcome outcome;
     uint8_t scratch[RECORD_MAX_BYTES];
 };
@@ -254,6 +255,7 @@ static bool copy_source(struct pump *pump, struct source *source)
             if (!must_make_way(pump, source))
                 break;
             count_lost_samples(pump, is_sample, true);
+            pump->discarded_samples += is_sample;
         }
         if (is_about_ring(&record))
             count_ring_record(pump, source, position, &record, origin.time_ns);
@@ -340,6 +342,7 @@ void pump_settle_losses(struct pump *pump, uint64_t samples_lost, uint64_t side_
     array_each (cpu, &pump->cpus)
         by_output |=
             may_miss_loss(&cpu->samples) && cpu->samples.full_at < cpu->samples.blocked_until;
+    samples_lost += pump->discarded_samples;
     if (samples_lost > totals->samples_lost)
         count_lost_samples(pump, samples_lost - totals->samples_lost, by_output);
     totals->side_band_lost = MAX(totals->side_band_lost, side_band_lost);

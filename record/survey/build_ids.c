@@ -1,13 +1,17 @@
 #include "record/survey/build_ids.h"
 
-#include "format/support/hash.h"
-#include "record/bundle/access/locate.h"
+#include "record/bundle/binary/misses.h"
 #include "record/bundle/binary/pack.h"
+
+/* If an inode is used again this soon, the kernel's own record of the new mapping is at hand. */
+#define FRESH_NS NS_PER_S
 
 struct build_id_cache {
     struct courier *courier;
     ARRAY(struct build_id) ids;
-    struct id_map by_inode; /* 1 + the index */
+    struct id_map by_identity; /* an index, plus 1 */
+    uint64_t emptied_ns;
+    struct misses misses;
 };
 
 struct build_id_cache *build_id_cache_new(void)
@@ -18,49 +22,68 @@ struct build_id_cache *build_id_cache_new(void)
     return cache;
 }
 
-void build_id_cache_forget(struct build_id_cache *cache)
+static void empty(struct build_id_cache *cache)
 {
-    if (!cache)
-        return;
     array_free(&cache->ids);
-    id_map_free(&cache->by_inode);
+    id_map_free(&cache->by_identity);
+    cache->emptied_ns = now_ns();
 }
 
 void build_id_cache_free(struct build_id_cache *cache)
 {
     if (!cache)
         return;
-    build_id_cache_forget(cache);
+    empty(cache);
+    misses_free(&cache->misses);
     courier_free(cache->courier);
     free(cache);
 }
 
-static struct build_id read_build_id(struct courier *courier, const struct tape_process *process,
-                                     struct tape_mapping *mapping)
+static bool read_build_id(struct courier *courier, struct mapped *mapped, struct build_id *id,
+                          struct error *err)
 {
-    struct mapped mapped = {*mapping, process->after_ns, .family = {process->pid}};
-    struct held_file file = {0};
-    struct build_id id = {0};
-    struct error ignored;
+    struct held_file file;
+    uint64_t since_ns;
 
-    if (locate_mapped_file(courier, &mapped, has_inode_of_mapping, mapping, &file, &ignored))
-        pack_read_build_id(&(struct desk){.courier = courier}, &file, &id, &ignored);
+    if (!locate_mapped_file(courier, mapped, has_inode_of_mapping, &mapped->mapping, &file, err))
+        return false;
+
+    bool ok = pack_read_build_id(&(struct desk){.courier = courier}, &file, id, err) &&
+              inode_content_since(mapped, &file.status, &since_ns, err);
+
     courier_close(courier, &file);
+    return ok;
+}
+
+static struct build_id build_id_of(struct build_id_cache *cache, struct mapped *mapped)
+{
+    uint64_t identity = mapping_identity(&mapped->mapping);
+    uint32_t number = id_map_get(&cache->by_identity, identity, 0);
+    struct build_id id;
+    struct error err = {0};
+
+    if (number)
+        return cache->ids.items[number - 1];
+    if (!misses_allow(&cache->misses, &mapped->mapping))
+        return (struct build_id){0};
+    if (!read_build_id(cache->courier, mapped, &id, &err)) {
+        misses_add(&cache->misses, &mapped->mapping, &err);
+        return (struct build_id){0};
+    }
+    array_push(&cache->ids, id);
+    id_map_set(&cache->by_identity, identity, 0, (uint32_t)cache->ids.count);
     return id;
 }
 
 void build_ids_fill(struct build_id_cache *cache, struct tape_process *process)
 {
+    if (now_ns() - cache->emptied_ns > FRESH_NS)
+        empty(cache);
     array_each (mapping, &process->mappings) {
-        uint32_t device = mapping->major << 20 | mapping->minor;
+        struct mapped mapped = {
+            *mapping, process->after_ns, process->started_ns, {process->pid, process->parent_pid}};
 
-        if (!mapping->inode)
-            continue;
-        if (!id_map_get(&cache->by_inode, mapping->inode, device)) {
-            array_push(&cache->ids, read_build_id(cache->courier, process, mapping));
-            id_map_set(&cache->by_inode, mapping->inode, device, (uint32_t)cache->ids.count);
-        }
-        mapping->build_id =
-            cache->ids.items[id_map_get(&cache->by_inode, mapping->inode, device) - 1];
+        if (mapping->inode && mapping->path[0] == '/')
+            mapping->build_id = build_id_of(cache, &mapped);
     }
 }

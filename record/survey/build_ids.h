@@ -6,8 +6,6 @@
 struct build_id_cache;
 
 struct build_id_cache *build_id_cache_new(void);
-/* Both accept NULL. Inodes are used again, so forget them after each snapshot. */
-void build_id_cache_forget(struct build_id_cache *cache);
 void build_id_cache_free(struct build_id_cache *cache);
 
 /* Leaves an id empty unless it comes from the very file that is mapped. It may block. */

@@ -258,7 +258,6 @@ static void do_work(struct surveyor *surveyor, struct requests *work)
         update_cpu_time(surveyor, work->last);
     if (work->due)
         take_snapshot(surveyor, work);
-    build_id_cache_forget(surveyor->build_ids);
 }
 
 static void *survey(void *argument)
