@@ -3,7 +3,7 @@
 #include "format/support/text.h"
 #include "format/support/units.h"
 
-enum { MAX_LISTED_IMAGES = 8 };
+enum { MAX_LISTED_IMAGES = 8, MAX_LISTED_OMISSIONS = 5 };
 #define LISTED_PERCENT 1.0
 
 bool summary_is_whole(const struct recording *recording, struct error *err)
@@ -50,9 +50,13 @@ void summary_warn(const struct recording *recording, const struct console *conso
     if (health->duplicates)
         console_detail(console, "removed %s samples of threads that were covered twice.",
                        format_count(health->duplicates).text);
-    for (size_t i = 0; i < omission_count; i++)
-        console_detail(console, "the bundle left out %s: %s", omissions[i].path,
-                       omissions[i].reason);
+    size_t listed = console->verbose ? omission_count : MIN(omission_count, MAX_LISTED_OMISSIONS);
+
+    for (size_t i = 0; i < listed; i++)
+        console_note(console, "the bundle left out %s: %s", omissions[i].path, omissions[i].reason);
+    if (listed < omission_count)
+        console_note(console, "it left out %zu more; --verbose lists them.",
+                     omission_count - listed);
 }
 
 struct nameless {

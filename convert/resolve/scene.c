@@ -12,11 +12,17 @@ static uint32_t module_for(const struct scene *scene, struct image_store *store,
     if (file_is_anonymous(file))
         return 0;
 
+    struct tape_mapping placed = *file;
+
+    placed.start = mapping->start;
+    placed.size = mapping->size;
+    placed.file_offset = mapping->file_offset;
+
     struct module module = {
         MODULE_IMAGE,
         .machine = recording->header.machine,
-        .image =
-            image_store_find(store, &recording->header, recording->bundle, file, mapping->time_ns),
+        .image = image_store_find(store, &recording->header, recording->bundle, &placed,
+                                  mapping->time_ns),
         .path = file->path,
     };
 
