@@ -244,6 +244,8 @@ static uint32_t split_at_lost_exec(struct replay *replay, uint32_t row,
     };
 
     add_process(replay, next);
+    rename_span(replay, current_span(replay, reading->pid, reading->pid), "[unknown]",
+                next.process.from_ns);
     next.process.from_ns = last_gap_end(replay, reading->before_ns);
     return add_process(replay, next);
 }

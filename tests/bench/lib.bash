@@ -11,8 +11,7 @@ skip() {
     exit 0
 }
 
-# begin_benchmark TITLE
-begin_benchmark() {
+enter_scratch_folder() {
     set -eu -o pipefail
     started_groups=()
     cleanups=()
@@ -23,6 +22,11 @@ begin_benchmark() {
     cd "$suite_dir"
     mkdir series
     PATH=$build_dir:$PATH
+}
+
+# begin_benchmark TITLE
+begin_benchmark() {
+    enter_scratch_folder
     printf '\n== %s (median of %s, with the range)\n' "$1" "$rounds"
 }
 

@@ -334,7 +334,7 @@ TEST(waits_are_paired_clipped_and_marked_unknown_across_a_loss)
             buffer_printf(&found, "%u %c %d %s,", wait->thread->tid, "RBPU"[wait->state],
                           (int)((wait->weight + 1) / NS_PER_MS), wait -> symbol);
     ck_assert_str_eq(buffer_string(&found), "10 B 5 [waiting since before the recording],"
-                                            "20 B 100 [waiting since before the recording],"
+                                            "20 U 100 [waiting since before the recording],"
                                             "10 B 20 worker+0x0,10 P 3 worker+0x0,"
                                             "10 U 7 worker+0x0,10 B 10 worker+0x0,");
     ck_assert_uint_eq(converted.health->samples_unpaired, 1);

@@ -400,7 +400,8 @@ TEST_EACH(lost_side_band_and_a_late_snapshot_cost_names_but_never_change_one, 60
         if (symbol[0] != '[')
             assert_same("symbol", i, symbol, model.truths.items[i].symbol);
     }
-    ck_assert_uint_gt(named, nameable * (_i % 2 ? 70 : 25) / 100);
+    /* From LOST records alone, a gap reaches back to the last record of the quietest CPU. */
+    ck_assert_uint_gt(named, nameable * (_i % 2 ? 70 : 10) / 100);
     converted_free(&converted);
     model_free(&model);
 }

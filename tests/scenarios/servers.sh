@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# Real servers under load, recorded by Ringtape and by perf at the same time.
+# shellcheck source=lib.bash
+. "$(dirname "$0")/lib.bash"
+# shellcheck source=servers.bash
+. "$(dirname "$0")/servers.bash"
+
+# perf records every CPU, because its --pid would miss the start of each short-lived child. The
+# rates differ, so that neither timer keeps landing in the other's interrupt.
+record_with_both() {
+    need perf
+    perf record -q -N -B -a -e cpu-clock -F 1801 -o perf.data -- \
+        rec -F 1999 --duration 4s --pid "$server"
+    conv
+}
+
+# compare_with_perf PROGRAM: each of the top 15 named functions of either is within sampling error.
+compare_with_perf() {
+    rpt -q --symbols --format json | jq -r '.rows[] | "\(.samples) \(.symbol)"' >ours
+    perf report -i perf.data --stdio -q -n --comms "$1" --sort symbol -F sample,symbol 2>/dev/null |
+        awk 'NF { sub(/\.(constprop|isra|part|cold|lto_priv).*/, "", $3); sub(/@@.*/, "", $3); print $1, $3 }' >theirs
+    expect_between "lost samples" "$(report .info.lost -q)" 0 0
+    expect_between coverage "$(report .info.coverage -q)" 0.9 1.15
+    awk -v top=15 '
+        { n[FILENAME, $2] += $1; total[FILENAME] += $1 }
+        $2 !~ /0x|^\[/ && rank[FILENAME]++ < top { hot[$2] }
+        END {
+            a = total["ours"]; b = total["theirs"]
+            for (f in hot) {
+                x = n["ours", f]; y = n["theirs", f]; pooled = (x + y) / (a + b)
+                z = (x / a - y / b) / sqrt(pooled * (1 - pooled) * (1 / a + 1 / b))
+                printf "%6.2f%% %6.2f%% %5.1f %s\n", 100 * x / a, 100 * y / b, z, f
+            }
+        }' ours theirs | sort -rn >comparison
+    echo "Ringtape, perf, and their difference in standard errors:"
+    cat comparison
+    expect_between "the functions compared" "$(wc -l <comparison)" 15 30
+    # libc gives one function several names, and perf picks another of them.
+    expect_equal "the functions that differ" \
+        "$(awk '($3 > 4.5 || $3 < -4.5) && $1 + 0 > 0 && $2 + 0 > 0 { print $4 }' comparison)" ""
+    expect_between "the functions that only one of them names" \
+        "$(awk '$1 + 0 == 0 || $2 + 0 == 0' comparison | wc -l)" 0 6
+}
+
+test_redis_has_the_top_functions_that_perf_finds() {
+    need_root
+    start_redis
+    load_redis 60
+    record_with_both
+    compare_with_perf redis-server
+}
+
+test_postgres_with_reconnecting_clients_has_the_top_functions_that_perf_finds() {
+    need_root
+    start_postgres
+    load_postgres 60
+    record_with_both
+    compare_with_perf postgres
+    expect_between "the backends seen" "$(report '.rows | length' -q --processes)" 20 1e9
+}
+
+run_tests "$@"
