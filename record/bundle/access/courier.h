@@ -16,6 +16,7 @@ struct file_status {
     uint64_t solid_size; /* up to the first hole, if the file is sparse */
     uint32_t owner, links;
     int64_t modified_ns, changed_ns; /* since the epoch */
+    int64_t created_ns;              /* 0 if unknown */
     bool on_overlay;
     bool device_differs; /* its file system shows mappings another device than stat() */
 };

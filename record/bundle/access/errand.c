@@ -63,6 +63,15 @@ static int read_status(int fd, struct file_status *status)
     return 0;
 }
 
+static int64_t creation_time_ns(int fd)
+{
+    struct statx file;
+
+    if (statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &file) != 0 || !(file.stx_mask & STATX_BTIME))
+        return 0;
+    return timespec_ns((struct timespec){file.stx_btime.tv_sec, file.stx_btime.tv_nsec});
+}
+
 static int reopen_if_regular(int place, struct errand *errand)
 {
     struct statfs system;
@@ -75,6 +84,7 @@ static int reopen_if_regular(int place, struct errand *errand)
         return errno;
     if (is_kernel_interface(&system))
         return ERRAND_NOT_REGULAR;
+    errand->status.created_ns = creation_time_ns(place);
     errand->status.on_overlay = system.f_type == OVERLAYFS_SUPER_MAGIC;
     errand->status.device_differs =
         errand->status.on_overlay || (uint32_t)system.f_type == BTRFS_SUPER_MAGIC;

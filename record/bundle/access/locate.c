@@ -153,31 +153,58 @@ bool is_still_mapped(const struct mapped *mapped)
     return find_map_link(live_task_of(mapped->family[0]), &mapped->mapping, link);
 }
 
-bool inode_content_since(const struct mapped *mapped, const struct file_status *status,
-                         uint64_t *since_ns, struct error *err)
-{
-    uint64_t modified_ns = file_time_on_tape(status->modified_ns);
-    uint64_t changed_ns = file_time_on_tape(status->changed_ns);
-
-    /* Writing to a lower layer's file makes a copy, with the same inode number. */
-    if (status->on_overlay &&
-        (status->links ? changed_ns : modified_ns) > mapped->made_after_ns + PROC_TICK_NS)
-        return fail(err, "it was changed in an overlay file system after its process started");
-    *since_ns = changed_ns ? changed_ns + file_time_step_ns() : 0;
-    /* Deleting and renaming count as changes, but an inode that is in use is not given out again.
-     */
-    if (*since_ns > mapped->time_ns && MIN(modified_ns, changed_ns) <= mapped->time_ns &&
-        (!status->links || is_still_mapped(mapped)))
-        *since_ns = mapped->time_ns;
-    return *since_ns <= mapped->time_ns || fail(err, "it was overwritten before it could be read");
-}
-
 static bool leads_to(const char *link, const char *path)
 {
     char target[PATH_MAX];
 
     return read_link(AT_FDCWD, link, target) && starts_with(target, path) &&
            (!target[strlen(path)] || same_string(target + strlen(path), DELETED));
+}
+
+/* The kernel lets nobody write to a program that is running. */
+static bool is_running_program(const struct mapped *mapped)
+{
+    char link[LINK_BYTES], *path = mapping_plain_path(&mapped->mapping);
+
+    snprintf(link, sizeof link, "/proc/%u/exe", live_task_of(mapped->family[0]));
+
+    bool running = leads_to(link, path);
+
+    free(path);
+    return running;
+}
+
+/*
+ * A snapshot does not tell when a mapping was made. A file that is new since the process started
+ * was presumably written first and mapped then; but an overlay also makes a new file, with the old
+ * inode number, when a lower layer's is written to.
+ */
+static bool may_predate_content(const struct mapped *mapped, const struct file_status *status)
+{
+    uint64_t started_ns = mapped->made_after_ns + PROC_TICK_NS;
+    bool is_new = file_time_on_tape(status->created_ns) > started_ns;
+
+    if (mapped->made_after_ns == mapped->time_ns)
+        return false;
+    if (is_new ? !status->on_overlay : file_time_on_tape(status->modified_ns) <= started_ns)
+        return false;
+    return !is_running_program(mapped);
+}
+
+bool inode_content_since(const struct mapped *mapped, const struct file_status *status,
+                         uint64_t *since_ns, struct error *err)
+{
+    uint64_t changed_ns = file_time_on_tape(status->changed_ns);
+    uint64_t written_ns = MIN(file_time_on_tape(status->modified_ns), changed_ns);
+
+    if (may_predate_content(mapped, status))
+        return fail(err, "it was written to after process %u had started", mapped->family[0]);
+    *since_ns = changed_ns ? changed_ns + file_time_step_ns() : 0;
+    /* Deleting and renaming count as changes, but an inode in use is not given out again. */
+    if (*since_ns > mapped->time_ns && written_ns <= mapped->time_ns &&
+        (!status->links || is_still_mapped(mapped)))
+        *since_ns = mapped->time_ns;
+    return *since_ns <= mapped->time_ns || fail(err, "it was overwritten before it could be read");
 }
 
 /* Following map_files takes a capability. A memfd or a deleted file may also still be open. */

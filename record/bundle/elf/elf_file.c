@@ -82,7 +82,7 @@ static void parse_section(struct cursor *table, size_t word_bytes, struct elf_se
     *name_offset = cursor_u32(table);
     section->type = cursor_u32(table);
     section->flags = cursor_number(table, word_bytes);
-    cursor_skip(table, word_bytes); /* sh_addr */
+    section->address = cursor_number(table, word_bytes);
     section->offset = cursor_number(table, word_bytes);
     section->size = cursor_number(table, word_bytes);
     section->link = cursor_u32(table);

@@ -20,7 +20,7 @@ struct elf_source {
 struct elf_section {
     const char *name;
     uint32_t type, link, info;
-    uint64_t flags, offset, size;
+    uint64_t flags, address, offset, size;
 };
 
 struct elf_file {

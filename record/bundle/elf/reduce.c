@@ -18,15 +18,16 @@ struct part {
 struct reduction {
     const struct elf_file *elf;
     const struct elf_sink *sink;
-    ARRAY(struct part) parts;          /* one for each section, then the file's own headers */
-    const struct elf_section *symbols; /* .symtab, or NULL */
+    ARRAY(struct part) parts;            /* one for each section, then the file's own headers */
+    const struct elf_section *symbols;   /* .symtab, or NULL */
+    const struct elf_section *go_module; /* holds pointers to the parts of Go's table; or NULL */
     struct buffer piece;
     struct error *err;
 };
 
 static const char *const copied_sections[] = {
-    ".eh_frame",   ".eh_frame_hdr", ".debug_frame", ".zdebug_frame", ".gnu_debug*",
-    "*.gopclntab", ".go.buildinfo", ".plt",         ".plt.*",        ".iplt",
+    ".eh_frame",     ".eh_frame_hdr", ".debug_frame", ".zdebug_frame", ".gnu_debug*", "*.gopclntab",
+    ".go.buildinfo", ".go.module",    ".gnu.version", ".plt",          ".plt.*",      ".iplt",
 };
 
 /* The relocations that tell which function a PLT stub calls. */
@@ -69,15 +70,26 @@ static void treat(struct reduction *job, size_t index, enum treatment treatment)
         job->parts.items[index].treatment = treatment;
 }
 
-/* An external linker merges Go's table into another section. */
-static void keep_merged_go_table(struct reduction *job)
+static const struct elf_section *keep_named(struct reduction *job, const char *name)
+{
+    const struct elf_section *section = elf_file_section(job->elf, name);
+
+    if (section)
+        treat(job, (size_t)(section - job->elf->sections.items), COPY);
+    return section;
+}
+
+static void keep_go_tables(struct reduction *job)
 {
     const struct elf_file *elf = job->elf;
-    const struct elf_section *data = elf_file_section(elf, ".data.rel.ro");
 
-    if (data && elf_file_section(elf, ".go.buildinfo") && !elf_file_section(elf, ".gopclntab") &&
-        !elf_file_section(elf, ".data.rel.ro.gopclntab"))
-        treat(job, (size_t)(data - elf->sections.items), COPY);
+    job->go_module = elf_file_section(elf, ".go.module");
+    /* An external linker merges them into other sections. */
+    if (elf_file_section(elf, ".go.buildinfo") && !elf_file_section(elf, ".gopclntab") &&
+        !elf_file_section(elf, ".data.rel.ro.gopclntab")) {
+        keep_named(job, ".data.rel.ro");
+        job->go_module = job->go_module ?: keep_named(job, ".noptrdata");
+    }
 }
 
 static void plan(struct reduction *job)
@@ -98,7 +110,10 @@ static void plan(struct reduction *job)
         if (section->type == SHT_DYNSYM || section->type == SHT_DYNAMIC)
             treat(job, section->link, COPY);
     treat(job, elf->names_section, COPY);
-    keep_merged_go_table(job);
+    keep_go_tables(job);
+    /* Relocations of this class have their addends in their slots. */
+    if (elf->word_bytes == 4)
+        keep_named(job, ".got.plt");
     array_push(&job->parts, (struct part){COPY, 0, elf->header_bytes});
     array_push(&job->parts, (struct part){COPY, elf->segments_offset, elf->segments_bytes});
 }
@@ -186,11 +201,14 @@ static bool is_code_symbol(const struct elf_file *elf, struct bytes row)
     return section < elf->sections.count && (elf->sections.items[section].flags & SHF_EXECINSTR);
 }
 
-static bool is_call_slot(const struct elf_file *elf, struct bytes row)
+static bool is_wanted_relocation(const struct reduction *job, struct bytes row)
 {
+    const struct elf_file *elf = job->elf;
     struct cursor relocation = cursor_over(row);
+    uint64_t slot = cursor_number(&relocation, elf->word_bytes);
 
-    cursor_skip(&relocation, elf->word_bytes);
+    if (job->go_module && slot - job->go_module->address < job->go_module->size)
+        return true;
 
     uint32_t type = elf->word_bytes == 8 ? cursor_u32(&relocation) : cursor_u8(&relocation);
 
@@ -216,7 +234,7 @@ static bool filter_rows(struct reduction *job, const struct elf_section *table, 
         for (job->piece.size = 0; cursor_left(&rows); index++) {
             struct bytes row = cursor_bytes(&rows, row_bytes);
 
-            if (symbols ? index && !is_code_symbol(job->elf, row) : !is_call_slot(job->elf, row))
+            if (symbols ? index && !is_code_symbol(job->elf, row) : !is_wanted_relocation(job, row))
                 continue;
             buffer_put(&job->piece, row.data, row.size);
             part->info += symbols && index < table->info;
