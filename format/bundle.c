@@ -48,6 +48,7 @@ static const struct wire_schema symbol_schema = WIRE_SCHEMA(symbol_fields);
 static const struct wire_field omission_fields[] = {
     WIRE_FIELD(1, STRING, path),
     WIRE_FIELD(2, STRING, reason),
+    WIRE_FIELD(3, BOOL, rewritten),
 };
 static const struct wire_schema omission_schema = WIRE_SCHEMA(omission_fields);
 #undef WIRE_STRUCT

@@ -56,6 +56,7 @@ struct bundle_symbol {
 struct bundle_omission {
     char *path;
     char *reason;
+    bool rewritten; /* its inode no longer holds what was mapped, whatever its times say */
 };
 
 struct tape_bundle {

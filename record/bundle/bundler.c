@@ -157,7 +157,8 @@ static void tell_what_is_missing(struct bundler *bundler)
         char *reason = string_printf("%s mapping%s came faster than files could be read",
                                      format_count(mappings).text, plural(mappings));
 
-        outbox_put_omission(bundler->desk.outbox, 0, "[other files]", reason);
+        outbox_put_omission(bundler->desk.outbox, 0,
+                            &(struct bundle_omission){"[other files]", reason});
         free(reason);
     }
     if (files + mappings)

@@ -114,13 +114,12 @@ void outbox_put_sighting(struct outbox *outbox, uint32_t group, const struct bun
     put(outbox, group, &(struct tape_bundle){.sightings = {(struct bundle_sighting *)seen, 1}});
 }
 
-void outbox_put_omission(struct outbox *outbox, uint32_t group, const char *path,
-                         const char *reason)
+void outbox_put_omission(struct outbox *outbox, uint32_t group,
+                         const struct bundle_omission *omission)
 {
-    struct bundle_omission omission = {(char *)path, (char *)reason};
-
-    console_detail(outbox->console, "left %s out of the bundle: %s", path, reason);
-    put(outbox, group, &(struct tape_bundle){.omissions = {&omission, 1}});
+    console_detail(outbox->console, "left %s out of the bundle: %s", omission->path,
+                   omission->reason);
+    put(outbox, group, &(struct tape_bundle){.omissions = {(struct bundle_omission *)omission, 1}});
 }
 
 void outbox_forget(struct outbox *outbox, uint32_t group)

@@ -23,8 +23,8 @@ bool outbox_flush(struct outbox *outbox, struct error *err);
 void outbox_put_file(struct outbox *outbox, uint32_t group, const struct bundle_file *file);
 void outbox_put_symbol(struct outbox *outbox, const struct bundle_symbol *symbol);
 void outbox_put_sighting(struct outbox *outbox, uint32_t group, const struct bundle_sighting *seen);
-void outbox_put_omission(struct outbox *outbox, uint32_t group, const char *path,
-                         const char *reason);
+void outbox_put_omission(struct outbox *outbox, uint32_t group,
+                         const struct bundle_omission *omission);
 void outbox_forget(struct outbox *outbox, uint32_t group);
 
 /* Any thread may call these. */

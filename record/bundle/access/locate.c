@@ -197,8 +197,12 @@ bool inode_content_since(const struct mapped *mapped, const struct file_status *
     uint64_t changed_ns = file_time_on_tape(status->changed_ns);
     uint64_t written_ns = MIN(file_time_on_tape(status->modified_ns), changed_ns);
 
-    if (may_predate_content(mapped, status))
-        return fail(err, "it was written to after process %u had started", mapped->family[0]);
+    if (may_predate_content(mapped, status)) {
+        error_set(err, 0, false, "it was written to after process %u had started",
+                  mapped->family[0]);
+        err->code = ESTALE;
+        return false;
+    }
     *since_ns = changed_ns ? changed_ns + file_time_step_ns() : 0;
     /* Deleting and renaming count as changes, but an inode in use is not given out again. */
     if (*since_ns > mapped->time_ns && written_ns <= mapped->time_ns &&

@@ -30,7 +30,8 @@ file_test has_inode_of_mapping;
 
 /*
  * For a file that was found by its inode: the time from which it has certainly held what it holds
- * now. Fails if that is after the mapping's time.
+ * now. Fails if that is after the mapping's time, with `err->code` ESTALE if the file's own times
+ * would not show it.
  */
 bool inode_content_since(const struct mapped *mapped, const struct file_status *status,
                          uint64_t *since_ns, struct error *err);

@@ -18,7 +18,7 @@ struct miss {
     uint32_t major, minor;
     uint32_t reported_in; /* a group */
     unsigned tries;
-    bool hung;
+    bool hung, rewritten;
     uint64_t seen_ns, pause_ns, retry_ns;
 };
 
@@ -52,6 +52,7 @@ void misses_add(struct misses *misses, const struct tape_mapping *mapping, const
     }
     free(miss->reason);
     miss->reason = err->code == ENOEXEC ? NULL : string_copy(err->cause);
+    miss->rewritten = err->code == ESTALE;
     miss->hung = err->code == ETIMEDOUT;
     misses->hang_count += miss->hung;
     if (miss->hung)
@@ -114,7 +115,9 @@ uint64_t misses_report(struct misses *misses, struct outbox *outbox, uint32_t gr
         if (!miss->reason)
             continue;
         if (miss->reported_in != group)
-            outbox_put_omission(outbox, group, miss->path, miss->reason);
+            outbox_put_omission(
+                outbox, group,
+                &(struct bundle_omission){miss->path, miss->reason, miss->rewritten});
         miss->reported_in = group;
         count++;
     }

@@ -238,7 +238,8 @@ static void send_wanted(const struct parcel *asker, const struct mapped *mapped,
         parcel.about.build_id = wanted->build_id;
         if (!pack_read_headers(desk->courier, &file, &elf, &err) ||
             !send_parcel(&parcel, &elf, &err))
-            outbox_put_omission(desk->outbox, parcel.group, *path, err.cause);
+            outbox_put_omission(desk->outbox, parcel.group,
+                                &(struct bundle_omission){*path, err.cause});
         else if (!is_common)
             send_companions(&parcel, mapped, &elf);
         elf_file_free(&elf);

@@ -114,7 +114,8 @@ static void complain(struct runtime *runtime, const struct desk *desk, struct ji
         return;
     free(runtime->complaint);
     runtime->complaint = string_copy(err->cause);
-    outbox_put_omission(desk->outbox, runtime->group, file->about.path, err->cause);
+    outbox_put_omission(desk->outbox, runtime->group,
+                        &(struct bundle_omission){file->about.path, (char *)err->cause});
 }
 
 static bool keep_if_own(const struct runtime *runtime, const struct desk *desk,

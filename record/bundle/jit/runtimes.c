@@ -70,8 +70,9 @@ static struct runtime *find_or_add(struct runtimes *runtimes, const struct notic
         return *place;
     if (runtimes->list.count == MAX_RUNTIMES) {
         if (!runtimes->overflowed)
-            outbox_put_omission(desk->outbox, 0, "[jit]",
-                                "too many processes generate code at once");
+            outbox_put_omission(
+                desk->outbox, 0,
+                &(struct bundle_omission){"[jit]", "too many processes generate code at once"});
         runtimes->overflowed = true;
         return NULL;
     }
@@ -144,7 +145,8 @@ static void take_answer(const struct runtimes *runtimes, struct runtime *runtime
     if (!jvm_take_answer(&runtime->jvm, &err) && runtime_is_alive(runtime)) {
         console_warn(desk->console, "process %u will have no names for its Java methods: %s.",
                      runtime->owner.pid, err.cause);
-        outbox_put_omission(desk->outbox, 0, runtime->map.about.path, err.cause);
+        outbox_put_omission(desk->outbox, 0,
+                            &(struct bundle_omission){runtime->map.about.path, err.cause});
     }
     runtime_follow(runtime, desk, true);
 }

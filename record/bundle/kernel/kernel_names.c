@@ -126,7 +126,7 @@ static void read_table(struct kernel_names *names)
         return;
     if (err.code == EPERM)
         explain_hiding(&err);
-    outbox_put_omission(names->outbox, 0, "[kernel]", err.cause);
+    outbox_put_omission(names->outbox, 0, &(struct bundle_omission){"[kernel]", err.cause});
     console_warn(names->console, "the kernel's functions will have no names: %s.", err.cause);
 }
 
