@@ -12,6 +12,7 @@ enum {
     FUNCTION_ALIGNMENT = 64, /* at most */
     PLT_PUSHED_OFFSET = 11,  /* in an x86 stub: jmp *slot; push index; jmp resolver */
     ENDBR_BYTES = 4,
+    GO_PROLOGUE_BYTES = 24, /* the check for room on the stack, and a push */
 };
 
 static const char *const entry_names[] = {"_start", "_dl_start_user", "clone", "__clone",
@@ -20,6 +21,8 @@ static const char *const entry_names[] = {"_start", "_dl_start_user", "clone", "
 static const char *const go_start_names[] = {"runtime.goexit",    "runtime.mstart",
                                              "runtime.rt0_go",    "runtime.mcall",
                                              "runtime.morestack", NULL};
+/* Their callers set up a frame for them. */
+static const char *const go_lent_frame_names[] = {"runtime.duffzero", "runtime.duffcopy", NULL};
 static const char *const signal_return_names[] = {"__kernel_rt_sigreturn", "__restore_rt",
                                                   "runtime.sigreturn",
                                                   "runtime.sigreturn__sigaction", NULL};
@@ -109,10 +112,28 @@ static bool is_clone_gap(const struct cfi_table *table, const struct machine *ma
     return false;
 }
 
-static void draft_go(struct rule_draft *draft, const struct image_symbol *symbol)
+/* Whether the function has moved sp, and has yet to set the frame pointer. */
+static bool is_in_go_prologue(const struct machine *machine, struct image *image,
+                              const struct image_symbol *symbol, uint64_t address)
 {
+    uint64_t window_bytes = machine->id == EM_AARCH64 ? 8 : 1, before;
+
+    return address - symbol->start < GO_PROLOGUE_BYTES &&
+           image_go_stack_depth(image, address - window_bytes, &before) && !before;
+}
+
+static void draft_go(struct rule_draft *draft, const struct machine *machine, struct image *image,
+                     const struct image_symbol *symbol, uint64_t address)
+{
+    uint64_t depth;
+
     if (is_among(symbol->name, go_start_names))
         draft_end(draft, CUT_NONE);
+    else if (!is_among(symbol->name, go_lent_frame_names) &&
+             image_go_stack_depth(image, address, &depth) && depth <= INT16_MAX &&
+             (!depth || machine->id == EM_386 ||
+              is_in_go_prologue(machine, image, symbol, address)))
+        draft_frameless(draft, machine, (int32_t)depth);
     else
         draft_frame_pointer(draft, LINK_KEPT);
 }
@@ -127,7 +148,7 @@ static void draft_without_eh_frame(struct rule_draft *draft, struct unwind_table
     uint64_t entry = image_entry_point(image);
 
     if (named && symbol.is_go) {
-        draft_go(draft, &symbol);
+        draft_go(draft, machine, image, &symbol, address);
     } else if (ends_with(name, "@plt")) {
         bool pushed = machine->link == NO_REGISTER && address - symbol.start == PLT_PUSHED_OFFSET;
 
@@ -175,9 +196,9 @@ static void draft_for_image(struct rule_draft *draft, struct unwind_tables *tabl
 }
 
 /*
- * On x86-64 a trampoline is [endbr64]; sub $8,%rsp; call; add $8,%rsp; ret, in 11 bytes, or in later
- * releases [endbr64]; push %rbp; mov %rsp,%rbp; call; pop %rbp; ret, in 8. On arm64 it is
- * stp x29,x30; mov x29,sp; blr; ldp x29,x30; ret.
+ * On x86-64 a trampoline is [endbr64]; sub $8,%rsp; call; add $8,%rsp; ret, in 11 bytes, or in
+ * later releases [endbr64]; push %rbp; mov %rsp,%rbp; call; pop %rbp; ret, in 8. On arm64 it is stp
+ * x29,x30; mov x29,sp; blr; ldp x29,x30; ret.
  */
 static void draft_python_trampoline(struct rule_draft *draft, const struct machine *machine,
                                     uint64_t offset, uint64_t size)

@@ -75,7 +75,7 @@ test_vdso_has_names_and_callers() {
     record dwarf ./stacks 200 clock
     expect_share 99.5 'clock_gettime' "${to_main}(clock_scene|process_cpu_ms);"
     expect_between "the share of stacks in the vdso" \
-        "$(report '[.rows[] | select(.image == "[vdso]") | .percent] | add' --inclusive)" 50 300
+        "$(report '[.rows[] | select(.image == "[vdso]") | .percent] | add')" 50 100
 }
 
 test_threads_and_their_creation_reach_their_start() {
@@ -110,7 +110,7 @@ test_recursion_counts_once_in_a_total() {
     build stacks stacks.c -fomit-frame-pointer
     record dwarf ./stacks 400 quarter
     expect_between "the share under the recursion" \
-        "$(report '.rows[] | select(.symbol == "descend") | .inclusive_percent' -l --inclusive)" 22 28
+        "$(report '.rows[] | select(.symbol == "descend") | .total_percent' -l --inclusive)" 22 28
 }
 
 test_code_without_rules_is_followed_by_its_frame_pointer_only_if_it_has_one() {
@@ -220,7 +220,7 @@ sample_arm64() {
     shift
     need aarch64-linux-gnu-gcc qemu-aarch64
     CC=aarch64-linux-gnu-gcc build sampler self_sampler.c -static -no-pie -Wl,--build-id "$@"
-    qemu-aarch64 -cpu max,pauth-impdef=on,sve=off "$PWD/sampler" 600 "$mode" >perf.data
+    qemu-aarch64 -cpu max,pauth-impdef=on "$PWD/sampler" 600 "$mode" >perf.data
     convert_and_fold perf.data
 }
 

@@ -66,6 +66,12 @@ static void put_chain(const mcontext_t *state)
     record[count_at] = record_words - count_at - 1;
 }
 
+/* A periodic timer could fire again before a slow emulator has left the handler. */
+static void await_sample(void)
+{
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 300}}, NULL);
+}
+
 static void take_sample(int number, siginfo_t *info, void *context)
 {
     const mcontext_t *state = &((ucontext_t *)context)->uc_mcontext;
@@ -90,6 +96,7 @@ static void take_sample(int number, siginfo_t *info, void *context)
     }
     write_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
     samples_left--;
+    await_sample();
 }
 
 static void write_header(void)
@@ -154,6 +161,7 @@ void __kernel_rt_sigreturn(void);
 
 __asm__(".text\n"
         "nop\n"
+".globl __kernel_rt_sigreturn\n"
         ".type __kernel_rt_sigreturn, %function\n"
         "__kernel_rt_sigreturn: mov x8, 139; svc 0\n"
         ".size __kernel_rt_sigreturn, 8\n");
@@ -179,7 +187,7 @@ int main(int argc, char **argv)
     handle(SIGUSR1, signal_handler);
     handle(SIGILL, trap_handler);
     handle(SIGALRM, take_sample);
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, 500}, {0, 500}}, NULL);
+    await_sample();
     for (unsigned round = 0; round < 5 || samples_left > 0; round++)
         for (size_t i = 0; i < sizeof all_scenes / sizeof *all_scenes; i++)
             all_scenes[i]();
