@@ -37,6 +37,29 @@ static void add_recording(struct health *health, const struct profile_health *on
     }
 }
 
+static void count_unnamed(const struct selection *selection, struct health *health,
+                          struct image_names *images)
+{
+    const struct profile *profile = &selection->profile;
+    uint8_t *causes = memory_zeroed(profile->frames.count, sizeof *causes);
+
+    for (uint32_t frame = 1; frame < profile->frames.count; frame++) {
+        enum unnamed_cause cause = frame_function(profile, frame_holder(profile, frame))->unnamed;
+
+        /* A later release may know more causes. */
+        causes[frame] = (uint8_t)(cause < UNNAMED_END ? cause : UNNAMED_NO_SYMBOL);
+    }
+    for (size_t stack = 1; stack < selection->by_stack.count; stack++) {
+        uint32_t frame = profile->stacks.items[stack].frame;
+        struct amount amount = selection->by_stack.items[stack];
+
+        amount_add(&health->unnamed[causes[frame]], amount);
+        if (causes[frame] != NAMED)
+            images[frame_function(profile, frame)->image].weights[causes[frame]] += amount.weight;
+    }
+    free(causes);
+}
+
 void health_assess(const struct selection *selection, struct health *health)
 {
     const struct profile *profile = &selection->profile;
@@ -47,11 +70,12 @@ void health_assess(const struct selection *selection, struct health *health)
     for (size_t i = 1; i < profile->recordings.count; i++)
         add_recording(health, &profile->recordings.items[i].health);
     health->coverage = sum->charged_ns ? (double)sum->sampled_ns / (double)sum->charged_ns : -1;
-    for (uint32_t stack = 1; stack < selection->by_stack.count; stack++)
-        if (selection->by_stack.items[stack].samples)
-            amount_add(&health->unnamed[stack_unnamed_cause(profile, stack)],
-                       selection->by_stack.items[stack]);
-    warnings_find(selection, health);
+
+    struct image_names *images = memory_zeroed(profile->images.count, sizeof *images);
+
+    count_unnamed(selection, health, images);
+    warnings_find(selection, images, health);
+    free(images);
 }
 
 void health_free(struct health *health)

@@ -12,10 +12,16 @@ struct warning {
     bool about_callers; /* it does not matter to a table of the code that was running */
 };
 
-/* It states a fact about the recording, and no fault. */
+/* It is shown as a note: a plain fact about the recording, or a minor fault. */
 static inline bool warning_is_note(const struct warning *warning)
 {
-    return strcmp(warning->kind, "note") == 0;
+    return warning->minor || strcmp(warning->kind, "note") == 0;
+}
+
+/* The problem, then the advice. */
+static inline void put_warning(struct buffer *out, const struct warning *warning)
+{
+    buffer_printf(out, "%s%s%s", warning->problem, *warning->advice ? " " : "", warning->advice);
 }
 
 struct health {

@@ -168,53 +168,52 @@ static int compare_shares(const void *first, const void *second)
     return order ? order : strcmp(a->image->advice, b->image->advice);
 }
 
-static void warn_of_one_cause(const struct selection *selection, struct health *health,
-                              enum unnamed_cause cause, bool minor)
+static void warn_of_one_cause(const struct selection *selection, const struct image_names *images,
+                              struct health *health, enum unnamed_cause cause, bool minor)
 {
     const struct profile *profile = &selection->profile;
+    uint64_t total = selection->total.weight;
     ARRAY(struct image_share) shares = {0};
-    struct buffer images = {0}, advice = {0};
+    struct buffer list = {0};
 
-    array_each (image, &profile->images)
-        array_push(&shares, (struct image_share){image, 0});
-    for (uint32_t stack = 1; stack < selection->by_stack.count; stack++)
-        if (selection->by_stack.items[stack].samples &&
-            stack_unnamed_cause(profile, stack) == cause)
-            shares.items[frame_function(profile, profile->stacks.items[stack].frame)->image]
-                .weight += selection->by_stack.items[stack].weight;
+    for (size_t i = 0; i < profile->images.count; i++)
+        array_push(&shares,
+                   (struct image_share){&profile->images.items[i], images[i].weights[cause]});
     array_sort(&shares, compare_shares);
-    for (size_t i = 0; i < MIN(shares.count, MAX_IMAGES_NAMED); i++) {
-        const struct profile_image *image = shares.items[i].image;
-        double percent = percent_of(shares.items[i].weight, selection->total.weight);
+    for (size_t i = 0; i < MIN(shares.count, MAX_IMAGES_NAMED); i++)
+        if (!i || percent_of(shares.items[i].weight, total) >= CAUSE_PERCENT)
+            buffer_printf(&list, "%s%s %.1f%%", i ? ", " : "", shares.items[i].image->name,
+                          percent_of(shares.items[i].weight, total));
 
-        if (i && percent < CAUSE_PERCENT)
-            break;
-        buffer_printf(&images, "%s%s %.1f%%", i ? ", " : "", image->name, percent);
-        if (!strstr(buffer_string(&advice), image->advice))
-            buffer_printf(&advice, "%s%s", advice.size ? " " : "", image->advice);
-    }
+    const struct profile_image *first = shares.items[0].image;
+    /* An image's advice is about its own file, and starts with the cause. */
+    bool has_advice = *first->advice && cause != UNNAMED_IN_DOUBT;
+    char *advice = has_advice ? string_printf("%s: %s", first->name, first->advice)
+                              : string_copy(unnamed_causes[cause].advice);
+
     warn(health, "unnamed", minor,
-         string_printf("%.1f%% of the samples have no name, because %s (%s).",
-                       percent_of(health->unnamed[cause].weight, selection->total.weight),
-                       unnamed_causes[cause].problem, buffer_string(&images)),
-         advice.size ? buffer_string(&advice) : unnamed_causes[cause].advice);
+         string_printf("%.1f%% of the samples have no name (%s)%s%s.",
+                       percent_of(health->unnamed[cause].weight, total), buffer_string(&list),
+                       has_advice ? "" : ", because ",
+                       has_advice ? "" : unnamed_causes[cause].problem),
+         advice);
+    free(advice);
     array_free(&shares);
-    buffer_free(&images);
-    buffer_free(&advice);
+    buffer_free(&list);
 }
 
-static void warn_of_missing_names(const struct selection *selection, struct health *health)
+static void warn_of_missing_names(const struct selection *selection,
+                                  const struct image_names *images, struct health *health)
 {
     uint64_t total = selection->total.weight;
     bool many = percent_of(total - health->unnamed[NAMED].weight, total) >= UNNAMED_PERCENT;
 
     for (enum unnamed_cause cause = NAMED + 1; cause < UNNAMED_END; cause++) {
         bool surprising = cause == UNNAMED_WRONG_FILE || cause == UNNAMED_DAMAGED_FILE;
+        bool small = percent_of(health->unnamed[cause].weight, total) < CAUSE_PERCENT;
 
         if (health->unnamed[cause].samples)
-            warn_of_one_cause(selection, health, cause,
-                              !(many || surprising) ||
-                                  percent_of(health->unnamed[cause].weight, total) < CAUSE_PERCENT);
+            warn_of_one_cause(selection, images, health, cause, small || !(many || surprising));
     }
 }
 
@@ -300,7 +299,8 @@ static void add_notes(const struct selection *selection, struct health *health)
              "");
 }
 
-void warnings_find(const struct selection *selection, struct health *health)
+void warnings_find(const struct selection *selection, const struct image_names *images,
+                   struct health *health)
 {
     warn_of_damage(health);
     warn_of_repeats(selection, health);
@@ -309,7 +309,7 @@ void warnings_find(const struct selection *selection, struct health *health)
     warn_of_throttling(health);
     warn_of_coverage(selection, health);
     warn_of_unknown_waits(selection, health);
-    warn_of_missing_names(selection, health);
+    warn_of_missing_names(selection, images, health);
     warn_about_callers(selection, health);
     add_notes(selection, health);
 }

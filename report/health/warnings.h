@@ -2,16 +2,12 @@
 #pragma once
 
 #include "report/health/health.h"
-#include "report/select/stack.h"
 
-/* Sets `health->warnings` from the rest of it. */
-void warnings_find(const struct selection *selection, struct health *health);
+/* The selected weight in an image, by whether and why its code has no name. */
+struct image_names {
+    uint64_t weights[UNNAMED_END];
+};
 
-/* Of the code that was running. A cause from a later release counts as a missing symbol. */
-static inline enum unnamed_cause stack_unnamed_cause(const struct profile *profile, uint32_t stack)
-{
-    uint32_t holder = frame_holder(profile, profile->stacks.items[stack].frame);
-    enum unnamed_cause cause = frame_function(profile, holder)->unnamed;
-
-    return cause < UNNAMED_END ? cause : UNNAMED_NO_SYMBOL;
-}
+/* Sets `health->warnings` from the rest of it. `images` has a row for each of the profile's. */
+void warnings_find(const struct selection *selection, const struct image_names *images,
+                   struct health *health);

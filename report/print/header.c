@@ -9,7 +9,7 @@
 #include "report/print/quote.h"
 #include "report/print/shorten.h"
 
-enum { LABEL_WIDTH = 9, UNEQUAL_LENGTH_PERCENT = 10, MAX_TARGET_WIDTH = 60 };
+enum { LABEL_WIDTH = 9, UNEQUAL_LENGTH_PERCENT = 10 };
 
 struct printer {
     const struct terminal *terminal;
@@ -45,32 +45,39 @@ static size_t count_hosts(const struct profile *profile)
     return count;
 }
 
-static void put_origin(struct printer *printer, const struct selection *selection)
+static void put_origin(struct buffer *out, const struct selection *selection)
 {
     const struct profile *profile = &selection->profile;
-    const struct tape_header *header = &array_last(&profile->recordings)->header;
-    size_t recordings = profile->recordings.count - 1, hosts = count_hosts(profile);
-    struct buffer *out = &printer->text, target = {0}, printable = {0};
+    const char *host = array_last(&profile->recordings)->header.host;
+    size_t hosts = count_hosts(profile);
 
     buffer_put_string(out, selection->paths->items[0]);
     if (selection->paths->count > 1)
         buffer_printf(out, " and %s more", format_count(selection->paths->count - 1).text);
-    if (recordings == 1)
-        put_target(&target, header);
-    else
-        buffer_printf(&target, "%s recordings", format_count(recordings).text);
-    text_put_printable(&printable, buffer_string(&target));
-    if (printer->terminal->width)
-        shorten(&printable, CELL_LINE, MAX_TARGET_WIDTH, printer->terminal);
-    buffer_printf(out, ": %s", buffer_string(&printable));
+    buffer_printf(out, ", %s", format_duration(selection->last_ns - selection->first_ns).text);
     if (hosts > 1)
         buffer_printf(out, " on %s hosts", format_count(hosts).text);
-    else if (*header->host)
-        buffer_printf(out, " on %s", header->host);
-    buffer_printf(out, ", %s", format_duration(selection->last_ns - selection->first_ns).text);
+    else if (*host)
+        buffer_printf(out, " on %s", host);
     if (profile->realtime_ns)
         buffer_printf(out, " from %s", format_utc(profile->realtime_ns + selection->first_ns).text);
-    buffer_free(&printable);
+}
+
+/* On one line, however long the command. */
+static void print_target(struct printer *printer, const struct profile *profile)
+{
+    const struct terminal *terminal = printer->terminal;
+    struct buffer target = {0};
+
+    if (profile->recordings.count == 2)
+        put_target(&target, &array_last(&profile->recordings)->header);
+    else
+        buffer_printf(&target, "those of %s recordings; --info lists them",
+                      format_count(profile->recordings.count - 1).text);
+    text_put_printable(&printer->text, buffer_string(&target));
+    if (terminal->width > LABEL_WIDTH)
+        shorten(&printer->text, CELL_LINE, terminal->width - LABEL_WIDTH, terminal);
+    print_labelled(printer, STYLE_FAINT, "Target:");
     buffer_free(&target);
 }
 
@@ -78,18 +85,16 @@ static void put_event(struct buffer *out, const struct selection *selection)
 {
     const struct profile *profile = &selection->profile;
     uint64_t samples = selection->total.samples;
-    const char *separator = " (--event also takes ";
 
-    buffer_printf(out, "%s, %s %s%s, ", selection->event->name, format_count(samples).text,
-                  selection->event->off_cpu ? "wait" : "sample", plural(samples));
+    buffer_printf(out, "%s%s%s %s%s, ", selection->event->name, *selection->event->name ? ", " : "",
+                  format_count(samples).text, selection->event->off_cpu ? "wait" : "sample",
+                  plural(samples));
     put_weight(out, selection->event, selection->total.weight);
     if (selection->idle.samples)
         buffer_printf(out, ", without %s idle", format_count(selection->idle.samples).text);
-    if (selection->filter.event || profile->events.count <= 2)
-        return;
-    for (size_t i = 2; i < profile->events.count; i++, separator = ", ")
-        buffer_printf(out, "%s%s", separator, profile->events.items[i].name);
-    buffer_put_u8(out, ')');
+    for (size_t i = 2; i < profile->events.count && !selection->filter.event; i++)
+        buffer_printf(out, "%s%s", i == 2 ? "; also --event " : ", ",
+                      profile->events.items[i].name);
 }
 
 static void put_filter(struct buffer *out, const struct selection *selection)
@@ -133,43 +138,54 @@ static bool lengths_distort(const struct diff *diff)
            fabs(percent_of(after_ns, before_ns) - 100) > UNEQUAL_LENGTH_PERCENT;
 }
 
-typedef void warning_sink(void *context, bool is_note, const char *prefix, const char *problem,
-                          const char *advice);
+typedef void warning_sink(void *context, const char *prefix, const struct warning *warning);
+
+static bool shows_callers(const struct report *report, const struct view *view)
+{
+    return view->write || view->shows_callers || report->options->inclusive;
+}
+
+static bool matters(const struct report *report, const struct view *view,
+                    const struct warning *warning, bool of_base)
+{
+    if (report->options->every_warning)
+        return true;
+    /* The base's notes and missing names are mostly the profile's own over again. */
+    if (warning->minor || (of_base && warning_is_note(warning)))
+        return false;
+    if (same_string(warning->kind, "unnamed"))
+        return !of_base && (view->write || view->keys & BY_STACK);
+    return !warning->about_callers || shows_callers(report, view) ||
+           filter_uses(&report->selection->filter, MATCH_STACK);
+}
 
 static void each_warning(const struct report *report, const struct view *view,
                          const struct table *table, warning_sink *sink, void *context)
 {
-    const struct selection *selection = report->selection;
-    bool callers_matter = view->write || view->shows_callers || report->options->inclusive ||
-                          filter_uses(&selection->filter, MATCH_STACK);
-    const struct health *healths[] = {report->base_health, report->health};
-
-    for (size_t i = 0; i < COUNT_OF(healths); i++) {
-        for (size_t j = 0; healths[i] && j < healths[i]->warnings.count; j++) {
-            const struct warning *warning = &healths[i]->warnings.items[j];
-            bool matters = !warning->minor && (callers_matter || !warning->about_callers);
-
-            /* The base's notes and missing names are mostly the profile's own over again. */
-            if (i == 0 && (warning_is_note(warning) || same_string(warning->kind, "unnamed")))
-                matters = false;
-            if (matters || report->options->every_warning)
-                sink(context, warning_is_note(warning) || warning->minor,
-                     i == 0 ? "In the base: " : "", warning->problem, warning->advice);
-        }
+    array_each (warning, &report->health->warnings)
+        if (matters(report, view, warning, false))
+            sink(context, "", warning);
+    if (report->diff) {
+        array_each (warning, &report->base_health->warnings)
+            if (matters(report, view, warning, true))
+                sink(context, "In the base: ", warning);
+        if (lengths_distort(report->diff))
+            sink(
+                context, "",
+                &(struct warning){"diff", "The recordings differ in length, so all times differ.",
+                                  "Compare shares with --by-share, or equal lengths with --time."});
     }
-    if (report->diff && lengths_distort(report->diff))
-        sink(context, false, "", "The two recordings differ in length, so every time differs.",
-             "Compare shares with --by-share, or equal lengths with --time.");
-    array_each (warning, &table->warnings)
-        sink(context, false, "", *warning, "");
+    array_each (problem, &table->warnings)
+        sink(context, "", &(struct warning){view->name, *problem, ""});
 }
 
-static void print_warning(void *context, bool is_note, const char *prefix, const char *problem,
-                          const char *advice)
+static void print_warning(void *context, const char *prefix, const struct warning *warning)
 {
     struct printer *printer = context;
+    bool is_note = warning_is_note(warning);
 
-    buffer_printf(&printer->text, "%s%s%s%s", prefix, problem, *advice ? " " : "", advice);
+    buffer_put_string(&printer->text, prefix);
+    put_warning(&printer->text, warning);
     print_labelled(printer, is_note ? STYLE_FAINT : STYLE_YELLOW, is_note ? "Note:" : "Warning:");
 }
 
@@ -179,12 +195,13 @@ void header_print(const struct report *report, const struct view *view, const st
     struct printer printer = {&report->options->terminal, out};
     const struct selection *selection = report->selection;
 
-    put_origin(&printer, selection);
+    put_origin(&printer.text, selection);
     print_labelled(&printer, STYLE_FAINT, "Profile:");
     if (report->diff) {
-        put_origin(&printer, report->diff->before);
+        put_origin(&printer.text, report->diff->before);
         print_labelled(&printer, STYLE_FAINT, "Base:");
     }
+    print_target(&printer, &selection->profile);
     put_event(&printer.text, selection);
     print_labelled(&printer, STYLE_FAINT, "Event:");
     if (selection->filter.words.count) {
@@ -196,15 +213,23 @@ void header_print(const struct report *report, const struct view *view, const st
         print_labelled(&printer, STYLE_FAINT, "Total:");
     }
     each_warning(report, view, table, print_warning, &printer);
+    if (selection->event->off_cpu && view->keys & BY_STACK && !shows_callers(report, view) &&
+        !selection->filter.hide_kernel)
+        print_warning(&printer, "",
+                      &(struct warning){"note", "Waits end in the kernel's scheduler.",
+                                        "--tree or --hide-kernel shows who waited."});
     fputc('\n', out);
     buffer_free(&printer.text);
 }
 
-static void send_to_console(void *console, bool is_note, const char *prefix, const char *problem,
-                            const char *advice)
+static void send_to_console(void *console, const char *prefix, const struct warning *warning)
 {
-    (is_note ? console_note : console_warn)(console, "%s%s%s%s", prefix, problem,
-                                            *advice ? " " : "", advice);
+    struct buffer text = {0};
+
+    put_warning(&text, warning);
+    (warning_is_note(warning) ? console_note : console_warn)(console, "%s%s", prefix,
+                                                             buffer_string(&text));
+    buffer_free(&text);
 }
 
 void header_warn(const struct report *report, const struct view *view, const struct table *table,

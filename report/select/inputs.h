@@ -7,7 +7,7 @@
 struct input {
     const char *path;
     struct profile_reader *reader;
-    struct profile *tables; /* only its events and the counts of its rows are left in it */
+    struct profile *tables; /* merging leaves its events, and the counts of its rows */
     u32_array stack_rows;   /* empty if they are the same */
     uint32_t thread_offset;
     uint64_t realtime_ns; /* of its time 0; 0 if unknown */

@@ -7,9 +7,10 @@
 
 /* Each worker has its own sums, so more would cost more memory than they save time. */
 enum { MAX_WORKERS = 8 };
+/* In samples. Waiting for the sums of a million stacks to come from memory took half the time. */
+enum { PREFETCH_DISTANCE = 32 };
 
 struct worker {
-    struct scan *scan;
     struct chunk_unpacker *unpacker;
     struct sample_block block;
     struct error err;
@@ -17,8 +18,8 @@ struct worker {
 
     u64_array event_samples; /* by the rows of the current input */
     struct amount idle;
-    ARRAY(struct amount) by_stack;
-    ARRAY(struct tally) tallies;
+    amount_array by_stack; /* row 0 collects what was not selected */
+    tally_array tallies;
     struct id_map tally_numbers;
 };
 
@@ -39,7 +40,6 @@ struct scan *scan_new(const struct sieve *sieve)
     scan->worker_count = MIN(usable_cores(), MAX_WORKERS);
     for (size_t i = 0; i < scan->worker_count; i++) {
         scan->workers[i] = NEW(struct worker);
-        scan->workers[i]->scan = scan;
         scan->workers[i]->unpacker = chunk_unpacker_new();
     }
     return scan;
@@ -67,7 +67,7 @@ static bool needs_tallies(const struct scan *scan)
     return scan->waits || scan->sieve->keys & ~BY_STACK;
 }
 
-static void add_tally(struct worker *worker, struct tally tally)
+static inline void add_tally(struct worker *worker, struct tally tally)
 {
     uint64_t key = (uint64_t)tally.thread << 32 | tally.stack;
     uint32_t tag = tally.cpu << 2 | tally.state;
@@ -81,39 +81,52 @@ static void add_tally(struct worker *worker, struct tally tally)
     id_map_set(&worker->tally_numbers, key, tag, (uint32_t)worker->tallies.count);
 }
 
-static void add_block(struct worker *worker)
+static void add_to_stacks(struct amount *by_stack, const struct sample_block *block)
 {
-    /* Copies, which the compiler knows that the stores below leave alone. */
-    const struct sieve sieve = *worker->scan->sieve;
-    const struct sample_block block = worker->block;
-    struct amount *by_stack = worker->by_stack.items;
-    bool tallied = needs_tallies(worker->scan);
+    const uint64_t *stacks = block->columns[COLUMN_STACK], *weights = block->columns[COLUMN_WEIGHT];
+    size_t count = block->count;
 
-    for (size_t i = 0; i < block.count; i++) {
-        struct sample sample;
-        enum verdict verdict = sieve_sample(&sieve, &block, i, &sample);
+    for (size_t i = 0; i < count; i++) {
+        if (i + PREFETCH_DISTANCE < count)
+            __builtin_prefetch(&by_stack[stacks[i + PREFETCH_DISTANCE]], true);
+        amount_add(&by_stack[stacks[i]], (struct amount){1, weights[i]});
+    }
+}
 
-        if (verdict == SAMPLE_REJECTED)
-            continue;
+static void add_to_tallies(struct worker *worker, const struct sieve *sieve)
+{
+    uint64_t *const *columns = worker->block.columns;
+    unsigned keys = sieve->keys;
 
-        struct amount amount = {1, sample.weight};
-
-        amount_add(verdict == SAMPLE_IDLE ? &worker->idle : &by_stack[sample.stack], amount);
-        if (tallied && verdict == SAMPLE_SELECTED)
+    for (size_t i = 0; i < worker->block.count; i++)
+        if (columns[COLUMN_STACK][i])
             add_tally(worker,
                       (struct tally){
-                          .stack = sieve.keys & BY_STACK ? sample.stack : 0,
-                          .thread = sieve.keys & (BY_THREAD | BY_THREAD_NAME) ? sample.thread : 0,
-                          .cpu = sieve.keys & BY_CPU ? sample.cpu : 0,
-                          .state = sample.state,
-                          .amount = amount,
+                          .stack = keys & BY_STACK ? (uint32_t)columns[COLUMN_STACK][i] : 0,
+                          .thread = keys & (BY_THREAD | BY_THREAD_NAME)
+                                        ? (uint32_t)columns[COLUMN_THREAD][i]
+                                        : 0,
+                          .cpu = keys & BY_CPU ? (uint32_t)columns[COLUMN_CPU][i] : 0,
+                          .state = sieve->waits ? (enum sample_state)columns[COLUMN_STATE][i]
+                                                : STATE_RUNNING,
+                          .amount = {1, columns[COLUMN_WEIGHT][i]},
                       });
-    }
-    if (!(sieve.columns & COLUMN_BIT(COLUMN_EVENT)))
-        worker->event_samples.items[sieve.event] += block.count;
+}
+
+static void add_block(struct worker *worker, const struct scan *scan)
+{
+    const struct sieve *sieve = scan->sieve;
+    struct sample_block *block = &worker->block;
+
+    if (sieve->columns & COLUMN_BIT(COLUMN_EVENT))
+        for (size_t i = 0; i < block->count; i++)
+            worker->event_samples.items[block->columns[COLUMN_EVENT][i]]++;
     else
-        for (size_t i = 0; i < block.count; i++)
-            worker->event_samples.items[block.columns[COLUMN_EVENT][i]]++;
+        worker->event_samples.items[sieve->event] += block->count;
+    sieve_block(sieve, block, &worker->idle);
+    add_to_stacks(worker->by_stack.items, block);
+    if (needs_tallies(scan))
+        add_to_tallies(worker, sieve);
 }
 
 static void work(void *context)
@@ -129,7 +142,7 @@ static void work(void *context)
                                                worker->unpacker, &worker->block, &worker->err);
         if (worker->failed)
             break;
-        add_block(worker);
+        add_block(worker, scan);
     }
 }
 
@@ -168,32 +181,36 @@ bool scan_input(struct scan *scan, const struct input *input, struct selection *
     return true;
 }
 
+static void add_worker(struct worker *sum, const struct worker *worker)
+{
+    amount_add(&sum->idle, worker->idle);
+    for (size_t stack = 1; stack < worker->by_stack.count; stack++)
+        amount_add(&sum->by_stack.items[stack], worker->by_stack.items[stack]);
+    array_each (tally, &worker->tallies)
+        add_tally(sum, *tally);
+}
+
 void scan_finish(struct scan *scan, struct selection *selection)
 {
-    struct worker *first = scan->workers[0];
+    struct worker *sum = scan->workers[0];
+    bool stacks_are_tallies = !needs_tallies(scan) && scan->sieve->keys;
 
-    array_extend(&selection->by_stack, selection->profile.stacks.count);
-    for (size_t i = 0; i < scan->worker_count; i++) {
-        const struct worker *worker = scan->workers[i];
+    array_extend(&sum->by_stack, selection->profile.stacks.count);
+    sum->by_stack.items[0] = (struct amount){0};
+    for (size_t i = 1; i < scan->worker_count; i++)
+        add_worker(sum, scan->workers[i]);
+    for (uint32_t stack = 1; stack < sum->by_stack.count; stack++) {
+        struct amount amount = sum->by_stack.items[stack];
 
-        amount_add(&selection->idle, worker->idle);
-        for (size_t stack = 0; stack < worker->by_stack.count; stack++) {
-            amount_add(&selection->by_stack.items[stack], worker->by_stack.items[stack]);
-            amount_add(&selection->total, worker->by_stack.items[stack]);
-        }
-        if (worker != first)
-            array_each (tally, &worker->tallies)
-                add_tally(first, *tally);
+        amount_add(&selection->total, amount);
+        if (stacks_are_tallies && amount.samples)
+            array_push(&sum->tallies, (struct tally){stack, .amount = amount});
     }
-    if (needs_tallies(scan)) {
-        array_each (tally, &first->tallies)
-            array_push(&selection->tallies, *tally);
-    } else if (scan->sieve->keys) {
-        for (uint32_t stack = 0; stack < selection->by_stack.count; stack++)
-            if (selection->by_stack.items[stack].samples)
-                array_push(&selection->tallies,
-                           (struct tally){stack, .amount = selection->by_stack.items[stack]});
-    } else if (selection->total.samples) {
-        array_push(&selection->tallies, (struct tally){.amount = selection->total});
-    }
+    if (!sum->tallies.count && selection->total.samples)
+        array_push(&sum->tallies, (struct tally){.amount = selection->total});
+    selection->idle = sum->idle;
+    selection->by_stack = sum->by_stack;
+    selection->tallies = sum->tallies;
+    sum->by_stack = (amount_array){0};
+    sum->tallies = (tally_array){0};
 }

@@ -251,21 +251,34 @@ uint64_t selection_count(const struct selection *selection, struct amount amount
     return unit ? amount.weight / unit + (amount.weight % unit > (unit - 1) / 2) : amount.samples;
 }
 
+static void visit_block(const struct sample_block *block, sample_visitor *visit, void *context)
+{
+    uint64_t *const *columns = block->columns;
+
+    for (size_t i = 0; i < block->count; i++)
+        if (columns[COLUMN_STACK][i])
+            visit(context, &(struct sample){.time_ns = columns[COLUMN_TIME][i],
+                                            .weight = columns[COLUMN_WEIGHT][i],
+                                            .thread = (uint32_t)columns[COLUMN_THREAD][i],
+                                            .stack = (uint32_t)columns[COLUMN_STACK][i],
+                                            .cpu = (uint32_t)columns[COLUMN_CPU][i],
+                                            .state = (enum sample_state)columns[COLUMN_STATE][i]});
+}
+
 static bool visit_input(const struct sieve *sieve, const struct input *input, sample_visitor *visit,
                         void *context, struct error *err)
 {
     struct chunk_unpacker *unpacker = chunk_unpacker_new();
     struct sample_block block = {0};
+    struct amount idle = {0};
     bool ok = true;
 
-    for (size_t index = 0; ok && index < profile_reader_block_count(input->reader); index++) {
-        ok = profile_reader_block(input->reader, index, sieve->columns, unpacker, &block, err);
-        for (size_t i = 0; ok && i < block.count; i++) {
-            struct sample sample;
-
-            if (sieve_sample(sieve, &block, i, &sample) == SAMPLE_SELECTED)
-                visit(context, &sample);
-        }
+    for (size_t i = 0; i < profile_reader_block_count(input->reader); i++) {
+        ok = profile_reader_block(input->reader, i, sieve->columns, unpacker, &block, err);
+        if (!ok)
+            break;
+        sieve_block(sieve, &block, &idle);
+        visit_block(&block, visit, context);
     }
     sample_block_free(&block);
     chunk_unpacker_free(unpacker);

@@ -38,6 +38,9 @@ struct tally {
     struct amount amount;
 };
 
+typedef ARRAY(struct amount) amount_array;
+typedef ARRAY(struct tally) tally_array;
+
 struct selection {
     /*
      * The merged tables, with rows that no selected sample uses. Rows of equal code are merged;
@@ -52,11 +55,11 @@ struct selection {
     uint64_t start_ns, end_ns;         /* the same, narrowed by --time */
 
     struct amount total;
-    struct amount whole; /* what 100% is: `total`, unless selection_widen_whole() was called */
-    ARRAY(struct tally) tallies;   /* in no order that a result may depend on */
-    ARRAY(struct amount) by_stack; /* indexed by stack, without callees */
-    u64_array event_samples;       /* indexed by event, before any filter */
-    struct amount idle;            /* what --idle would add */
+    struct amount whole;     /* what 100% is: `total`, unless selection_widen_whole() was called */
+    tally_array tallies;     /* in no order that a result may depend on */
+    amount_array by_stack;   /* indexed by stack, without callees */
+    u64_array event_samples; /* indexed by event, before any filter */
+    struct amount idle;      /* what --idle would add */
 
     /*
      * Indexed by function: the one row that stands for all with its name in images of one name.

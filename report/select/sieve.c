@@ -9,6 +9,12 @@ enum mark {
     MARK_OTHER_CODE = 1 << 2, /* a sample in this frame is rejected, but not one that it calls */
 };
 
+static bool is_program(const struct profile_image *image)
+{
+    return image->kind == IMAGE_NATIVE && !ends_with(image->name, ".so") &&
+           !strstr(image->name, ".so.");
+}
+
 static uint8_t mark_frame(const struct sieve *sieve, uint32_t frame)
 {
     const struct filter *filter = sieve->filter;
@@ -19,7 +25,8 @@ static uint8_t mark_frame(const struct sieve *sieve, uint32_t frame)
         marks |= MARK_FOCUSED;
     if (patterns_match(&filter->unwanted[MATCH_STACK], MATCH_STACK, sieve->profile, frame))
         marks |= MARK_IGNORED;
-    if (!filter_passes(filter, MATCH_IMAGE, MATCH_FILE, sieve->profile, frame))
+    if (!filter_passes(filter, MATCH_IMAGE, MATCH_FILE, sieve->profile, frame) ||
+        (filter->programs_only && !is_program(frame_image(sieve->profile, frame))))
         marks |= MARK_OTHER_CODE;
     return marks;
 }
@@ -52,10 +59,20 @@ static void mark_new_stacks(struct sieve *sieve)
     }
 }
 
+static bool looks_at_code(const struct filter *filter)
+{
+    for (enum criterion criterion = MATCH_IMAGE; criterion <= MATCH_STACK; criterion++)
+        if (filter_uses(filter, criterion))
+            return true;
+    return filter->hide_kernel || filter->programs_only;
+}
+
 static void aim_at_stacks(struct sieve *sieve, const struct input *input)
 {
     size_t count = input->tables->stacks.count;
 
+    if (!input->stack_rows.count && !looks_at_code(sieve->filter))
+        return;
     mark_new_stacks(sieve);
     array_reserve(&sieve->stack_rows, count);
     sieve->stack_rows.count = count;
@@ -81,7 +98,7 @@ static uint32_t first_thread_of_its_name(struct sieve *sieve, uint32_t thread)
 static bool aim_at_threads(struct sieve *sieve, const struct input *input)
 {
     bool by_name = (sieve->keys & (BY_THREAD | BY_THREAD_NAME)) == BY_THREAD_NAME;
-    bool matters = sieve->keys & (BY_THREAD | BY_THREAD_NAME) || sieve->filter->programs_only;
+    bool matters = sieve->keys & (BY_THREAD | BY_THREAD_NAME);
 
     sieve->threads.count = 0;
     array_extend(&sieve->threads, input->tables->threads.count);
@@ -92,7 +109,6 @@ static bool aim_at_threads(struct sieve *sieve, const struct input *input)
         if (filter_passes(sieve->filter, MATCH_PID, MATCH_LABEL, sieve->profile, row))
             thread->row = by_name ? first_thread_of_its_name(sieve, row) : row;
         thread->idle = thread_process(sieve->profile, row)->idle && !sieve->filter->idle;
-        thread->program = thread_process(sieve->profile, row)->name;
         matters |= !thread->row || thread->idle;
     }
     return matters;
@@ -134,47 +150,71 @@ void sieve_free(struct sieve *sieve)
     array_free(&sieve->threads);
 }
 
-static bool clip_to_time(const struct sieve *sieve, struct sample *sample)
+static void clip_to_time(const struct sieve *sieve, const struct sample_block *block)
 {
-    uint64_t start_ns = sample->time_ns;
+    uint64_t *times = block->columns[COLUMN_TIME], *weights = block->columns[COLUMN_WEIGHT];
+    uint64_t *stacks = block->columns[COLUMN_STACK];
 
-    if (!sieve->waits || !sample->weight)
-        return start_ns >= sieve->from_ns && start_ns < sieve->to_ns;
+    for (size_t i = 0; i < block->count; i++) {
+        uint64_t start_ns = times[i] + sieve->time_shift_ns;
+        uint64_t length_ns = sieve->waits ? MAX(weights[i], 1) : 1;
+        uint64_t end_ns = MIN(start_ns + MIN(length_ns, UINT64_MAX - start_ns), sieve->to_ns);
 
-    uint64_t end_ns = MIN(start_ns + MIN(sample->weight, UINT64_MAX - start_ns), sieve->to_ns);
-
-    sample->time_ns = MAX(start_ns, sieve->from_ns);
-    sample->weight = end_ns - sample->time_ns;
-    return sample->time_ns < end_ns;
+        times[i] = MAX(start_ns, sieve->from_ns);
+        if (times[i] >= end_ns)
+            stacks[i] = 0;
+        else if (sieve->waits && weights[i])
+            weights[i] = end_ns - times[i];
+    }
 }
 
-static bool in_own_program(const struct sieve *sieve, uint64_t thread, uint32_t stack)
+static void keep_cpus(const struct sieve *sieve, const struct sample_block *block)
 {
-    const struct profile *profile = sieve->profile;
-    const char *image = frame_image(profile, profile->stacks.items[stack].frame)->name;
+    const uint64_t *cpus = block->columns[COLUMN_CPU];
+    bool passes = false;
 
-    /* A process may be named after a link, as python3 is for python3.11, or cut short. */
-    return starts_with(image, sieve->threads.items[thread].program);
+    for (size_t i = 0; i < block->count; i++) {
+        if (!i || cpus[i] != cpus[i - 1])
+            passes = filter_passes(sieve->filter, MATCH_CPU, MATCH_CPU, sieve->profile,
+                                   (uint32_t)cpus[i]);
+        if (!passes)
+            block->columns[COLUMN_STACK][i] = 0;
+    }
 }
 
-bool sieve_check_sample(const struct sieve *sieve, const struct sample_block *block, size_t index,
-                        struct sample *sample)
+static void keep_threads(const struct sieve *sieve, const struct sample_block *block,
+                         struct amount *idle)
 {
-    uint64_t *const *columns = block->columns;
+    uint64_t *threads = block->columns[COLUMN_THREAD], *stacks = block->columns[COLUMN_STACK];
 
-    if (sieve->waits)
-        sample->state = (enum sample_state)MIN(columns[COLUMN_STATE][index], STATE_UNKNOWN);
-    if (sieve->columns & COLUMN_BIT(COLUMN_TIME)) {
-        sample->time_ns = columns[COLUMN_TIME][index] + sieve->time_shift_ns;
-        if (!clip_to_time(sieve, sample))
-            return false;
+    for (size_t i = 0; i < block->count; i++) {
+        struct sieve_thread thread = sieve->threads.items[threads[i]];
+
+        threads[i] = thread.row;
+        if (thread.idle && thread.row && stacks[i])
+            amount_add(idle, (struct amount){1, block->columns[COLUMN_WEIGHT][i]});
+        if (thread.idle || !thread.row)
+            stacks[i] = 0;
     }
-    if (sieve->columns & COLUMN_BIT(COLUMN_CPU)) {
-        sample->cpu = (uint32_t)MIN(columns[COLUMN_CPU][index], CPU_UNKNOWN);
-        if (filter_uses(sieve->filter, MATCH_CPU) &&
-            !filter_passes(sieve->filter, MATCH_CPU, MATCH_CPU, sieve->profile, sample->cpu))
-            return false;
-    }
-    return !sieve->filter->programs_only ||
-           in_own_program(sieve, columns[COLUMN_THREAD][index], sample->stack);
+}
+
+void sieve_block(const struct sieve *sieve, struct sample_block *block, struct amount *idle)
+{
+    uint64_t *stacks = block->columns[COLUMN_STACK];
+    const uint64_t *events = block->columns[COLUMN_EVENT];
+    const uint32_t *stack_rows = sieve->stack_rows.items;
+    size_t count = block->count;
+
+    if (sieve->stack_rows.count)
+        for (size_t i = 0; i < count; i++)
+            stacks[i] = stack_rows[stacks[i]];
+    if (sieve->columns & COLUMN_BIT(COLUMN_EVENT))
+        for (size_t i = 0; i < count; i++)
+            stacks[i] = events[i] == sieve->event ? stacks[i] : 0;
+    if (sieve->columns & COLUMN_BIT(COLUMN_TIME))
+        clip_to_time(sieve, block);
+    if (filter_uses(sieve->filter, MATCH_CPU))
+        keep_cpus(sieve, block);
+    if (sieve->columns & COLUMN_BIT(COLUMN_THREAD))
+        keep_threads(sieve, block, idle);
 }

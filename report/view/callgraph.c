@@ -2,6 +2,8 @@
 #include "report/aggregate/call_tree.h"
 #include "report/view/layout.h"
 
+enum { FUNCTIONS_ON_A_TERMINAL = 10 };
+
 /* Lists through edges, which are numbered from 1, are indexed by enum row_role. */
 struct edge {
     uint32_t groups[ROW_CALLEE + 1]; /* the caller and the callee */
@@ -70,6 +72,21 @@ static void add_neighbours(struct graph *graph, uint32_t group, enum row_role ro
     array_free(&entries);
 }
 
+static void limit_functions(struct layout *layout, entry_array *entries)
+{
+    uint64_t top = layout->report->options->top;
+    struct table *table = layout->table;
+
+    if (!top && table->footer && entries->count > FUNCTIONS_ON_A_TERMINAL) {
+        top = FUNCTIONS_ON_A_TERMINAL;
+        free(table->footer);
+        table->footer = string_printf("The %d hottest, without calls under %g%%; see --top and -t.",
+                                      FUNCTIONS_ON_A_TERMINAL, layout->threshold_percent);
+    }
+    if (top)
+        entries->count = MIN(entries->count, top);
+}
+
 static bool tabulate(const struct report *report, struct table *table, struct error *err UNUSED)
 {
     struct graph graph = {0};
@@ -80,14 +97,14 @@ static bool tabulate(const struct report *report, struct table *table, struct er
     layout_init(layout, report, table, TOTAL_THEN_OWN);
     layout_add_function_fields(layout);
     layout_prune_for_terminal(layout);
+    layout->own_first = !report->options->inclusive;
     build(&graph);
     layout_add_columns(layout, groups_end(&layout->groups) + graph.edges.count);
     for (uint32_t group = 1; group < groups_end(&layout->groups); group++)
         array_push(&entries, (struct entry){group, &layout->groups.own.items[group],
                                             &graph.group_totals[group]});
     layout_sort(layout, &entries);
-    if (report->options->top)
-        entries.count = MIN(entries.count, report->options->top);
+    limit_functions(layout, &entries);
     layout_reorder(layout, &entries);
     array_each (entry, &entries) {
         layout_add_row(layout, entry, (struct row){0});

@@ -156,6 +156,7 @@ static void add_health(struct table *table, const struct selection *selection,
 {
     const struct profile_health *sum = &health->sum;
     uint64_t unnamed = selection->total.samples - health->unnamed[NAMED].samples;
+    struct buffer text = {0};
 
     add_text(table, "Complete", "%s", sum->complete ? "yes" : "no");
     add_text(table, "Lost", "%s%s (%.1f%%)", sum->lost_is_upper_bound ? "up to " : "",
@@ -172,9 +173,11 @@ static void add_health(struct table *table, const struct selection *selection,
              percent_of(unnamed, selection->total.samples));
     add_text(table, "Truncated", "%s (%.1f%%)", format_count(health->truncated).text,
              percent_of(health->truncated, sum->samples));
-    array_each (warning, &health->warnings)
-        add_text(table, warning->minor || warning_is_note(warning) ? "Note" : "Warning", "%s%s%s",
-                 warning->problem, *warning->advice ? " " : "", warning->advice);
+    array_each (warning, &health->warnings) {
+        put_warning(&text, warning);
+        add_fact(table, warning_is_note(warning) ? "Note" : "Warning", &text);
+    }
+    buffer_free(&text);
 }
 
 /* A blank line before the rows from `first` on. */

@@ -2,7 +2,7 @@
 
 #include "report/view/figures.h"
 
-enum { MIN_TERMINAL_ROWS = 15, LINES_BESIDE_ROWS = 8, LINES_FOR_A_WARNING = 3 };
+enum { MIN_TERMINAL_ROWS = 15, LINES_BESIDE_ROWS = 7, LINES_FOR_A_WARNING = 3 };
 #define TERMINAL_THRESHOLD_PERCENT 1.0
 
 void layout_init(struct layout *layout, const struct report *report, struct table *table,
@@ -75,6 +75,8 @@ static int compare_figures(const struct layout *layout, const struct entry *a,
 {
     int order = layout->report->diff ? change_compare(&layout->diff, &a->change, &b->change) : 0;
 
+    if (!order && layout->own_first && a->own && b->own)
+        order = compare_amounts(a->own->amount, b->own->amount);
     if (!order)
         order = compare_amounts(emphasised(layout, a)->amount, emphasised(layout, b)->amount);
     if (!order && a->own && b->own)

@@ -27,6 +27,7 @@ struct layout {
     struct table *table;
     struct groups groups;
     enum emphasis emphasis;
+    bool own_first; /* rows are ordered by their own share, whatever the emphasis */
     double threshold_percent;
     struct diff diff; /* the report's, with the standard for this table's number of rows */
     u32_array figures;
