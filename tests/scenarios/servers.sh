@@ -14,11 +14,15 @@ record_with_both() {
     conv
 }
 
-# compare_with_perf PROGRAM: each of the top 15 named functions of either is within sampling error.
+# Each of the top 15 named functions of either tool is within sampling error.
 compare_with_perf() {
+    local pids
     rpt -q --symbols --format json | jq -r '.rows[] | "\(.samples) \(.symbol)"' >ours
-    perf report -i perf.data --stdio -q -n --comms "$1" --sort symbol -F sample,symbol 2>/dev/null |
-        awk 'NF { sub(/\.(constprop|isra|part|cold|lto_priv).*/, "", $3); sub(/@@.*/, "", $3); print $1, $3 }' >theirs
+    pids=$(report '[.rows[].pid] | join(" ")' -q --processes)
+    # perf keeps the compiler's suffixes, such as .constprop.0, and libc's symbol versions.
+    perf report -i perf.data --stdio -q -n --sort pid,symbol 2>/dev/null | awk -v pids=" $pids " '
+        index(pids, " " ($3 + 0) " ") { sub(/[.@].*/, "", $5); n[$5] += $2 }
+        END { for (f in n) if (f != "") print n[f], f }' | sort -rn >theirs
     expect_between "lost samples" "$(report .info.lost -q)" 0 0
     expect_between coverage "$(report .info.coverage -q)" 0.9 1.15
     awk -v top=15 '
@@ -47,7 +51,7 @@ test_redis_has_the_top_functions_that_perf_finds() {
     start_redis
     load_redis 60
     record_with_both
-    compare_with_perf redis-server
+    compare_with_perf
 }
 
 test_postgres_with_reconnecting_clients_has_the_top_functions_that_perf_finds() {
@@ -55,7 +59,7 @@ test_postgres_with_reconnecting_clients_has_the_top_functions_that_perf_finds() 
     start_postgres
     load_postgres 60
     record_with_both
-    compare_with_perf postgres
+    compare_with_perf
     expect_between "the backends seen" "$(report '.rows | length' -q --processes)" 20 1e9
 }
 
