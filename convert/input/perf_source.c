@@ -114,11 +114,11 @@ static bool read_records(struct reader *reader, const struct console *console, s
     return ok;
 }
 
-static void note_limits(const struct reader *reader, struct tape_header *header)
+static void note_limits(const struct reader *reader)
 {
     bool lacks_times = false, reads_groups = false;
 
-    array_each (event, &header->events) {
+    array_each (event, &reader->recording->header.events) {
         lacks_times |= event->role == EVENT_SAMPLING && !has_times(event);
         reads_groups |= (event->sample_type & PERF_SAMPLE_READ) &&
                         (event->read_format & PERF_FORMAT_GROUP);
@@ -137,7 +137,7 @@ static void note_limits(const struct reader *reader, struct tape_header *header)
 
     for (size_t i = 0; i < COUNT_OF(notes); i++)
         if (notes[i].applies)
-            array_push(&header->notes, string_copy(notes[i].text));
+            recording_note(reader->recording, string_copy(notes[i].text));
 }
 
 static bool finish(struct reader *reader, struct error *err)
@@ -149,12 +149,13 @@ static bool finish(struct reader *reader, struct error *err)
         return fail(err, "it names no event");
     if (reader->features.split_into_files && !recording->batches.count) {
         error_set(err, 0, false, "its samples are in the files beside it");
-        return fail_advice(err, "record without perf's --threads");
+        return fail_advice(err, "record without perf's --threads.");
     }
     perf_side_band_finish(&reader->side_band);
     perf_features_finish(&reader->features, recording);
-    note_limits(reader, &recording->header);
+    note_limits(reader);
     recording_index_events(recording);
+    bundle_finish(recording->bundle);
     health->complete = !health->unfinished && !health->damaged_bytes;
     return true;
 }

@@ -24,7 +24,7 @@ bool perf_batcher_flush(struct perf_batcher *batcher, struct error *err)
         return true;
     if (unwritten->size && !write_all(batcher->scratch_fd, unwritten->data, unwritten->size)) {
         error_set(err, errno, false, "cannot unpack its samples into a scratch file");
-        return fail_advice(err, "set TMPDIR to a folder with more room");
+        return fail_advice(err, "set TMPDIR to a folder with more room.");
     }
     batcher->scratch_bytes += unwritten->size;
     unwritten->size = 0;

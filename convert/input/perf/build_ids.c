@@ -68,7 +68,7 @@ static struct perf_build_id *entry_for(const struct perf_build_ids *table, const
  * perf reads the ids when it ends. If a file was replaced meanwhile, the id is that of the last
  * one, and which mappings mean that one is not known.
  */
-static void mark_replaced_files(struct perf_build_ids *table, mapping_pointers *mappings)
+static void mark_replaced_files(struct perf_build_ids *table, const mapping_pointers *mappings)
 {
     array_each (mapping, mappings) {
         struct perf_build_id *entry = entry_for(table, (*mapping)->path);
