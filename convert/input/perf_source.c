@@ -78,7 +78,8 @@ static bool add_record(struct reader *reader, const struct perf_record *record, 
     if (type >= PERF_OWN_FIRST)
         return perf_features_add_record(&reader->features, &record->record, err);
 
-    const struct tape_event *event = perf_event_table_find(&reader->features.events, &record->record);
+    const struct tape_event *event =
+        perf_event_table_find(&reader->features.events, &record->record);
 
     if (!event)
         return fail(err, "its records start before it has named an event");
@@ -120,8 +121,8 @@ static void note_limits(const struct reader *reader)
 
     array_each (event, &reader->recording->header.events) {
         lacks_times |= event->role == EVENT_SAMPLING && !has_times(event);
-        reads_groups |= (event->sample_type & PERF_SAMPLE_READ) &&
-                        (event->read_format & PERF_FORMAT_GROUP);
+        reads_groups |=
+            (event->sample_type & PERF_SAMPLE_READ) && (event->read_format & PERF_FORMAT_GROUP);
     }
 
     const struct {

@@ -82,8 +82,8 @@ static bool open_target(struct run *run, struct target_request wanted, struct er
 {
     const struct count_request *request = run->request;
     /* A program that reads the totals must not get the command's output among them. */
-    bool keep_stdout = request->format != COUNT_TEXT &&
-                       (!request->output || same_string(request->output, "-"));
+    bool keep_stdout =
+        request->format != COUNT_TEXT && (!request->output || same_string(request->output, "-"));
     u32_array processes = {0};
     bool ok = add_processes_of(&request->tids, &processes, err);
 

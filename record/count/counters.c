@@ -191,7 +191,7 @@ static bool open_by_sweeps(struct counters *counters, struct error *err)
     array_each (event, &bank->events)
         overlap_prepare(&event->attr);
     if (!attachment_add(&bank->attachment, counters->target, ATTACH_INHERIT, &bank->events,
-                         &counters->cpus, err))
+                        &counters->cpus, err))
         return false;
     if (bank->attachment.refused_descendants)
         note(counters, string_printf("%zu descendants are not counted, for lack of permission",
@@ -227,8 +227,8 @@ static bool open_banks(struct counters *counters, struct error *err)
     static const struct target machine = {.kind = TARGET_SYSTEM};
     struct bank *own = &counters->of_target, *shared = &counters->of_machine;
 
-    if (!attachment_add(&shared->attachment, &machine, ATTACH_CPU, &shared->events,
-                         &counters->cpus, err))
+    if (!attachment_add(&shared->attachment, &machine, ATTACH_CPU, &shared->events, &counters->cpus,
+                        err))
         return false;
     if (shared->events.count && counters->target->kind != TARGET_SYSTEM)
         note(counters, string_printf("%s counts for the whole machine, not only for the target",
@@ -240,7 +240,7 @@ static bool open_banks(struct counters *counters, struct error *err)
     if (target_is_processes(counters->target))
         return open_on_processes(counters, err);
     return attachment_add(&own->attachment, counters->target, ATTACH_CPU, &own->events,
-                           &counters->cpus, err);
+                          &counters->cpus, err);
 }
 
 /* Twins stand together in the set, and share the total of the first. */
@@ -288,9 +288,9 @@ static void assign_totals(struct counters *counters, const struct bank *bank)
         uint32_t number = id_map_get(&total_numbers, (uintptr_t)event, place);
 
         if (!number) {
-            array_push(&counters->totals, (struct total){event, place,
-                                                         .sharers = count_sharers(counters, bank,
-                                                                                  event)});
+            array_push(
+                &counters->totals,
+                (struct total){event, place, .sharers = count_sharers(counters, bank, event)});
             number = (uint32_t)counters->totals.count;
             id_map_set(&total_numbers, (uintptr_t)event, place, number);
         }

@@ -19,7 +19,7 @@ static const struct tape_event report_form = {
 struct overlap {
     struct attachment *counters;
     ARRAY(struct cpu_rings) rings; /* of each pair, only that for samples is used */
-    struct id_map counter_by_id; /* to an index plus 1 */
+    struct id_map counter_by_id;   /* to an index plus 1 */
     uint8_t scratch[RECORD_MAX_BYTES];
 };
 

@@ -50,9 +50,10 @@ static bool fail_missing(const struct event_host *host, const struct event *even
                           attr->type == PERF_TYPE_RAW;
 
     if (needs_counters && !event_host_counts_cycles(host)) {
-        error_set(err, 0, false,
-                  "cannot count %s: this host has no hardware counters, as in most virtual machines",
-                  event->name);
+        error_set(
+            err, 0, false,
+            "cannot count %s: this host has no hardware counters, as in most virtual machines",
+            event->name);
         return fail_advice(err, "use a software event such as " DEFAULT_EVENT "; '" REC_NAME
                                 " --list-events' shows them.");
     }
@@ -93,7 +94,8 @@ static void complete(const struct event_spec *spec, const struct event_request *
 
     /* Each match of a pattern keeps its own name. */
     if (own_name && strpbrk(spec->label, "*?["))
-        event->name = string_printf("%s%s%s", own_name, *spec->modifiers ? ":" : "", spec->modifiers);
+        event->name =
+            string_printf("%s%s%s", own_name, *spec->modifiers ? ":" : "", spec->modifiers);
     else
         event->name = string_copy(spec->label);
     free(own_name);
@@ -180,7 +182,8 @@ static bool has_name(const event_array *events, size_t count, const char *name)
 static void adopt(struct event_set *set, size_t earlier, struct event *event)
 {
     if (has_name(&set->events, earlier, event->name)) {
-        array_push(&set->notes, string_printf("%s is asked for twice; the first holds", event->name));
+        array_push(&set->notes,
+                   string_printf("%s is asked for twice; the first holds", event->name));
         return;
     }
     array_push(&set->events, *event);

@@ -25,9 +25,9 @@ struct event {
      * precise_ip, the exclude_ bits, pinned, freq, and sample_freq or sample_period.
      */
     struct perf_event_attr attr;
-    u32_array cpus;    /* the only CPUs that have it; empty if all do */
+    u32_array cpus;       /* the only CPUs that have it; empty if all do */
     bool whole_cpus_only; /* it cannot be tied to a thread or a cgroup */
-    bool modes_chosen; /* the user asked for kernel or user mode by name */
+    bool modes_chosen;    /* the user asked for kernel or user mode by name */
     /* For counting: one count is `scale` of `unit`. NULL and 0 for a plain number. */
     char *unit;
     double scale;
@@ -53,7 +53,3 @@ bool event_exists_on_cpu(const struct event *event, uint32_t cpu);
 
 /* For an open that failed with `code` (ENOENT, EOPNOTSUPP, EINVAL...). Returns false. */
 bool event_fail_unsupported(const struct event *event, int code, struct error *err);
-
-
-#include <stdio.h>
-bool events_list(const string_array *patterns, FILE *out, struct error *err);

@@ -8,14 +8,10 @@
 static const struct oprofile_name {
     const char *name, *meaning;
 } oprofile_names[] = {
-    {"CPU_CLK_UNHALTED", "cycles"},
-    {"CPU_CYCLES", "cycles"},
-    {"INST_RETIRED", "instructions"},
-    {"RETIRED_INSTRUCTIONS", "instructions"},
-    {"LLC_REFS", "cache-references"},
-    {"LLC_MISSES", "cache-misses"},
-    {"BR_INST_RETIRED", "branches"},
-    {"BR_MISS_PRED_RETIRED", "branch-misses"},
+    {"CPU_CLK_UNHALTED", "cycles"},   {"CPU_CYCLES", "cycles"},
+    {"INST_RETIRED", "instructions"}, {"RETIRED_INSTRUCTIONS", "instructions"},
+    {"LLC_REFS", "cache-references"}, {"LLC_MISSES", "cache-misses"},
+    {"BR_INST_RETIRED", "branches"},  {"BR_MISS_PRED_RETIRED", "branch-misses"},
     {"TIMER", "cpu-clock"},
 };
 

@@ -166,7 +166,8 @@ static bool find_native(const struct lookup *lookup, struct error *err)
             buffer_printf(&attributes, ":%s", *word);
     }
 
-    bool ok = native_events_find(lookup->spec->name, buffer_string(&attributes), lookup->found, err);
+    bool ok =
+        native_events_find(lookup->spec->name, buffer_string(&attributes), lookup->found, err);
 
     array_each (event, lookup->found)
         array_each (pmu, &lookup->pmus)

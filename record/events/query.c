@@ -11,8 +11,8 @@
 enum { NAME_COLUMNS = 28 };
 
 static const char *const family_titles[FAMILY_COUNT] = {
-    [FAMILY_SOFTWARE] = "Software events",   [FAMILY_HARDWARE] = "Hardware events",
-    [FAMILY_CACHE] = "Cache events",         [FAMILY_OPROFILE] = "OProfile's names",
+    [FAMILY_SOFTWARE] = "Software events",    [FAMILY_HARDWARE] = "Hardware events",
+    [FAMILY_CACHE] = "Cache events",          [FAMILY_OPROFILE] = "OProfile's names",
     [FAMILY_PMU] = "The kernel's PMU events", [FAMILY_NATIVE] = "The CPU's own events",
     [FAMILY_TRACEPOINT] = "Tracepoints",
 };
@@ -202,9 +202,4 @@ bool event_query_answer(const struct event_query *query, const struct event_requ
     else
         ok = list_events(asked.host, words, out, err);
     return (fflush(out) == 0 || fail_errno(err, errno, "cannot write the answer")) && ok;
-}
-
-bool events_list(const string_array *patterns, FILE *out, struct error *err)
-{
-    return list_events(event_host_or_default(NULL), patterns, out, err);
 }

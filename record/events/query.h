@@ -6,8 +6,8 @@
 #include "record/events/events.h"
 
 struct event_query {
-    bool list;          /* all events; or, in detail, those whose names hold one of the words */
-    bool check;         /* how each of the words, and of the request's events, is encoded */
+    bool list;  /* all events; or, in detail, those whose names hold one of the words */
+    bool check; /* how each of the words, and of the request's events, is encoded */
     bool cpu_type;
     bool default_event;
     const char *other_cpu; /* answer for this one of libpfm4's PMUs, and not for the host's */

@@ -163,9 +163,9 @@ static bool parse_oprofile(char **fields, size_t count, bool counting, struct ev
     if (kernel != user)
         add_modifiers(spec, kernel ? "k" : "u");
     free(spec->label);
-    spec->label = string_printf("%s%s%s%s%s", spec->name, has_mask ? ":" : "",
-                                has_mask ? fields[0] : "", *spec->modifiers ? ":" : "",
-                                spec->modifiers);
+    spec->label =
+        string_printf("%s%s%s%s%s", spec->name, has_mask ? ":" : "", has_mask ? fields[0] : "",
+                      *spec->modifiers ? ":" : "", spec->modifiers);
     return true;
 }
 

@@ -57,11 +57,11 @@ test_a_command_is_counted_with_its_threads_and_children() {
 test_totals_agree_with_perf_stat() {
     set_up
     need perf
+    ! sanitized || skip "rec's own start is too dear under a sanitizer"
     build split split.c
     # One run under both, so that only the tools differ. perf also counts rec's own start.
-    perf stat -x, -o perf.csv -e task-clock,page-faults \
-        rec --count --format json -o counts.json sh -c './faults calm now; ./faults pool now; ./split 1500'
-    ! sanitized || skip "rec's own start is too dear under a sanitizer"
+    perf stat -x, -o perf.csv -e task-clock,page-faults "$(command -v rec)" \
+        --count --format json -o counts.json sh -c './faults calm now; ./faults pool now; ./split 1500'
     expect_between "page faults against perf's" \
         "$(awk -F, -v own="$(count_of page-faults)" '/page-faults/ { print own / $1 }' perf.csv)" 0.98 1
     expect_between "CPU time against perf's" \
@@ -124,9 +124,10 @@ test_the_whole_system_is_counted_on_each_cpu() {
 test_a_cgroup_is_counted() {
     set_up
     need_root
-    root=$(findmnt -n -o TARGET -t cgroup -O perf_event || findmnt -n -o TARGET -t cgroup2) ||
-        skip "no cgroup hierarchy has perf events"
-    group=${root%%$'\n'*}/ringtape-count-$$
+    root=$(awk '$3 == "cgroup" && $4 ~ /perf_event/ { first = $2 } $3 == "cgroup2" { second = $2 }
+        END { print first ? first : second }' /proc/mounts)
+    [ -n "$root" ] || skip "no cgroup hierarchy has perf events"
+    group=$root/ringtape-count-$$
     mkdir "$group" 2>/dev/null || skip "cgroups cannot be made here"
     at_exit rmdir "$group"
     start_faults ./faults relay

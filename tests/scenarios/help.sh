@@ -47,7 +47,7 @@ test_bash_completes_options_and_their_values() {
     expect_equal "a choice after =" "$(bash_offers rpt --format = j)" json
     expect_equal "an event" "$(bash_offers rec -e cpu-clock,page-f)" cpu-clock,page-faults
     expect_equal "a folder" "$(bash_offers conv --session-dir f)" folder
-    expect_equal "an input" "$(bash_offers conv fi)" file
+    expect_equal "an input" "$(bash_offers conv fil)" file
     expect_equal "a command" "$(bash_offers rec -F 99 mkfif | uniq)" mkfifo
     expect_equal "the command's own option" "$(bash_offers rec ls --out)" ""
 }

@@ -34,6 +34,7 @@ for page in "${pages[@]}"; do
 done
 
 # "TOOL OPTION" for each long option that a page gives to a tool, in a block or between backquotes.
+# shellcheck disable=SC2016 # the backquotes are Markdown
 options_shown() {
     grep -o -E '(^|[`$|(; ])(rec|conv|rpt) [^`|;#]*' "$1" | sed -E 's/^[^a-z]*//; s/ (--|\.\/[^ ]*) .*//' |
         awk '{ for (i = 2; i <= NF; i++) if (match($i, /^--[a-z][a-z-]*/)) print $1, substr($i, 1, RLENGTH) }'

@@ -100,8 +100,8 @@ test_copied_stacks_are_unwound_without_frame_pointers() {
     build program split.c -fomit-frame-pointer
     perf_record -F 1000 -z --call-graph dwarf ./program 250
     conv perf.data
-    rpt --export folded >folded
-    expect_match folded '^program;_start;.*;main;sixty[; ]'
+    rpt --export folded >stacks
+    expect_match stacks '^program;_start;.*;main;sixty[; ]'
 }
 
 test_a_rebuilt_program_is_named_from_perfs_cache_or_not_at_all() {

@@ -7,10 +7,10 @@
 /* Starts zeroed, but for `header`, whose events it fills in. */
 struct perf_event_table {
     struct tape_header *header;
-    struct id_map by_id;        /* to an event's index plus 1 */
-    ARRAY(bool) gave_samples;   /* for each event */
-    bool has_hardware_trace;    /* such as Intel PT */
-    bool starts_at_exec;        /* perf started a command */
+    struct id_map by_id;      /* to an event's index plus 1 */
+    ARRAY(bool) gave_samples; /* for each event */
+    bool has_hardware_trace;  /* such as Intel PT */
+    bool starts_at_exec;      /* perf started a command */
 };
 
 void perf_event_table_free(struct perf_event_table *table);

@@ -24,9 +24,9 @@ static const struct {
     const char *name; /* as uname gives it, or its start */
     uint32_t machine;
 } machines[] = {
-    {"x86_64", EM_X86_64}, {"aarch64", EM_AARCH64}, {"arm64", EM_AARCH64}, {"arm", EM_ARM},
-    {"i386", EM_386},      {"i586", EM_386},        {"i686", EM_386},      {"ppc64", EM_PPC64},
-    {"riscv", EM_RISCV},
+    {"x86_64", EM_X86_64}, {"aarch64", EM_AARCH64}, {"arm64", EM_AARCH64},
+    {"arm", EM_ARM},       {"i386", EM_386},        {"i586", EM_386},
+    {"i686", EM_386},      {"ppc64", EM_PPC64},     {"riscv", EM_RISCV},
 };
 
 static char *text_of(struct bytes padded)

@@ -279,15 +279,18 @@ TEST_EACH(a_loss_that_perf_reports_twice_counts_once, 2)
 
 TEST(perf_events_share_a_name_only_across_kinds_of_core)
 {
-    static const char *const given[] = {"cpu_core/cycles/P", "cpu_atom/cycles/P", "faults", "faults"};
-    static const char *const expected[] = {"cycles:P", "cycles:P", "faults", "faults#2", "LLC-loads:u"};
+    static const char *const given[] = {"cpu_core/cycles/P", "cpu_atom/cycles/P", "faults",
+                                        "faults"};
+    static const char *const expected[] = {"cycles:P", "cycles:P", "faults", "faults#2",
+                                           "LLC-loads:u"};
     const struct perf_event_attr faults = {.type = PERF_TYPE_SOFTWARE, .config = 2};
     struct buffer file = begin_pipe((struct perf_event_attr){.config = 4ULL << CONFIG_PMU_SHIFT});
 
     put_event(&file, (struct perf_event_attr){.config = 8ULL << CONFIG_PMU_SHIFT}, 1);
     put_event(&file, faults, 2);
     put_event(&file, faults, 3);
-    put_event(&file, (struct perf_event_attr){PERF_TYPE_HW_CACHE, .config = 2, .exclude_kernel = 1}, 4);
+    put_event(&file, (struct perf_event_attr){PERF_TYPE_HW_CACHE, .config = 2, .exclude_kernel = 1},
+              4);
 
     size_t start = begin_record(&file, PERF_OWN_FEATURE, 0);
 

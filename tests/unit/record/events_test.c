@@ -355,8 +355,8 @@ static int opens_no_pmu_in_config(const struct perf_event_attr *attr, int pid UN
 
 TEST(an_older_kernel_tells_the_kinds_of_core_apart_by_cpu)
 {
-    ASSERT_OK(resolve((struct event_host){hybrid_host().root, opens_no_pmu_in_config}, "branches",
-                      &err));
+    ASSERT_OK(
+        resolve((struct event_host){hybrid_host().root, opens_no_pmu_in_config}, "branches", &err));
     ck_assert_uint_eq(set.events.count, 2);
     ck_assert_uint_eq(set.events.items[0].attr.config, PERF_COUNT_HW_BRANCH_INSTRUCTIONS);
     ck_assert_uint_eq(set.events.items[0].cpus.count, 3);
@@ -369,8 +369,8 @@ static int opens_on_big_cores(const struct perf_event_attr *attr UNUSED, int pid
 
 TEST(an_event_that_one_kind_of_core_lacks_gets_a_note)
 {
-    ASSERT_OK(resolve((struct event_host){hybrid_host().root, opens_on_big_cores}, "LLC-loads",
-                      &err));
+    ASSERT_OK(
+        resolve((struct event_host){hybrid_host().root, opens_on_big_cores}, "LLC-loads", &err));
     ck_assert_uint_eq(set.events.count, 1);
     ck_assert_ptr_nonnull(strstr(set.notes.items[0], "only 1 of the 2"));
 }
@@ -380,12 +380,9 @@ static const struct {
     const char *text;
     uint64_t config;
 } native_encodings[] = {
-    {"BR_MISP_RETIRED:CONDITIONAL", 0x01c5},
-    {"skl::br_misp_retired:near_taken:u", 0x20c5},
-    {"BR_INST_RETIRED:100000:near_call", 0x02c4},
-    {"BR_INST_RETIRED:100000:0x08:0:1", 0x08c4},
-    {"BR_INST_RETIRED:100000:8", 0x08c4},
-    {"UOPS_ISSUED:ANY:c=1:i=1", 0x180010e},
+    {"BR_MISP_RETIRED:CONDITIONAL", 0x01c5},      {"skl::br_misp_retired:near_taken:u", 0x20c5},
+    {"BR_INST_RETIRED:100000:near_call", 0x02c4}, {"BR_INST_RETIRED:100000:0x08:0:1", 0x08c4},
+    {"BR_INST_RETIRED:100000:8", 0x08c4},         {"UOPS_ISSUED:ANY:c=1:i=1", 0x180010e},
 };
 
 /* Only the bits that choose the event: libpfm4 sets the mode bits too, which the kernel ignores. */
