@@ -173,6 +173,8 @@ void announce_end(const struct settings *settings, const struct recording *recor
     const struct writer_summary *written = &recording->written;
     struct buffer next = {0};
 
+    if (recording->stop.cause == STOP_MAX_SIZE)
+        console_note(console, "stopped: the tape has reached --max-size.");
     warn_of_losses(console, recording);
     if (totals->samples_kept)
         warn_of_coverage(console, recording);

@@ -89,12 +89,14 @@ static bool start_sampling(struct recorder *recorder, struct error *err)
     const struct settings *settings = recorder->settings;
     struct tape_header *header = &recorder->recording.header;
     struct target *target = recorder->target;
+    struct survey_settings survey = {settings->bundle.level == BUNDLE_LEVEL_NONE,
+                                     settings->output.keep_last_ns};
 
     describe_recording(header, settings, target);
     if (!sampler_open(&recorder->sampler, &settings->sampling, target, header, err) ||
         !sampler_connect(&recorder->sampler, TAPE_SIDE_BAND, err) ||
         !relay_open(&recorder->relay, target, header, &recorder->recording.totals, recorder->writer,
-                    settings->bundle.level == BUNDLE_LEVEL_NONE, err))
+                    survey, err))
         return false;
     host_stamp_segment(header);
     header->start_ns = header->segment_start_ns;

@@ -43,7 +43,7 @@ static struct pid_filter *filter_for(const struct target *target, const process_
 }
 
 bool relay_open(struct relay *relay, const struct target *target, const struct tape_header *header,
-                struct tape_totals *totals, struct writer *writer, bool with_build_ids,
+                struct tape_totals *totals, struct writer *writer, struct survey_settings survey,
                 struct error *err)
 {
     struct pump_hooks hooks = {relay, reserve_record, commit_record, read_processes};
@@ -57,7 +57,7 @@ bool relay_open(struct relay *relay, const struct target *target, const struct t
         relay->filter = filter_for(target, &members);
     relay->pump = pump_new(header, relay->filter, totals, &hooks);
     relay->newcomers = newcomers_new(target->kind == TARGET_CGROUP);
-    relay->surveyor = surveyor_start(target, &members, with_build_ids, err);
+    relay->surveyor = surveyor_start(target, &members, survey, err);
     array_free(&members);
     return relay->surveyor != NULL;
 }

@@ -28,7 +28,7 @@ struct relay {
  * failure.
  */
 bool relay_open(struct relay *relay, const struct target *target, const struct tape_header *header,
-                struct tape_totals *totals, struct writer *writer, bool with_build_ids,
+                struct tape_totals *totals, struct writer *writer, struct survey_settings survey,
                 struct error *err);
 void relay_close(struct relay *relay);
 

@@ -36,7 +36,7 @@ struct surveyor {
     struct build_id_cache *build_ids; /* NULL if none are wanted */
     struct cpu_time baseline;
     bool stopped_counting;
-    uint64_t start_ns, next_reading_ns, next_gap_snapshot_ns;
+    uint64_t start_ns, window_ns, next_reading_ns, next_gap_snapshot_ns;
 
     pthread_mutex_t lock;
     pthread_cond_t wake;
@@ -76,7 +76,8 @@ static void update_cpu_time(struct surveyor *surveyor, bool last)
         return;
 
     bool known = read_cpu_time(surveyor, &time);
-    uint64_t rest_ns = MIN((now_ns() - surveyor->start_ns) / READINGS_PER_RUN, NS_PER_S);
+    uint64_t span_ns = MIN(now_ns() - surveyor->start_ns, surveyor->window_ns);
+    uint64_t rest_ns = MIN(span_ns / READINGS_PER_RUN, NS_PER_S);
 
     cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cost_ns;
     surveyor->next_reading_ns = now_ns() + MAX(MAX(rest_ns, PROC_TICK_NS), cost_ns * CPU_TIME_REST);
@@ -285,17 +286,18 @@ static void *survey(void *argument)
 }
 
 struct surveyor *surveyor_start(const struct target *target, const process_stat_array *members,
-                                bool with_build_ids, struct error *err)
+                                struct survey_settings settings, struct error *err)
 {
     struct surveyor *surveyor = NEW(struct surveyor);
     pthread_condattr_t monotonic;
 
     surveyor->kind = target->kind;
+    surveyor->window_ns = settings.window_ns ? settings.window_ns : UINT64_MAX;
     surveyor->event_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
 
     int code = surveyor->event_fd < 0 ? errno : 0;
 
-    surveyor->build_ids = with_build_ids ? build_id_cache_new() : NULL;
+    surveyor->build_ids = settings.with_build_ids ? build_id_cache_new() : NULL;
     cgroup_copy(&target->cgroup, &surveyor->cgroup);
     pthread_mutex_init(&surveyor->lock, NULL);
     pthread_condattr_init(&monotonic);

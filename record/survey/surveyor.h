@@ -9,9 +9,14 @@
 
 struct surveyor;
 
+struct survey_settings {
+    bool with_build_ids;
+    uint64_t window_ns; /* the shortest span whose CPU time matters, if not the whole run; or 0 */
+};
+
 /* CPU time counts from this call. `members` are those of a target of processes. */
 struct surveyor *surveyor_start(const struct target *target, const process_stat_array *members,
-                                bool with_build_ids, struct error *err);
+                                struct survey_settings settings, struct error *err);
 /* A thread that is still reading is left to clean up after itself. */
 void surveyor_free(struct surveyor *surveyor);
 

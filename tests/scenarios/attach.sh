@@ -1,0 +1,132 @@
+#!/bin/bash
+# Attaching to targets whose tasks come and go, and sampling them truly.
+. "$(dirname "$0")/rec.bash"
+
+# attach_many_times KIND [WORD...]: the words run both the target and rec. Every task takes a page
+# fault, so an attach has succeeded if it has a sample for each task that began after it.
+attach_many_times() {
+    local kind=$1 attempt line samples
+    shift
+    build turnover turnover.c
+    start "$@" ./turnover "$kind" count
+    "$@" ./turnover wait count 1
+    for attempt in $(seq "${RINGTAPE_ATTACHES:-200}"); do
+        "$@" rec --pid "$started" -e page-faults --period 1 --call-graph none --bundle none -o - \
+            ./turnover wait count 60 >tape 2>log || fail "attach $attempt failed: $(cat log)"
+        while read -r line; do samples=${line#rec: }; done <log
+        samples=${samples%% *}
+        [ "${samples//,/}" -ge 44 ] || fail "attach $attempt missed tasks: $(cat log)"
+    done
+    zstd -q -t tape
+}
+
+test_root_attaches_200_times_to_a_pool() {
+    need_root
+    attach_many_times pool env
+}
+
+test_root_attaches_200_times_to_a_relay() {
+    need_root
+    attach_many_times relay env
+}
+
+test_root_attaches_200_times_to_a_forking_parent() {
+    need_root
+    attach_many_times forks env
+}
+
+test_a_user_attaches_200_times_to_a_pool() {
+    need_user_sampling
+    attach_many_times pool "${as_user[@]}"
+}
+
+test_a_user_attaches_200_times_to_a_relay() {
+    need_user_sampling
+    attach_many_times relay "${as_user[@]}"
+}
+
+test_a_user_attaches_200_times_to_a_forking_parent() {
+    need_user_sampling
+    attach_many_times forks "${as_user[@]}"
+}
+
+# expect_true_time LIFETIME_US TOLERANCE_PERCENT METHOD [WORD...]
+expect_true_time() {
+    local life_us=$1 tolerance=$2 method=$3 hz=2999 burnt_ms
+    shift 3
+    build lifetimes lifetimes.c
+    start "$@" ./lifetimes "$life_us" 2000 >burnt
+    wait_until is_in_state "$started" Z
+    start_rec "$@" rec -F "$hz" --method "$method" --pid "$started"
+    touch go
+    await_rec
+    conv -q
+    burnt_ms=$(cat burnt)
+    expect_between "samples, in percent of the time burnt" \
+        "$(jq -n "$(samples_in measured) * 100000 / $hz / $burnt_ms")" \
+        $((100 - tolerance)) $((100 + tolerance))
+    expect_equal "lost samples" "$(report .info.lost)" 0
+}
+
+test_root_samples_threads_of_200_microseconds_within_5_percent() {
+    need_root
+    expect_true_time 200 5 cpu env
+}
+
+test_a_user_samples_threads_of_30_milliseconds_within_10_percent_and_none_twice() {
+    need_user_sampling
+    expect_true_time 30000 10 inherit "${as_user[@]}"
+}
+
+test_threads_that_inherit_misses_are_warned_of() {
+    need_sampling
+    build lifetimes lifetimes.c
+    touch go
+    expect_status 0 rec --method inherit ./lifetimes 200 400
+    expect_match err 'warning: samples cover only .*--method cpu'
+}
+
+test_rec_says_which_method_it_took() {
+    need_root
+    need_user_sampling
+    [ "$(cat /proc/sys/kernel/perf_event_paranoid)" = 2 ] || skip "perf_event_paranoid is not 2"
+    expect_status 0 rec true
+    expect_match err 'method cpu: .*inherit would'
+    expect_status 0 "${as_user[@]}" rec -o user.zst true
+    expect_match err 'method inherit: .*cpu would.*CAP_PERFMON'
+    expect_match err 'only user code is sampled: perf_event_paranoid is 2'
+}
+
+test_a_pid_tape_holds_nothing_of_a_stranger_that_takes_a_childs_pid() {
+    need_namespaces
+    [ -e /proc/sys/kernel/ns_last_pid ] || skip "the kernel cannot rewind pids"
+    build pid_thief pid_thief.c
+    cp pid_thief hush_hush
+    for method in cpu inherit; do
+        rm -f go target
+        # shellcheck disable=SC2016 # for the inner shell
+        start_rec unshare --pid --fork --mount-proc sh -c '
+            SECRET=hush_hush ./pid_thief &
+            until [ -s target ]; do sleep 0.01; done
+            rec -F 4999 --off-cpu --method "$0" --pid "$(cat target)"' "$method"
+        touch go
+        await_rec
+        zstd -q -d -c data.zst >unpacked
+        expect_no_match unpacked hush_hush
+        conv -q
+        expect_equal "strangers' samples" "$(samples_in in_stranger)" 0
+        expect_between "children's samples" "$(samples_in in_child)" 75 1000
+    done
+}
+
+test_the_defaults_lose_nothing_with_every_cpu_saturated() {
+    need_sampling
+    build split split.c
+    # shellcheck disable=SC2016 # for the inner shell
+    rec -q sh -c 'for _ in $(seq "$0"); do ./split 250 & done; wait' $((4 * $(nproc)))
+    conv -q --strict
+    expect_equal "lost records" "$(report '.info.lost + .info.side_band_lost')" 0
+    expect_between coverage "$(report .info.coverage)" 0.9 1.1
+}
+
+run_tests "$@"
