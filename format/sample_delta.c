@@ -13,6 +13,7 @@ enum {
     SLOT_WORDS = 8192,
     /* Fewer equal words than this stay inside a run: zstd finds longer matches that way. */
     MIN_SKIP_WORDS = 4,
+    MIN_STACK_BYTES = 64,
 };
 
 /* What both directions remember of a chunk. A slot holds stack words by their address. */
@@ -134,7 +135,7 @@ static bool find_stack(struct sample_encoder *encoder, const struct kernel_recor
     const struct tape_event *event = row ? &encoder->header.events.items[row - 1] : NULL;
     struct kernel_sample sample;
 
-    if (!event || !kernel_sample_parse(event, record, &sample) || !sample.stack.size)
+    if (!event || !kernel_sample_parse(event, record, &sample) || sample.stack.size < MIN_STACK_BYTES)
         return false;
 
     size_t head_bytes = (size_t)(sample.stack.data - record->body.data) - WORD_BYTES;

@@ -1,7 +1,7 @@
 #include "record/output/chunker.h"
 
 #include "format/chunk.h"
-#include "format/kernel_record.h"
+#include "format/sample_delta.h"
 #include "format/support/units.h"
 
 enum {
@@ -32,6 +32,7 @@ struct chunker {
     struct queue *queue;
     struct sink *sink;
     uint64_t recording;
+    struct sample_encoder *encoder;
     struct chunk_packer *packer;
     struct buffer packed;
 
@@ -51,6 +52,7 @@ struct chunker *chunker_new(struct queue *queue, struct sink *sink, uint64_t rec
     chunker->queue = queue;
     chunker->sink = sink;
     chunker->recording = recording;
+    chunker->encoder = sample_encoder_new();
     chunker->packer = chunk_packer_new(ZSTD_LEVEL);
     chunker->side_band.kind = TAPE_SIDE_BAND;
     chunker->samples.kind = TAPE_SAMPLES;
@@ -73,6 +75,7 @@ void chunker_free(struct chunker *chunker)
     buffer_free(&chunker->samples.payload);
     buffer_free(&chunker->packed);
     chunk_packer_free(chunker->packer);
+    sample_encoder_free(chunker->encoder);
     free(chunker);
 }
 
@@ -121,7 +124,7 @@ static void keep_first_half(struct open_chunk *chunk)
     chunk->records /= 2;
     chunk->samples = 0;
     for (uint32_t i = 0; i < chunk->records && kernel_record_next(&records, &record); i++)
-        chunk->samples += record.type == PERF_RECORD_SAMPLE;
+        chunk->samples += record_stands_for_sample(record.type);
     chunk->payload.size = records.offset;
 }
 
@@ -161,9 +164,15 @@ static bool add_records(struct chunker *chunker, struct open_chunk *chunk, const
         return false;
     chunk->first_ns = chunk->records ? MIN(chunk->first_ns, item->first_ns) : item->first_ns;
     chunk->last_ns = chunk->records ? MAX(chunk->last_ns, item->last_ns) : item->last_ns;
+    if (chunk->kind == TAPE_SAMPLES) {
+        if (!chunk->records)
+            sample_encoder_start_chunk(chunker->encoder);
+        sample_encoder_put(chunker->encoder, buffer_bytes(&item->data), &chunk->payload);
+    } else {
+        buffer_put(&chunk->payload, item->data.data, item->data.size);
+    }
     chunk->records += item->records;
     chunk->samples += item->samples;
-    buffer_put(&chunk->payload, item->data.data, item->data.size);
     return true;
 }
 
@@ -188,6 +197,18 @@ static bool add_message(struct chunker *chunker, enum tape_kind kind, const stru
     return ok;
 }
 
+static bool add_header(struct chunker *chunker, const struct item *item, struct error *err)
+{
+    struct tape_header header = {0};
+    size_t budget_bytes = SIZE_MAX;
+    bool ok =
+        wire_decode(&tape_header_schema, buffer_bytes(&item->data), &header, &budget_bytes, err);
+
+    sample_encoder_learn(chunker->encoder, &header);
+    wire_free(&tape_header_schema, &header);
+    return ok && add_message(chunker, TAPE_HEADER, item, err);
+}
+
 static bool add_totals(struct chunker *chunker, const struct item *item, struct error *err)
 {
     struct segment *segment = &chunker->segment;
@@ -209,8 +230,11 @@ static bool add_totals(struct chunker *chunker, const struct item *item, struct 
     segment->nearly_full |= sink_room_bytes(chunker->sink) <=
                             expected_bytes + expected_bytes / 4 + segment->snapshot_bytes + KIB;
     segment->record_bytes_at_totals = segment->record_bytes;
-    return sink_put_totals(chunker->sink, &totals, err) &&
-           (!item->save || sink_save(chunker->sink, err));
+    if (!sink_put_totals(chunker->sink, &totals, err))
+        return false;
+    if (item->save)
+        sink_save(chunker->sink);
+    return true;
 }
 
 static bool add_context(struct chunker *chunker, const struct item *item, struct error *err)
@@ -231,7 +255,7 @@ static bool open_next_segment(struct chunker *chunker, const struct item *cut, s
     chunker->segment = (struct segment){.number = chunker->segment.number + 1};
     chunker->carrying = false;
 
-    bool ok = sink_next_segment(chunker->sink, err) && add_message(chunker, TAPE_HEADER, cut, err);
+    bool ok = sink_next_segment(chunker->sink, err) && add_header(chunker, cut, err);
 
     array_each (item, &chunker->carried)
         ok = ok && add_context(chunker, item, err);
@@ -248,7 +272,7 @@ static bool add_item(struct chunker *chunker, const struct item *item, struct er
     case ITEM_SNAPSHOT:
         return add_context(chunker, item, err);
     case ITEM_HEADER:
-        return add_message(chunker, TAPE_HEADER, item, err);
+        return add_header(chunker, item, err);
     case ITEM_BUNDLE:
         return sink_put_bundle(chunker->sink, item->group, buffer_bytes(&item->data), err);
     case ITEM_FORGET:

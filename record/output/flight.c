@@ -97,13 +97,15 @@ static bool drop_oldest_samples(struct flight *flight, uint64_t until_ns)
         return true;
     }
     tally_drop_until(&segment->tally, mark->totals);
-    while (*segment->undropped != mark) {
-        if ((*segment->undropped)->kind == TAPE_SAMPLES)
+    for (bool done = false; !done && *segment->undropped;) {
+        struct entry *entry = *segment->undropped;
+
+        done = entry == mark;
+        if (done || entry->kind == TAPE_SAMPLES)
             drop_entry(flight, segment->undropped);
         else
-            segment->undropped = &(*segment->undropped)->next;
+            segment->undropped = &entry->next;
     }
-    drop_entry(flight, segment->undropped);
     return true;
 }
 

@@ -23,6 +23,7 @@ struct sink {
     struct dated_files *dated;    /* with --rotate or --keep-last */
     struct bundle_store *bundles; /* the same */
     bool bundles_due;             /* the open file lacks them still */
+    uint64_t unstored_bundle_bytes;
     struct flight *flight;
     bool told_of_squeeze;
 
@@ -213,7 +214,17 @@ bool sink_put_bundle(struct sink *sink, uint32_t group, struct bytes chunk, stru
     if (!sink->flight && chunk.size <= sink_room_bytes(sink) &&
         !write_chunk(sink, chunk, false, err))
         return false;
-    return !sink->bundles || bundle_store_add(sink->bundles, group, chunk, err);
+
+    struct error cause;
+
+    /* Samples without some names are worth more than none, so this does not end the run. */
+    if (sink->bundles && !bundle_store_add(sink->bundles, group, chunk, &cause)) {
+        if (!sink->unstored_bundle_bytes)
+            console_warn(sink->console, "%s, so files may lack names; %s", cause.cause,
+                         cause.advice);
+        sink->unstored_bundle_bytes += chunk.size;
+    }
+    return true;
 }
 
 void sink_forget_bundle(struct sink *sink, uint32_t group)
@@ -264,10 +275,8 @@ static bool write_flight(struct sink *sink, struct error *err)
            prune_bundles(sink, err) && bundle_store_replay(sink->bundles, sink->file, err);
 }
 
-bool sink_save(struct sink *sink, struct error *err)
+static bool save_flight(struct sink *sink, struct error *err)
 {
-    if (!sink->flight)
-        return true;
     if (!open_dated_file(sink, err))
         return false;
 
@@ -279,9 +288,21 @@ bool sink_save(struct sink *sink, struct error *err)
     if (!dated_files_publish(sink->path, written ? err : &ignored) || !written)
         return false;
     sync_folder_of(sink->path, sink->syncer);
-    console_note(sink->console, "saved %s sample%s in %s", format_count(sink->samples).text,
-                 plural(sink->samples), sink->path);
     return true;
+}
+
+void sink_save(struct sink *sink)
+{
+    struct error err;
+
+    if (!sink->flight)
+        return;
+    /* To stop would throw away the only whole copy. */
+    if (save_flight(sink, &err))
+        console_note(sink->console, "saved %s sample%s in %s", format_count(sink->samples).text,
+                     plural(sink->samples), sink->path);
+    else
+        console_warn(sink->console, "%s; recording goes on, and SIGUSR2 tries again", err.cause);
 }
 
 bool sink_next_segment(struct sink *sink, struct error *err)
@@ -311,7 +332,9 @@ void sink_count(const struct sink *sink, struct output_status *status)
     status->samples = sink->samples;
     status->bytes = sink->closed_bytes + (sink->file ? tape_file_bytes(sink->file) : 0);
     status->files = sink->files;
-    status->bundle_bytes_dropped = sink->bundles ? bundle_store_dropped_bytes(sink->bundles) : 0;
+    if (sink->bundles)
+        status->bundle_bytes_dropped =
+            bundle_store_dropped_bytes(sink->bundles) + sink->unstored_bundle_bytes;
 }
 
 const char *sink_last_path(const struct sink *sink)

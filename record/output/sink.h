@@ -32,7 +32,7 @@ void sink_forget_bundle(struct sink *sink, uint32_t group);
 bool sink_put_totals(struct sink *sink, const struct tape_totals *totals, struct error *err);
 
 /* After closing totals: a flight recorder writes a dated file; the next segment; or the end. */
-bool sink_save(struct sink *sink, struct error *err);
+void sink_save(struct sink *sink);
 bool sink_next_segment(struct sink *sink, struct error *err);
 bool sink_end(struct sink *sink, struct error *err);
 
