@@ -1,0 +1,40 @@
+/* rpt on a profile with valid checksums. The input's size picks the view. */
+#include "report/command/run.h"
+#include "tests/fuzz/input.h"
+
+static char *const views[][3] = {
+    {"--symbols", "--inlines", "--inclusive"},
+    {"--symbols", "--format=json", "--time=1ms,1h"},
+    {"--symbols", "--focus=a", "--ignore=z"},
+    {"--lines", "--format=csv", "--idle"},
+    {"--details", "--idle", "--top=9"},
+    {"--processes", "--idle", "--comm=brief"},
+    {"--threads", "--idle", "--cpu=0"},
+    {"--cgroups", "--idle", "--event=page-faults"},
+    {"--tree", "--idle", "--invert"},
+    {"--callgraph", "--idle", "--inlines"},
+    {"--info", "--idle", "--format=text"},
+    {"--info", "--idle", "--format=json"},
+    {"--html", "--idle", "--quiet"},
+    {"--export=folded", "--idle", "--quiet"},
+    {"--export=pprof", "--idle", "--quiet"},
+    {"--export=speedscope", "--idle", "--quiet"},
+    {"--export=firefox", "--idle", "--quiet"},
+    {"--export=callgrind", "--idle", "--quiet"},
+    {"--export=samples", "--idle", "--quiet"},
+    {"--symbols", "--diff", NULL}, /* against itself */
+    {"--symbols", "--idle", NULL}, /* merged with itself */
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct fuzz_file file = fuzz_file_sealed(data, size);
+    char *const *view = views[size % COUNT_OF(views)];
+    char *argv[] = {"rpt",   "--output=/dev/null",          view[0],
+                    view[1], view[2] ? view[2] : file.path, file.path,
+                    NULL};
+
+    report_run(COUNT_OF(argv) - 1, argv);
+    close(file.fd);
+    return 0;
+}

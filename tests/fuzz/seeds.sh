@@ -1,0 +1,76 @@
+#!/bin/bash
+# seeds.sh TARGET: fills the current folder with inputs for a fuzz target, made by the tools on the
+# PATH and by the workloads of the tests.
+. "$(dirname "$0")/../scenarios/lib.bash"
+set -eu
+
+seeds=$PWD
+suite_dir=$(mktemp -d)
+trap 'rm -rf "$suite_dir"' EXIT
+cd "$suite_dir"
+
+# Small ones, because the fuzzer's speed depends on it.
+make_tapes() {
+    local small=(-q -e cpu-clock:u -F 300)
+    build tiny tiny.c -static -nostartfiles -e begin
+    rec "${small[@]}" -o flat.zst --bundle none --call-graph none -e page-faults:20:0:0:1 ./tiny
+    rec "${small[@]}" -o inherit.zst --bundle none --method inherit --off-cpu ./tiny
+    env -i "$(command -v rec)" "${small[@]}" -o dwarf.zst --bundle none --call-graph dwarf ./tiny
+    rec "${small[@]}" -o flight.zst --bundle none --keep-last 20ms --label a=b ./tiny
+    rec "${small[@]}" -o bundle.zst --call-graph dwarf --stack-size 256 ./tiny
+    rec "${small[@]}" -o full.zst --bundle full ./tiny
+    rec "${small[@]}" -o rotated --bundle none --rotate 20ms ./tiny
+    cat rotated-* >segments.zst
+    rm rotated-*
+}
+
+seeds_tape() {
+    make_tapes
+    cp ./*.zst "$seeds"
+    gzip -c flat.zst >"$seeds/flat.gz"
+    zstd -q flat.zst -o "$seeds/twice.zst"
+    zstd -q -d flat.zst -o "$seeds/unpacked"
+}
+
+seeds_tape_sealed() {
+    make_tapes
+    zstd -q -d ./*.zst --output-dir-flat "$seeds"
+}
+
+seeds_profile() {
+    local tape
+    make_tapes
+    for tape in *.zst; do
+        conv -q "$tape" -o - | zstd -d >"$seeds/${tape%.zst}"
+    done
+}
+
+seeds_unwind_rules() {
+    local flag
+    for flag in -O0 -O2 -mstackrealign; do
+        build stacks stacks.c "$flag" -ldl 2>/dev/null || continue
+        objcopy -O binary --only-section=.eh_frame stacks "$seeds/eh_frame$flag"
+    done
+    objcopy -O binary --only-section=.eh_frame_hdr stacks "$seeds/eh_frame_hdr"
+}
+
+seeds_perf_map() {
+    local scene
+    build generator generator.c
+    for scene in turns untidy many; do
+        ./generator map "$scene" 20 &
+        wait $!
+        mv "/tmp/perf-$!.map" "$seeds/$scene"
+    done
+}
+
+seeds_jitdump() {
+    local scene
+    build generator generator.c
+    for scene in turns move untidy frame many; do
+        ./generator dump "$scene" 20
+        mv jit-*.dump "$seeds/$scene"
+    done
+}
+
+"seeds_$1"
