@@ -5,13 +5,13 @@ AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-proto
 ARFLAGS = cr
 
 format_libs = libformat.a $(FORMAT_LIBS) -lm
-record_libs = librecord.a $(ELF_LIBS) $(PFM_LIBS) $(format_libs)
+record_libs = librecord.a $(PFM_LIBS) $(format_libs)
 convert_libs = libconvert.a $(DW_LIBS) $(ELF_LIBS) $(IBERTY_LIBS)  $(format_libs)
 report_libs = libreport.a $(JSON_LIBS) $(PROTOBUF_LIBS) $(CAPSTONE_LIBS) $(format_libs)
 
 bin_PROGRAMS =
 noinst_PROGRAMS =
-noinst_LIBRARIES = libformat.a librecord.a libconvert.a libreport.a
+noinst_LIBRARIES = libformat.a librecord.a
 libformat_a_SOURCES =
 librecord_a_SOURCES =
 libconvert_a_SOURCES =
@@ -20,7 +20,13 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = README.md dev doc tests/scenarios tests/workloads
 
-unit_tests = tests/unit-format tests/unit-record tests/unit-convert tests/unit-report
+unit_tests =
+if HAVE_CHECK
+unit_tests += tests/unit-format tests/unit-record
+if !RECORDER_ONLY
+unit_tests += tests/unit-convert tests/unit-report
+endif
+endif
 unit_sources = tests/unit/test.h tests/unit/runner.c
 check_PROGRAMS = $(unit_tests)
 tests_unit_format_SOURCES = $(unit_sources)
@@ -33,7 +39,11 @@ tests_unit_report_SOURCES = $(unit_sources)
 tests_unit_report_LDADD = $(report_libs) $(CHECK_LIBS)
 
 scenarios =
-TESTS = $(unit_tests) $(scenarios)
+TESTS = $(unit_tests)
+if !RECORDER_ONLY
+TESTS += $(scenarios)
+noinst_LIBRARIES += libconvert.a libreport.a
+endif
 TEST_EXTENSIONS = .sh
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/.build-aux/tap-driver.sh
 SH_LOG_DRIVER = $(LOG_DRIVER)
@@ -43,8 +53,14 @@ include am/lead.am
 include am/pump.am
 include am/writer.am
 include am/bundle.am
+if !RECORDER_ONLY
 include am/names.am
 include am/unwind.am
 include am/report.am
 include am/page.am
+endif
 include am/events.am
+
+.PHONY: print-lint-flags
+print-lint-flags:
+	@echo -std=gnu11 -I$(abs_builddir) -I$(abs_srcdir) $(AM_CPPFLAGS) $(JVMTI_CFLAGS)
