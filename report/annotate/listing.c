@@ -189,8 +189,8 @@ static const char *heading(struct listing *listing, const struct annotated *anno
 
     return table_printf(listing->table, "%s in %s: %.2f%%, %.2f%% with callees", function->name,
                         selection->profile.images.items[function->image].name,
-                        selection_percent(selection, annotated->own),
-                        selection_percent(selection, annotated->total));
+                        selection_percent(selection, annotated->whole.own),
+                        selection_percent(selection, annotated->whole.total));
 }
 
 static void add_source(struct listing *listing, const struct annotated *annotated)

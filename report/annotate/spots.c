@@ -13,7 +13,6 @@ struct finder {
     const struct profile *profile;
     annotated_array *functions;
     uint32_t *number_of_function;
-    u64_array last_tallies; /* of each annotated function */
     struct route *routes;   /* for each frame */
     struct interner spot_keys;
     u32_array spot_numbers; /* for each key */
@@ -63,7 +62,6 @@ static struct route find_route(struct finder *finder, uint32_t row)
 
     if (!*number) {
         array_add(finder->functions)->function = assembly ? function : symbols[function];
-        array_push(&finder->last_tallies, 0);
         *number = (uint32_t)finder->functions->count;
     }
 
@@ -72,9 +70,6 @@ static struct route find_route(struct finder *finder, uint32_t row)
     route.function = *number;
     route.line = spot_number(finder, *number, &annotated->lines,
                              (struct spot){symbols[frame->function], frame->file, frame->line});
-    if (assembly)
-        route.address = spot_number(finder, *number, &annotated->addresses,
-                                    (struct spot){0, frame->file, frame->line, frame->address});
     return route;
 }
 
@@ -87,31 +82,40 @@ static void add_to_spot(struct spot *spot, size_t tally_number, struct amount am
     spot->last_tally = tally_number;
 }
 
-static void add_frame(struct finder *finder, uint32_t frame, size_t tally_number,
+/* `row` is the innermost frame at its address. */
+static void add_to_address(struct finder *finder, uint32_t row, size_t tally_number,
+                           struct amount amount, bool is_leaf)
+{
+    const struct profile_frame *frame = &finder->profile->frames.items[row];
+    struct route *route = &finder->routes[row];
+    spot_array *addresses = &finder->functions->items[route->function - 1].addresses;
+
+    if (!route->address)
+        route->address = spot_number(finder, route->function, addresses,
+                                     (struct spot){0, frame->file, frame->line, frame->address});
+    add_to_spot(&addresses->items[route->address - 1], tally_number, amount, is_leaf);
+}
+
+static void add_frame(struct finder *finder, uint32_t innermost, size_t tally_number,
                       struct amount amount, bool is_leaf)
 {
-    for (bool innermost = true; frame; innermost = false) {
+    const struct profile_frame *frames = finder->profile->frames.items;
+
+    for (uint32_t frame = innermost; frame; frame = frames[frame].inlined_into) {
         struct route *route = &finder->routes[frame];
+        bool is_own = is_leaf && frame == innermost;
 
         if (!route->known)
             *route = find_route(finder, frame);
-        frame = finder->profile->frames.items[frame].inlined_into;
         if (!route->function)
             continue;
 
         struct annotated *annotated = &finder->functions->items[route->function - 1];
-        uint64_t *last_tally = &finder->last_tallies.items[route->function - 1];
 
-        if (is_leaf && innermost)
-            amount_add(&annotated->own, amount);
-        if (*last_tally != tally_number)
-            amount_add(&annotated->total, amount);
-        *last_tally = tally_number;
-        add_to_spot(&annotated->lines.items[route->line - 1], tally_number, amount,
-                    is_leaf && innermost);
-        if (route->address && innermost)
-            add_to_spot(&annotated->addresses.items[route->address - 1], tally_number, amount,
-                        is_leaf);
+        add_to_spot(&annotated->whole, tally_number, amount, is_own);
+        add_to_spot(&annotated->lines.items[route->line - 1], tally_number, amount, is_own);
+        if (frame == innermost && finder->report->options->assembly)
+            add_to_address(finder, frame, tally_number, amount, is_leaf);
     }
 }
 
@@ -149,9 +153,9 @@ static int compare_functions(const void *first, const void *second, void *contex
     const struct annotated *a = first, *b = second;
     const struct profile_function *of_a = &profile->functions.items[a->function];
     const struct profile_function *of_b = &profile->functions.items[b->function];
-    int order = COMPARE(b->own.weight, a->own.weight);
+    int order = COMPARE(b->whole.own.weight, a->whole.own.weight);
 
-    order = order ? order : COMPARE(b->total.weight, a->total.weight);
+    order = order ? order : COMPARE(b->whole.total.weight, a->whole.total.weight);
     if (!order)
         order = strcmp(profile->images.items[of_a->image].name,
                        profile->images.items[of_b->image].name);
@@ -174,7 +178,7 @@ static void put_in_order(const struct report *report, annotated_array *functions
         struct line_order order = {&selection->profile,
                                    selection->symbols.items[annotated->function]};
 
-        if (!report->options->symbol && !annotated->own.samples) {
+        if (!report->options->symbol && !annotated->whole.own.samples) {
             free_spots(annotated);
             continue;
         }
@@ -208,7 +212,6 @@ void annotated_find(const struct report *report, annotated_array *functions)
     put_in_order(report, functions);
     free(finder.number_of_function);
     free(finder.routes);
-    array_free(&finder.last_tallies);
     interner_free(&finder.spot_keys);
     array_free(&finder.spot_numbers);
 }

@@ -11,6 +11,7 @@ enum {
     COVERAGE_PERCENT = 90,
     SHORT_THREAD_COVERAGE_PERCENT = 98,
     COVERAGE_SLACK_SAMPLES = 3, /* a run's first and last periods are never whole */
+    COVERAGE_SLACK_MS = 40, /* /proc counts user and system time in ticks of 10 ms */
     UNNAMED_PERCENT = 10,
     TRUNCATED_PERCENT = 5,
     CAUSE_PERCENT = 1, /* for one cause of either to be mentioned */
@@ -28,6 +29,23 @@ static struct warning *warn(struct health *health, const char *kind, bool minor,
     return array_last(&health->warnings);
 }
 
+static char *describe_damage(const struct profile_health *sum)
+{
+    struct buffer text = {0};
+
+    buffer_put_string(&text, "The tape is damaged or incomplete:");
+    if (sum->damaged_bytes)
+        buffer_printf(&text, " %s unreadable,", format_size(sum->damaged_bytes).text);
+    if (sum->chunks_missing)
+        buffer_printf(&text, " %s chunk%s missing,", format_count(sum->chunks_missing).text,
+                      plural(sum->chunks_missing));
+    if (sum->samples_damaged)
+        buffer_printf(&text, " at least %s sample%s lost,", format_count(sum->samples_damaged).text,
+                      plural(sum->samples_damaged));
+    text.data[text.size - 1] = '.';
+    return buffer_take_string(&text);
+}
+
 static void warn_of_damage(struct health *health)
 {
     const struct profile_health *sum = &health->sum;
@@ -40,12 +58,7 @@ static void warn_of_damage(struct health *health)
              "What it holds is right, but its end is missing. Stop " REC_NAME
              " with Ctrl-C or SIGTERM, and copy the whole tape.");
     if (damaged)
-        warn(health, "damaged", false,
-             string_printf("The tape is damaged or incomplete: %s unreadable, %s chunk%s missing, "
-                           "at least %s sample%s lost.",
-                           format_size(sum->damaged_bytes).text,
-                           format_count(sum->chunks_missing).text, plural(sum->chunks_missing),
-                           format_count(sum->samples_damaged).text, plural(sum->samples_damaged)),
+        warn(health, "damaged", false, describe_damage(sum),
              "The rest is right. Copy the tape again if you can; '" CONV_NAME
              " --check' verifies it.");
     if (!sum->complete && !sum->unfinished && !damaged && !sum->side_band_lost)
@@ -145,7 +158,7 @@ static void warn_of_coverage(const struct selection *selection, struct health *h
         return;
     warn(health, "coverage",
          percent >= COVERAGE_PERCENT ||
-             sum->charged_ns - sum->sampled_ns < COVERAGE_SLACK_SAMPLES * period_ns,
+             sum->charged_ns - sum->sampled_ns < COVERAGE_SLACK_SAMPLES * period_ns + COVERAGE_SLACK_MS * NS_PER_MS,
          string_printf("Coverage is %.0f%%: the samples stand for %s of the %s of CPU time that "
                        "the kernel charged%s.",
                        floor(percent), format_duration(sum->sampled_ns).text,

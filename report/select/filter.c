@@ -174,11 +174,15 @@ bool function_matches(const char *pattern, const struct profile_function *functi
            (starts_with(function->name, pattern) && function->name[strlen(pattern)] == '(');
 }
 
-/* A path as the user would type it here need not be the one on the recording host. */
+/* A relative pattern matches the path's end, since the recording host's folders are not these. */
 static bool path_matches(const char *pattern, const char *path)
 {
-    return name_matches(pattern, path) ||
-           name_matches(*pattern == '/' ? pattern : path_base_name(pattern), path_base_name(path));
+    while (starts_with(pattern, "./") || starts_with(pattern, "../"))
+        pattern = strchr(pattern, '/') + 1;
+    for (const char *end = path; *end; end += strcspn(end, "/"), end += *end == '/')
+        if (name_matches(pattern, end))
+            return true;
+    return false;
 }
 
 static bool cgroup_matches(const char *pattern, const char *path)

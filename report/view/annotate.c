@@ -46,7 +46,7 @@ static size_t count_to_show(const struct report *report, const annotated_array *
     const struct view_options *options = report->options;
     size_t count =
         first_index_where(index, functions->count,
-                          selection_percent(report->selection, functions->items[index].own) <
+                          selection_percent(report->selection, functions->items[index].whole.own) <
                               options->threshold_percent);
 
     if (options->top)
