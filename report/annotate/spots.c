@@ -13,7 +13,7 @@ struct finder {
     const struct profile *profile;
     annotated_array *functions;
     uint32_t *number_of_function;
-    struct route *routes;   /* for each frame */
+    struct route *routes; /* for each frame */
     struct interner spot_keys;
     u32_array spot_numbers; /* for each key */
 };

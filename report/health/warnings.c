@@ -11,7 +11,7 @@ enum {
     COVERAGE_PERCENT = 90,
     SHORT_THREAD_COVERAGE_PERCENT = 98,
     COVERAGE_SLACK_SAMPLES = 3, /* a run's first and last periods are never whole */
-    COVERAGE_SLACK_MS = 40, /* /proc counts user and system time in ticks of 10 ms */
+    COVERAGE_SLACK_MS = 40,     /* /proc counts user and system time in ticks of 10 ms */
     UNNAMED_PERCENT = 10,
     TRUNCATED_PERCENT = 5,
     CAUSE_PERCENT = 1, /* for one cause of either to be mentioned */
@@ -158,7 +158,8 @@ static void warn_of_coverage(const struct selection *selection, struct health *h
         return;
     warn(health, "coverage",
          percent >= COVERAGE_PERCENT ||
-             sum->charged_ns - sum->sampled_ns < COVERAGE_SLACK_SAMPLES * period_ns + COVERAGE_SLACK_MS * NS_PER_MS,
+             sum->charged_ns - sum->sampled_ns <
+                 COVERAGE_SLACK_SAMPLES * period_ns + COVERAGE_SLACK_MS * NS_PER_MS,
          string_printf("Coverage is %.0f%%: the samples stand for %s of the %s of CPU time that "
                        "the kernel charged%s.",
                        floor(percent), format_duration(sum->sampled_ns).text,
