@@ -8,7 +8,8 @@
 struct jit_line {
     uint32_t offset;
     uint32_t line;
-    const char *file;
+    uint32_t order; /* in the file */
+    struct bytes file;
     const char *method; /* NULL unless it is part of an inline chain */
 };
 
@@ -25,6 +26,13 @@ struct jit_code {
     bool keeps_frame_pointer; /* for certain, though it is a JVM's */
     bool python_trampoline;
 };
+
+static inline bool jit_code_name_starts_with(const struct jit_code *code, const char *prefix)
+{
+    size_t length = strlen(prefix);
+
+    return code->name.size >= length && memcmp(code->name.data, prefix, length) == 0;
+}
 
 /* From `from_ns` up to, and not including, `until_ns`. */
 struct jit_period {

@@ -221,9 +221,9 @@ static struct source_frame *add_frame(struct jit *jit, const struct jit_code *co
     return frame;
 }
 
-static void set_line(struct source_frame *frame, const struct jit_line *line)
+static void set_line(struct jit *jit, struct source_frame *frame, const struct jit_line *line)
 {
-    frame->file.path = *line->file ? line->file : NULL;
+    frame->file.path = line->file.size ? kept_text(jit, line->file) : NULL;
     frame->line = line->line;
 }
 
@@ -243,11 +243,11 @@ void jit_describe(struct jit *jit, const struct jit_code *code, uint64_t address
         const char *method = lines[i].method;
 
         if (method && *method)
-            set_line(add_frame(jit, code, string_bytes(method), name), &lines[i]);
+            set_line(jit, add_frame(jit, code, string_bytes(method), name), &lines[i]);
     }
 
     struct source_frame *holder = add_frame(jit, code, code->name, name);
 
     if (end)
-        set_line(holder, &lines[end - 1]);
+        set_line(jit, holder, &lines[end - 1]);
 }

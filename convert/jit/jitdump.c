@@ -1,16 +1,13 @@
 /* The jitdump format is specified in Linux's tools/perf/Documentation/jitdump-specification.txt. */
-#include "convert/jit/source.h"
+#include "convert/jit/line_table.h"
 #include "format/support/cursor.h"
 #include "format/support/hash.h"
-#include "format/support/text.h"
 
 enum {
     JITDUMP_MAGIC = 0x4a695444,
     FILE_HEADER_BYTES = 40,
     RECORD_HEADER_BYTES = 16,
     FLAG_TSC = 1,
-    /* perf puts each function this far into an ELF file, so V8 and LLVM add it to every line. */
-    PERF_TEXT_OFFSET = 0x40,
 };
 
 enum record_kind {
@@ -19,14 +16,15 @@ enum record_kind {
     RECORD_LINES,
     RECORD_CLOSE,
     RECORD_UNWIND,
-    RECORD_INLINES = 0x52540001, /* Ringtape's own: see doc/jit.md */
+    RECORD_INLINES = 0x52540001,
 };
 
 struct reader {
     struct jit_source *source;
     uint32_t pid;
-    /* Numbers from 1: the latest placement at an address, and the lines that await one. */
-    struct id_map placements, line_tables;
+    ARRAY(struct line_record) line_records;
+    /* By address, from 1: the latest placement, and the line record for the next. */
+    struct id_map placements, awaiting_load;
     struct bytes unwind_data;
     uint64_t unwind_header_size;
 };
@@ -94,13 +92,11 @@ static bool read_load(struct reader *reader, struct record *record)
     if (!parse_load(&record->body, &code))
         return false;
 
-    uint32_t table = id_map_get(&reader->line_tables, code.start, 0);
+    uint32_t lines = id_map_get(&reader->awaiting_load, code.start, 0);
 
-    if (table) {
-        code.lines = reader->source->line_tables.items[table - 1].items;
-        code.line_count = (uint32_t)reader->source->line_tables.items[table - 1].count;
-        id_map_remove(&reader->line_tables, code.start, 0);
-    }
+    if (lines && !line_table_read(reader->source, reader->line_records.items[lines - 1], &code))
+        reader->source->bad_count++;
+    id_map_remove(&reader->awaiting_load, code.start, 0);
     attach_unwind_data(reader, &code);
     if (code.size)
         place(reader, record->stamp, code);
@@ -134,63 +130,18 @@ static bool read_move(struct reader *reader, struct record *record)
     return true;
 }
 
-static void add_line(jit_line_array *lines, uint64_t offset, struct jit_line line)
+static bool keep_line_record(struct reader *reader, struct record *record)
 {
-    line.offset = (uint32_t)offset;
-    line.line = line.line <= INT32_MAX ? line.line : 0;
-    if (offset <= UINT32_MAX)
-        array_push(lines, line);
-}
+    struct line_record lines = {{record->body.data, record->body.size},
+                                record->kind == RECORD_INLINES};
+    uint64_t address = cursor_u64(&record->body);
 
-static void read_line(struct cursor *body, uint64_t offset, jit_line_array *lines)
-{
-    struct jit_line line = {.line = cursor_u32(body)};
-
-    cursor_u32(body); /* discriminator */
-    line.file = cursor_string(body);
-    if (same_string(line.file, "\xff")) /* which stands for the one before */
-        line.file = lines->count ? array_last(lines)->file : "";
-    add_line(lines, offset, line);
-}
-
-static void read_inline_chain(struct cursor *body, uint64_t offset, jit_line_array *lines)
-{
-    uint32_t depth = cursor_u32(body);
-
-    if (!depth)
-        add_line(lines, offset, (struct jit_line){.file = ""});
-    while (depth-- && !body->failed) {
-        struct jit_line line = {.line = cursor_u32(body)};
-
-        line.method = cursor_string(body);
-        line.file = cursor_string(body);
-        add_line(lines, offset, line);
-    }
-}
-
-static bool read_line_table(struct reader *reader, struct record *record)
-{
-    struct cursor *body = &record->body;
-    uint64_t start = cursor_u64(body), count = cursor_u64(body);
-    jit_line_array lines = {0};
-
-    while (count-- && !body->failed) {
-        uint64_t offset = cursor_u64(body) - start;
-
-        if (record->kind == RECORD_LINES)
-            read_line(body, offset, &lines);
-        else
-            read_inline_chain(body, offset, &lines);
-    }
-    if (body->failed || !lines.count) {
-        array_free(&lines);
-        return !body->failed;
-    }
-    array_push(&reader->source->line_tables, lines);
     /* Inline chains say all that plain lines do, so they win in either order. */
-    if (record->kind == RECORD_INLINES || !id_map_get(&reader->line_tables, start, 0))
-        id_map_set(&reader->line_tables, start, 0, (uint32_t)reader->source->line_tables.count);
-    return true;
+    if (lines.has_inline_chains || !id_map_get(&reader->awaiting_load, address, 0)) {
+        array_push(&reader->line_records, lines);
+        id_map_set(&reader->awaiting_load, address, 0, (uint32_t)reader->line_records.count);
+    }
+    return !record->body.failed;
 }
 
 static bool read_unwind(struct reader *reader, struct cursor *body)
@@ -217,7 +168,7 @@ static bool read_record(struct reader *reader, struct record *record)
         return read_move(reader, record);
     case RECORD_LINES:
     case RECORD_INLINES:
-        return read_line_table(reader, record);
+        return keep_line_record(reader, record);
     case RECORD_UNWIND:
         return read_unwind(reader, &record->body);
     default:
@@ -245,7 +196,7 @@ static void recover(struct reader *reader, struct cursor *file)
 {
     while (cursor_left(file) && !is_at_load(reader, *file))
         cursor_skip(file, 1);
-    id_map_free(&reader->line_tables);
+    id_map_free(&reader->awaiting_load);
     reader->unwind_data = (struct bytes){0};
     reader->unwind_header_size = 0;
 }
@@ -286,37 +237,6 @@ static bool read_header(struct reader *reader, struct cursor *file, struct error
     return true;
 }
 
-static int compare_lines(const void *left, const void *right)
-{
-    const struct jit_line *a = left, *b = right;
-
-    /* Names lie in the file's order, so an inline chain keeps its own. */
-    return a->offset != b->offset ? COMPARE(a->offset, b->offset)
-                                  : COMPARE((uintptr_t)a->file, (uintptr_t)b->file);
-}
-
-static void order_lines(struct jit_source *source)
-{
-    uint32_t lowest = UINT32_MAX;
-
-    array_each (table, &source->line_tables) {
-        size_t sorted = 1;
-
-        while (sorted < table->count &&
-               table->items[sorted - 1].offset <= table->items[sorted].offset)
-            sorted++;
-        if (sorted < table->count)
-            array_sort(table, compare_lines);
-        /* The agent that writes inline chains adds nothing. */
-        lowest = array_last(table)->method ? 0 : MIN(lowest, table->items[0].offset);
-    }
-    if (lowest < PERF_TEXT_OFFSET)
-        return;
-    array_each (table, &source->line_tables)
-        array_each (line, table)
-            line->offset -= PERF_TEXT_OFFSET;
-}
-
 bool jitdump_read(struct jit_source *source, const extent_list *extents, struct error *err)
 {
     struct reader reader = {.source = source};
@@ -330,8 +250,9 @@ bool jitdump_read(struct jit_source *source, const extent_list *extents, struct 
             return false;
         read_records(&reader, file);
     }
-    order_lines(source);
+    line_tables_finish(source);
     id_map_free(&reader.placements);
-    id_map_free(&reader.line_tables);
+    id_map_free(&reader.awaiting_load);
+    array_free(&reader.line_records);
     return true;
 }

@@ -1,6 +1,5 @@
 #include "convert/jit/load.h"
 
-#include "format/support/hash.h"
 #include "format/support/units.h"
 
 static void find_extents(const struct bundled_file *file, struct bytes content,
@@ -49,18 +48,11 @@ static bool convert_stamps(struct jit_source *source, const struct tape_header *
     return true;
 }
 
-static bool name_starts_with(const struct jit_code *code, const char *prefix)
-{
-    size_t length = strlen(prefix);
-
-    return code->name.size >= length && memcmp(code->name.data, prefix, length) == 0;
-}
-
 static void set_flags(struct jit_code *code, const struct bundle_file *about)
 {
     code->from_jvm = about->from_jvm || about->kind == BUNDLE_JVM_MAP;
     code->keeps_frame_pointer = about->keeps_frame_pointer;
-    code->python_trampoline = name_starts_with(code, "py::");
+    code->python_trampoline = jit_code_name_starts_with(code, "py::");
 }
 
 static int compare_starts(const void *left, const void *right)

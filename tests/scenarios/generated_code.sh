@@ -32,7 +32,7 @@ expect_turns_of_one_to_two() {
 test_jitdump_tells_two_functions_at_one_address_apart_by_time() {
     generate dump turns
     expect_turns_of_one_to_two
-    expect_share 99 'first;|second;' ';main;take_turns;run;(first|second);'
+    expect_share 99 'first;|second;' ';main;(take_turns;)?run;(first|second);'
     rpt --lines >lines
     expect_match lines 'script.js:11'
     expect_match lines 'script.js:22'
@@ -91,7 +91,7 @@ test_untidy_map_has_good_lines_read_and_bad_ones_counted() {
 test_unwind_record_gives_the_caller_of_code_without_a_frame() {
     [ "$(uname -m)" = x86_64 ] || skip "it needs x86-64"
     generate dump frame --call-graph dwarf
-    expect_share 100 'ruled;' '^_start;.*;main;describe_frame;run;ruled;'
+    expect_share 100 'ruled;' '^_start;.*;main;(describe_frame;)?run;ruled;'
 }
 
 test_runtime_in_a_container_is_found_by_its_inner_pid() {

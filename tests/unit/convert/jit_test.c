@@ -258,6 +258,31 @@ TEST_EACH(lines_follow_a_move_with_or_without_perfs_offset, 2)
     finish(&fixture);
 }
 
+TEST(path_that_node_garbled_is_taken_from_the_functions_name)
+{
+    static const char paths[][24] = {"\x80\2\xf3\0\0\0\0\0garbage!main.js", "node:internal/something", "\x80\2\xf3\0\0\0\0\0garbage!util.js"};
+    struct fixture fixture = {0};
+    FILE *dump = begin_dump(&fixture, 0);
+
+    jitdump_record(dump, 2, 16 + 3 * (16 + sizeof *paths), 10);
+    jitdump_word(dump, 0x1000);
+    jitdump_word(dump, 3);
+    for (uint32_t i = 0; i < 3; i++) {
+        jitdump_word(dump, 0x1040 + i);
+        jitdump_pair(dump, 10 + i, 0);
+        fwrite(paths[i], 1, sizeof *paths, dump);
+    }
+    jitdump_load(dump, PID, 10, 0x1000, 0x100, "JS:*f /srv/my service/main.js:9:1", NULL);
+    load(&fixture);
+    ck_assert_uint_eq(line_at(&fixture, 20, 0x1000), 10);
+    ck_assert_str_eq(fixture.name.frames.items[0].file.path, "/srv/my service/main.js");
+    ck_assert_uint_eq(line_at(&fixture, 20, 0x1001), 11);
+    ck_assert_str_eq(fixture.name.frames.items[0].file.path, paths[1]);
+    ck_assert_uint_eq(line_at(&fixture, 20, 0x1002), 12);
+    ck_assert_ptr_null(fixture.name.frames.items[0].file.path);
+    finish(&fixture);
+}
+
 TEST(agents_record_gives_inlined_methods)
 {
     static const char entries[] = "\x10\x10\0\0\0\0\0\0\2\0\0\0"
