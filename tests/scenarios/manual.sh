@@ -34,10 +34,17 @@ for page in "${pages[@]}"; do
 done
 
 # "TOOL OPTION" for each long option that a page gives to a tool, in a block or between backquotes.
+# rec's options end at the first word that is neither an option nor the value of one.
 # shellcheck disable=SC2016 # the backquotes are Markdown
 options_shown() {
-    grep -o -E '(^|[`$|(; ])(rec|conv|rpt) [^`|;#]*' "$1" | sed -E 's/^[^a-z]*//; s/ (--|\.\/[^ ]*) .*//' |
-        awk '{ for (i = 2; i <= NF; i++) if (match($i, /^--[a-z][a-z-]*/)) print $1, substr($i, 1, RLENGTH) }'
+    grep -o -E '(^|[`$|(; ])(rec|conv|rpt) [^`|;#&]*' "$1" | sed -E 's/^[^a-z]*//' |
+        awk -v valued="$(grep -o 'values\[-[^]]*\]' "$build_dir/rec.bash" | xargs)" '{
+            for (i = 2; i <= NF && $i != "--"; i++)
+                if (match($i, /^--[a-z][a-z-]*/))
+                    print $1, substr($i, 1, RLENGTH)
+                else if ($1 == "rec" && $i !~ /^-/ && !index(valued, "[" $(i - 1) "]"))
+                    break
+        }'
 }
 
 test_every_option_in_the_manual_exists() {

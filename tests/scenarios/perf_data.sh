@@ -55,6 +55,7 @@ test_a_file_with_child_processes_equals_perf_report() {
     expect_the_same_as_perf perf.data
     rpt --info >info
     expect_match info 'perf [0-9]'
+    expect_match info "^Target +sh -c './program"
 }
 
 test_a_compressed_file_equals_perf_report() {

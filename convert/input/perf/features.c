@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include "convert/input/perf/target.h"
 #include "format/support/text.h"
 
 enum feature {
@@ -193,25 +194,6 @@ bool perf_features_add_record(struct perf_features *features, const struct kerne
     return true;
 }
 
-/* The file does not say what the target was, but perf's command line does. */
-static void describe_target(const struct perf_features *features, struct tape_header *header)
-{
-    struct buffer text = {0};
-
-    header->target_kind = TARGET_SYSTEM;
-    array_each (argument, &header->arguments) {
-        if (starts_with(*argument, "-p") || starts_with(*argument, "-t") ||
-            starts_with(*argument, "--pid") || starts_with(*argument, "--tid"))
-            header->target_kind = TARGET_PIDS;
-        if (text.size)
-            buffer_put_u8(&text, ' ');
-        text_put_shell_word(&text, text.size ? *argument : path_base_name(*argument));
-    }
-    if (features->events.starts_at_exec)
-        header->target_kind = TARGET_COMMAND;
-    header->target = buffer_take_string(&text);
-}
-
 void perf_features_finish(struct perf_features *features, struct recording *recording)
 {
     struct tape_header *header = &recording->header;
@@ -224,7 +206,7 @@ void perf_features_finish(struct perf_features *features, struct recording *reco
             *texts[i] = string_copy("");
     if (!header->recorder)
         header->recorder = string_copy(strstr(program, "simpleperf") ? "simpleperf" : "perf");
-    describe_target(features, header);
+    perf_describe_target(recording, features->events.starts_at_exec);
     header->start_ns = header->segment_start_ns = recording->first_ns;
     if (features->realtime_ns)
         header->realtime_ns = features->realtime_ns + (header->start_ns - features->reference_ns);
