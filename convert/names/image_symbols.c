@@ -3,6 +3,7 @@
 #include "convert/names/elf/elf_symbols.h"
 #include "convert/names/elf/plt.h"
 #include "convert/names/elf/unpack.h"
+#include "convert/names/elf/vdso.h"
 
 /* .gnu_debugdata is a compressed ELF file with the symbols that .dynsym lacks. */
 static void add_mini_debug_info(struct image_symbols *symbols, struct elf_file *holder)
@@ -56,6 +57,7 @@ void image_symbols_load(struct image_symbols *symbols, struct image_files *files
     if (mini_holder)
         add_mini_debug_info(symbols, mini_holder);
     symbol_table_finish(&symbols->functions);
+    vdso_name_bodies(main_file, &symbols->functions);
     plt_add_stubs(main_file, &symbols->functions, &symbols->stub_names, &symbols->stubs);
     symbol_table_finish(&symbols->stubs);
     if (go_module_find(&go, files) && !go_table_read(&symbols->go, &go))

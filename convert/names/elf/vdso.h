@@ -1,0 +1,11 @@
+/* Names for the code that a vdso's entry points jump to. */
+#pragma once
+
+#include "convert/names/elf/elf_file.h"
+#include "convert/names/symbol_table.h"
+
+/*
+ * In many x86-64 kernels, __vdso_clock_gettime is a single jump to a body whose symbol was
+ * stripped. This gives the body the entry point's name. `functions` is finished before and after.
+ */
+void vdso_name_bodies(struct elf_file *file, struct symbol_table *functions);

@@ -1,0 +1,16 @@
+/* A library that is hot in a static function which directly follows an exported one. */
+#include "tests/workloads/burn.h"
+
+void exported_function(uint64_t us);
+static void hidden_function(uint64_t us);
+
+void exported_function(uint64_t us)
+{
+    hidden_function(us);
+    burn_us(us / 3);
+}
+
+static SEPARATE void hidden_function(uint64_t us)
+{
+    burn_us(us);
+}
