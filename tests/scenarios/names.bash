@@ -59,7 +59,7 @@ expect_inline_chain() {
     expected+=" < holder $(line_of holder inlined.c)"
     addresses_of "$original" holder | chains "$@" >found 2>warnings
     grep -q -x -F "$expected" found || fail "'$expected' is not in: $(cat found warnings)"
-    expect_equal "chains that do not end in holder" "$(grep -c -v 'holder inlined.c:[0-9]*$' found)" 0
+    expect_equal "chains that end elsewhere" "$(sed '/holder inlined.c:[0-9]*$/d' found)" ""
     expect_no_match found '(^|< ) '
     expect_no_match warnings .
 }

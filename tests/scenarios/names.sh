@@ -57,7 +57,7 @@ test_every_compiler_and_linker_gives_the_same_names() {
                 profile ./program
                 expect_named program
                 expect_equal "the hottest line" \
-                    "$(report '.rows[0] | "\(.file | sub(".*/"; "")):\(.line)"' --lines --inlines)" \
+                    "$(report '.rows[0] | "\(.file // "" | sub(".*/"; "")):\(.line)"' --lines --inlines)" \
                     "$(line_of inner_step steps.h)"
             done
         done
@@ -83,13 +83,14 @@ test_static_function_of_a_stripped_library_is_one_row_of_offsets() {
 }
 
 test_hot_stub_is_named_from_the_bundle_alone() {
-    build library.so names/library.c -shared -fPIC
-    build program names/library_user.c ./library.so -O0 -fno-builtin -Wl,-z,now
-    profile ./program
-    rm program
+    need gcc
+    CC=gcc build library.so names/library.c -shared -fPIC -Wl,-z,now
+    build program names/library_user.c ./library.so
+    profile ./program bounce
+    rm library.so
     convert
-    rpt --symbols --image program >rows
-    expect_match rows ' labs@plt$'
+    rpt --symbols --image library.so >rows
+    expect_match rows ' p[io]ng@plt$'
     expect_no_match rows ' _init$'
 }
 
@@ -219,7 +220,7 @@ build_go() {
 }
 
 expect_go_lines() {
-    report '.rows[] | "\(.symbol) \(.file | sub(".*/"; "")):\(.line)"' --lines --inlines >lines
+    report '.rows[] | "\(.symbol) \(.file // "" | sub(".*/"; "")):\(.line)"' --lines --inlines >lines
     grep -q -x -F "main.step $(line_of step inlined.go)" lines || fail "no line in: $(cat lines)"
     rpt --export folded >folded
     expect_match folded ';runtime.main;main.main;main.\(\*counter\).spin;main.step [0-9]+$'

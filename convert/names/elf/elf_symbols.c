@@ -133,18 +133,17 @@ static bool is_marker(const char *name)
            starts_with(name, "__start_") || starts_with(name, "__stop_");
 }
 
-static enum symbol_scope scope_of(const struct elf_symbols *symbols, size_t index, unsigned binding,
-                                  const char *name)
+static enum symbol_scope scope_of(const struct elf_symbols *symbols, size_t index, unsigned info, const char *name)
 {
-    if (binding == STB_LOCAL)
-        return SYMBOL_LOCAL;
+    if (ELF64_ST_BIND(info) == STB_LOCAL)
+        return ELF64_ST_TYPE(info) == STT_GNU_IFUNC ? SYMBOL_LOCAL_INDIRECT : SYMBOL_LOCAL;
 
     struct cursor version = cursor_over(bytes_from(symbols->versions, index * sizeof(Elf64_Half)));
     const char *at = strchr(name, '@');
 
     if ((cursor_u16(&version) & VERSION_HIDDEN) || (at && at[1] != '@'))
         return SYMBOL_OLD_VERSION;
-    return binding == STB_WEAK ? SYMBOL_WEAK : SYMBOL_GLOBAL;
+    return ELF64_ST_BIND(info) == STB_WEAK ? SYMBOL_WEAK : SYMBOL_GLOBAL;
 }
 
 void elf_symbols_add_functions(const struct elf_symbols *symbols, struct symbol_table *table)
@@ -168,7 +167,7 @@ void elf_symbols_add_functions(const struct elf_symbols *symbols, struct symbol_
                        .start = entry.st_value,
                        .size = entry.st_size ? MIN(entry.st_size, limit) : limit,
                        .name = name,
-                       .scope = scope_of(symbols, i, ELF64_ST_BIND(entry.st_info), name),
+                       .scope = scope_of(symbols, i, entry.st_info, name),
                        .is_label = !entry.st_size,
                    });
     }

@@ -5,14 +5,19 @@
 /* 0 unless the function is one jump, perhaps after an endbr64. */
 static uint64_t jump_target(struct elf_file *file, const struct symbol *symbol)
 {
-    enum { JUMP = 0xe9, JUMP_BYTES = 5, ENDBR_BYTES = 4 };
-    uint64_t end = symbol->start + symbol->size;
-    struct cursor code = cursor_over(elf_file_bytes_at(file, end - JUMP_BYTES));
+    enum { NEAR_JUMP = 0xe9, SHORT_JUMP = 0xeb, ENDBR_BYTES = 4, MAX_JUMP_BYTES = 5 };
+    struct cursor code =
+        cursor_over(bytes_slice(elf_file_bytes_at(file, symbol->start), 0, symbol->size));
 
-    if ((symbol->size != JUMP_BYTES && symbol->size != ENDBR_BYTES + JUMP_BYTES) ||
-        cursor_u8(&code) != JUMP)
+    if (symbol->size > MAX_JUMP_BYTES)
+        cursor_skip(&code, ENDBR_BYTES);
+
+    unsigned opcode = cursor_u8(&code);
+    int64_t distance = opcode == SHORT_JUMP ? (int8_t)cursor_u8(&code) : (int32_t)cursor_u32(&code);
+
+    if ((opcode != NEAR_JUMP && opcode != SHORT_JUMP) || code.failed || cursor_left(&code))
         return 0;
-    return end + (uint64_t)(int32_t)cursor_u32(&code);
+    return symbol->start + symbol->size + (uint64_t)distance;
 }
 
 /* From .eh_frame_hdr, which pairs the start of each function with its entry in .eh_frame. */

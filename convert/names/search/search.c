@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "convert/names/search/download.h"
+#include "convert/names/search/folder_index.h"
 #include "convert/names/search/proof.h"
 #include "format/support/file.h"
 #include "format/support/hash.h"
@@ -17,9 +18,9 @@
 struct searcher {
     const struct image_search *places;
     struct downloader *downloader;
+    struct folder_index symbol_index;
     struct buffer boot_id;
     struct utsname host;
-    string_array symbol_paths;  /* borrowed */
     string_array roots;         /* of file systems: --sysroot, then this machine's */
     string_array debug_folders; /* laid out as SYSTEM_DEBUG_FOLDER is */
 };
@@ -29,7 +30,6 @@ struct searcher *searcher_new(const struct image_search *places, const struct co
     struct searcher *searcher = NEW(struct searcher);
 
     searcher->places = places;
-    searcher->symbol_paths = places->symbol_paths;
     searcher->downloader = downloader_new(console);
     uname(&searcher->host);
     if (read_file_at(AT_FDCWD, "/proc/sys/kernel/random/boot_id", KIB, &searcher->boot_id))
@@ -37,7 +37,7 @@ struct searcher *searcher_new(const struct image_search *places, const struct co
     if (places->sysroot)
         array_push(&searcher->roots, string_copy(places->sysroot));
     array_push(&searcher->roots, string_copy(""));
-    array_each (folder, &searcher->symbol_paths) {
+    array_each (folder, &searcher->places->symbol_paths) {
         array_push(&searcher->debug_folders, string_copy(*folder));
         array_push(&searcher->debug_folders, string_printf("%s" SYSTEM_DEBUG_FOLDER, *folder));
     }
@@ -51,6 +51,7 @@ void searcher_free(struct searcher *searcher)
     if (!searcher)
         return;
     downloader_free(searcher->downloader);
+    folder_index_free(&searcher->symbol_index);
     buffer_free(&searcher->boot_id);
     string_array_free(&searcher->roots);
     string_array_free(&searcher->debug_folders);
@@ -169,7 +170,7 @@ static void try_build_id(struct hunt *hunt, const char *ending)
 
 static void try_symbol_paths(struct hunt *hunt, const char *path, const char *ending)
 {
-    array_each (folder, &hunt->searcher->symbol_paths) {
+    array_each (folder, &hunt->searcher->places->symbol_paths) {
         try_path(hunt, string_printf("%s/%s%s", *folder, path_base_name(path), ending));
         try_path(hunt, string_printf("%s/%s%s", *folder, path + (*path == '/'), ending));
     }
@@ -180,12 +181,22 @@ static void try_perf_cache(struct hunt *hunt, const char *kind)
     try_path(hunt, search_perf_cache_path(hunt->searcher, &hunt->recorded->build_id, kind));
 }
 
-static void try_download(struct hunt *hunt, enum download_kind kind)
+/* The places that cost more than a few system calls. */
+static void try_last_resorts(struct hunt *hunt, enum download_kind kind)
 {
+    struct searcher *searcher = hunt->searcher;
     const struct recorded_file *recorded = hunt->recorded;
+    string_array paths = {0};
 
+    if (hunt->best == FIT || !recorded->build_id.size)
+        return;
+    folder_index_find(&searcher->symbol_index, &searcher->places->symbol_paths, &recorded->build_id,
+                      &paths);
+    array_each (path, &paths)
+        try_path(hunt, *path);
+    array_free(&paths);
     if (hunt->best != FIT && !recorded->offline)
-        try_path(hunt, downloader_fetch(hunt->searcher->downloader, kind, &recorded->build_id,
+        try_path(hunt, downloader_fetch(searcher->downloader, kind, &recorded->build_id,
                                         path_base_name(recorded->paths.items[0])));
 }
 
@@ -199,7 +210,7 @@ static enum fitness judge_binary(const struct hunt *hunt, struct elf_file *file,
     return prove_recorded(file, hunt->recorded, err) && has_code ? FIT : UNFIT;
 }
 
-void search_binary(struct searcher *searcher, struct recorded_file *recorded,
+void search_binary(struct searcher *searcher, const struct recorded_file *recorded,
                    struct search_result *result)
 {
     struct hunt hunt = {searcher, recorded, result, judge_binary};
@@ -223,7 +234,7 @@ void search_binary(struct searcher *searcher, struct recorded_file *recorded,
     try_perf_cache(&hunt, "/elf");
     try_perf_cache(&hunt, "/vdso");
     try_perf_cache(&hunt, "");
-    try_download(&hunt, DOWNLOAD_BINARY);
+    try_last_resorts(&hunt, DOWNLOAD_BINARY);
 }
 
 static enum fitness judge_debug_file(const struct hunt *hunt, struct elf_file *file,
@@ -275,7 +286,7 @@ static void try_debug_places(struct hunt *hunt, const char *path)
     }
 }
 
-void search_debug_file(struct searcher *searcher, struct recorded_file *recorded,
+void search_debug_file(struct searcher *searcher, const struct recorded_file *recorded,
                        struct elf_file *binary, struct search_result *result)
 {
     struct hunt hunt = {searcher, recorded, result, judge_debug_file};
@@ -296,7 +307,7 @@ void search_debug_file(struct searcher *searcher, struct recorded_file *recorded
     array_each (path, &recorded->paths)
         try_debug_places(&hunt, *path);
     try_perf_cache(&hunt, "/debug");
-    try_download(&hunt, DOWNLOAD_DEBUG_FILE);
+    try_last_resorts(&hunt, DOWNLOAD_DEBUG_FILE);
 }
 
 void search_list_places(struct searcher *searcher, const char *path, const char *near,
@@ -310,7 +321,7 @@ void search_list_places(struct searcher *searcher, const char *path, const char 
     else
         array_push(places, string_printf("%.*s%s", folder_length(near), near, path));
     array_push(places, string_printf("%.*s%s", folder_length(near), near, name));
-    array_each (folder, &searcher->symbol_paths) {
+    array_each (folder, &searcher->places->symbol_paths) {
         array_push(places, string_printf("%s/%s", *folder, name));
         array_push(places, string_printf("%s/%s", *folder, path + (*path == '/')));
     }
@@ -337,7 +348,7 @@ void search_shared_file(struct searcher *searcher, struct elf_file *debug_file, 
     search_list_places(searcher, link, near, &places);
     array_each (place, &places)
         try_path(&hunt, *place);
-    try_download(&hunt, DOWNLOAD_DEBUG_FILE);
+    try_last_resorts(&hunt, DOWNLOAD_DEBUG_FILE);
     array_free(&places);
     string_array_free(&recorded.paths);
     free(near);

@@ -45,10 +45,10 @@ enum file_proof searcher_proof(struct searcher *searcher, const struct tape_head
                                uint64_t time_ns);
 
 /* The binary itself, with its code. */
-void search_binary(struct searcher *searcher, struct recorded_file *recorded,
+void search_binary(struct searcher *searcher, const struct recorded_file *recorded,
                    struct search_result *result);
 /* A file with its DWARF, or failing that with its symbols. `binary` may be NULL. */
-void search_debug_file(struct searcher *searcher, struct recorded_file *recorded,
+void search_debug_file(struct searcher *searcher, const struct recorded_file *recorded,
                        struct elf_file *binary, struct search_result *result);
 /* The file that dwz moved part of `debug_file` to, given its .gnu_debugaltlink. */
 void search_shared_file(struct searcher *searcher, struct elf_file *debug_file, const char *link,

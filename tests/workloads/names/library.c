@@ -14,3 +14,17 @@ static SEPARATE void hidden_function(uint64_t us)
 {
     burn_us(us);
 }
+
+/* Each is one jump to the other's PLT stub, so half of their instructions are stubs. */
+void ping(void);
+void pong(void);
+
+void ping(void)
+{
+    pong();
+}
+
+void pong(void)
+{
+    ping();
+}

@@ -1,17 +1,25 @@
-/* Calls library.c, and then libc through its PLT as fast as it can. */
-#include <stdlib.h>
-
-#include "tests/workloads/burn.h"
+/* Runs library.c's exported function; or with an argument, its endless calls for 100 ms. */
+#include <signal.h>
+#include <stdint.h>
+#include <sys/time.h>
+#include <unistd.h>
 
 void exported_function(uint64_t us);
+void ping(void);
 
-int main(void)
+static void stop(int signal_number)
 {
-    long sum = 0;
+    _exit(signal_number != SIGVTALRM);
+}
 
+int main(int argc, char **argv)
+{
+    (void)argv;
+    if (argc > 1) {
+        signal(SIGVTALRM, stop);
+        setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 100000}, NULL);
+        ping();
+    }
     exported_function(60000);
-    for (uint64_t end = thread_cpu_us() + 80000; thread_cpu_us() < end;)
-        for (long i = 0; i < 100000; i++)
-            sum += labs(i);
-    return sum == 0;
+    return 0;
 }
