@@ -2,17 +2,6 @@
 #include "convert/names/image_private.h"
 #include "format/support/text.h"
 
-const char *omission_reason(const struct bundle *bundle, const char *path)
-{
-    size_t count = 0;
-    const struct bundle_omission *omissions = bundle ? bundle_omissions(bundle, &count) : NULL;
-
-    for (size_t i = 0; i < count; i++)
-        if (same_string(omissions[i].path, path))
-            return omissions[i].reason;
-    return NULL;
-}
-
 static bool belongs_to_distribution(const char *path)
 {
     return (starts_with(path, "/usr/") && !starts_with(path, "/usr/local/")) ||
@@ -43,20 +32,22 @@ static void advise_on_stripped(const struct image_files *files, struct buffer *a
 
 static void advise_on_missing(const struct image_files *files, struct buffer *advice)
 {
-    const char *reason = omission_reason(files->bundle, image_files_path(files));
+    const struct bundle_omission *omission = omission_of(files->bundle, image_files_path(files));
 
     if (files->state == UNNAMED_NO_FILE)
         buffer_put_string(advice, "It was not found here");
     else
         buffer_printf(advice, "The file here is %s",
                       files->state == UNNAMED_WRONG_FILE ? "not the recorded one" : "damaged");
-    if (reason)
-        buffer_printf(advice, ", and " REC_NAME " could not bundle it (%s)", reason);
+    if (omission)
+        buffer_printf(advice, ", and " REC_NAME " could not bundle it (%s)", omission->reason);
     buffer_put_string(advice, ": ");
     if (files->recorded.build_id.size || files->recorded.content_hash.size)
         buffer_put_string(advice, "give the recorded one with --symbol-path or --sysroot");
-    else if (starts_with(or_empty(files->header->recorder), "perf"))
+    else if (recorded_by_perf(files->header))
         buffer_put_string(advice, "give a copy of the recording host's files with --sysroot");
+    else if (omission)
+        buffer_put_string(advice, "record as root, or from the program's start");
     else
         buffer_put_string(advice, "it has no build id, so record again with --bundle symbols");
 }

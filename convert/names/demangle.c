@@ -56,6 +56,13 @@ static void cut_copy_marks(char *name)
         *cut = '\0';
 }
 
+static const char *without_glibc_prefix(const char *name)
+{
+    size_t length = strlen(GLIBC_ALIAS_PREFIX);
+
+    return starts_with(name, GLIBC_ALIAS_PREFIX) && name[length] ? name + length : name;
+}
+
 struct demangling {
     struct buffer *out;
     size_t start;
@@ -102,7 +109,7 @@ void demangle(const char *symbol, struct buffer *out)
     if (!symbol_is_mangled(bare) || length > MAX_MANGLED_BYTES ||
         !(try_demangler(rust_demangle_callback, 0, bare, out) ||
           try_demangler(cplus_demangle_v3_callback, DMGL_NO_RECURSE_LIMIT, bare, out)))
-        buffer_put_string(out, bare);
+        buffer_put_string(out, without_glibc_prefix(bare));
     if (is_stub)
         buffer_put_string(out, "@plt");
     free(bare);

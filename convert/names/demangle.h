@@ -3,6 +3,9 @@
 
 #include "format/support/buffer.h"
 
+/* glibc has such an alias of many functions, for its own calls. */
+#define GLIBC_ALIAS_PREFIX "__GI_"
+
 /* The length of `symbol` without a version such as "@@GLIBC_2.2.5". "@plt" is not a version. */
 size_t symbol_length_without_version(const char *symbol);
 

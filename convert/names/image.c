@@ -60,7 +60,7 @@ uint64_t image_entry_point(struct image *image)
 }
 
 /* Without section headers, only .eh_frame_hdr tells where .eh_frame starts, and nothing its end. */
-static struct image_section unwind_section_by_segment(struct elf_file *file, const char *name)
+static struct image_section unwind_section_by_segment(const struct elf_file *file, const char *name)
 {
     enum { INDEX_VERSION = 1, PC_RELATIVE_32_BITS = 0x1b };
     const struct elf_segment *segment = elf_file_segment(file, PT_GNU_EH_FRAME);

@@ -89,7 +89,7 @@ static struct elf_file *binary_of(const struct image_files *files)
     return local && !local->damage ? local : files->files[FILE_BUNDLED] ?: local;
 }
 
-static bool has_dwarf(struct elf_file *file)
+static bool has_dwarf(const struct elf_file *file)
 {
     return file && elf_file_section(file, ".debug_info");
 }
@@ -133,7 +133,7 @@ static struct elf_file *debug_file_of(struct image_files *files)
  * A debug file keeps its segments' addresses and loses their offsets. A mapping gives those back,
  * if it has the size of exactly one segment of code.
  */
-static bool place_debug_file(struct image_files *files, struct elf_file *debug_file)
+static bool place_debug_file(struct image_files *files, const struct elf_file *debug_file)
 {
     const struct tape_mapping *mapping = &files->recorded.mapping;
     const struct elf_segment *code = NULL;

@@ -26,5 +26,5 @@ void image_free(struct image *image);
 
 const struct image_symbols *image_symbols_of(struct image *image);
 
-/* Why the recorder left `path` out of the bundle, which may be NULL; or NULL if it did not say. */
-const char *omission_reason(const struct bundle *bundle, const char *path);
+/* NULL unless the recorder says why it left `path` out of the bundle, which may be NULL. */
+const struct bundle_omission *omission_of(const struct bundle *bundle, const char *path);

@@ -34,8 +34,20 @@ static char *path_of(const struct tape_mapping *mapping)
     return string_copy_n(path, strlen(path) - (ends_with(path, mark) ? strlen(mark) : 0));
 }
 
-static void identify(struct searcher *searcher, const struct tape_header *header,
-                     const struct bundled_file *bundled, const char *path, uint64_t time_ns,
+const struct bundle_omission *omission_of(const struct bundle *bundle, const char *path)
+{
+    size_t count = 0;
+    const struct bundle_omission *omissions = bundle ? bundle_omissions(bundle, &count) : NULL;
+    const struct bundle_omission *found = NULL;
+
+    for (size_t i = 0; i < count; i++)
+        if (same_string(omissions[i].path, path) && (!found || omissions[i].rewritten))
+            found = &omissions[i];
+    return found;
+}
+
+static void identify(const struct searcher *searcher, const struct tape_header *header,
+                     const struct bundle *bundle, const struct bundled_file *bundled, const char *path, uint64_t time_ns,
                      struct recorded_file *recorded)
 {
     const struct tape_mapping *mapping = &recorded->mapping;
@@ -46,10 +58,14 @@ static void identify(struct searcher *searcher, const struct tape_header *header
     if (bundled) {
         recorded->content_hash = buffer_bytes(&bundled->about.content_hash);
     } else if (!same_string(path, "[vdso]")) {
-        recorded->proof = searcher_proof(searcher, header, mapping, path, time_ns);
+        const struct bundle_omission *omission = omission_of(bundle, path);
+
+        if (!omission || !omission->rewritten)
+            recorded->proof = searcher_proof(searcher, header, mapping, path, time_ns);
     } else if (mapping->start > UINT32_MAX) { /* a 32-bit process has another vdso */
         recorded->build_id = header->vdso_build_id;
-        recorded->proof = searcher_is_same_boot(searcher, header) ? PROOF_TRUST : PROOF_NONE;
+        if (searcher_is_same_boot(searcher, header) || searcher_is_same_perf_host(searcher, header))
+            recorded->proof = PROOF_TRUST;
     }
 }
 
@@ -104,7 +120,7 @@ struct image *image_store_find(struct image_store *store, const struct tape_head
     struct recorded_file recorded = {.mapping = *mapping};
     char *path = path_of(mapping);
 
-    identify(store->context.searcher, header, bundled, path, time_ns, &recorded);
+    identify(store->context.searcher, header, bundle, bundled, path, time_ns, &recorded);
 
     uint32_t number = number_identity(store, header, &recorded, path);
 

@@ -14,7 +14,7 @@ static void add_mini_debug_info(struct image_symbols *symbols, struct elf_file *
     if (unpack_xz(elf_file_content_of(holder, ".gnu_debugdata"), &symbols->mini_debug_info))
         file = elf_file_from_bytes(holder->path, buffer_bytes(&symbols->mini_debug_info), &ignored);
     if (!file) {
-        holder->damage = "its .gnu_debugdata does not unpack";
+        elf_file_note_damage(holder, "its .gnu_debugdata does not unpack");
         return;
     }
 
@@ -61,7 +61,7 @@ void image_symbols_load(struct image_symbols *symbols, struct image_files *files
     plt_add_stubs(main_file, &symbols->functions, &symbols->stub_names, &symbols->stubs);
     symbol_table_finish(&symbols->stubs);
     if (go_module_find(&go, files) && !go_table_read(&symbols->go, &go))
-        go.holder->damage = "its Go table cannot be read";
+        elf_file_note_damage(go.holder, "its Go table cannot be read");
     image_files_report_damage(files);
 }
 

@@ -28,8 +28,10 @@ struct kernel {
     uint64_t anchor_address; /* at run time, or 0 */
     ARRAY(struct module) modules;
 
-    bool loaded;
-    struct kernel_symbols symbols;
+    bool same_boot;
+    bool loaded, local_loaded;
+    struct kernel_symbols bundled;
+    struct kernel_symbols local; /* from a kallsyms file here; read when the bundle fails */
     struct name_cache names;
     struct image *vmlinux; /* NULL unless it was found and placed */
     uint64_t shift;        /* from the addresses in `vmlinux` to those at run time */
@@ -71,6 +73,7 @@ struct kernel *kernel_new(struct image_store *store, const struct tape_header *h
 
     *kernel = (struct kernel){
         store, header, bundle, header->kernel_build_id, "_text", header->kernel_text};
+    kernel->same_boot = searcher_is_same_boot(store->context.searcher, header);
     for (size_t i = 0; i < mapping_count; i++)
         add_mapping(kernel, &mappings[i]);
     return kernel;
@@ -85,7 +88,8 @@ void kernel_free(struct kernel *kernel)
         image_free(module->image);
     }
     array_free(&kernel->modules);
-    kernel_symbols_free(&kernel->symbols);
+    kernel_symbols_free(&kernel->bundled);
+    kernel_symbols_free(&kernel->local);
     name_cache_free(&kernel->names);
     image_free(kernel->vmlinux);
     free(kernel);
@@ -102,33 +106,47 @@ static bool runs_here(const struct kernel *kernel)
     return same_build_id(&own, &kernel->build_id);
 }
 
-static void read_kallsyms(struct kernel *kernel, const char *path, bool same_boot)
+static bool is_empty(const struct kernel_symbols *symbols)
 {
-    struct kallsyms_fit fit = {same_boot, kernel->anchor, kernel->anchor_address};
+    return !symbols->functions.symbols.count;
+}
+
+static void read_kallsyms(struct kernel *kernel, const char *path, enum kallsyms_kinship kinship)
+{
+    struct kallsyms_fit fit = {kernel->anchor, kernel->anchor_address, kinship};
     struct buffer text = {0};
 
-    if (!kernel->symbols.functions.symbols.count && read_file_at(AT_FDCWD, path, GIB, &text)) {
-        kernel_symbols_free(&kernel->symbols);
-        kernel->symbols = (struct kernel_symbols){0};
-        kernel_symbols_add_kallsyms(&kernel->symbols, &text, &fit);
+    if (path && is_empty(&kernel->local) && read_file_at(AT_FDCWD, path, GIB, &text)) {
+        kernel_symbols_free(&kernel->local);
+        kernel_symbols_add_kallsyms(&kernel->local, &text, &fit);
         console_detail(kernel->store->context.console, KERNEL_NAME ": reading %s", path);
     }
     buffer_free(&text);
 }
 
-static void load_symbols(struct kernel *kernel)
+static const struct kernel_symbols *local_symbols(struct kernel *kernel)
 {
+    if (kernel->local_loaded)
+        return &kernel->local;
+
     struct searcher *searcher = kernel->store->context.searcher;
     char *cached = search_perf_cache_path(searcher, &kernel->build_id, "/kallsyms");
-    bool same_boot = searcher_is_same_boot(searcher, kernel->header);
 
-    if (kernel->bundle)
-        kernel_symbols_add_bundle(&kernel->symbols, kernel->bundle);
-    if (cached)
-        read_kallsyms(kernel, cached, false);
-    if (same_boot || runs_here(kernel))
-        read_kallsyms(kernel, "/proc/kallsyms", same_boot);
+    if (kernel->same_boot)
+        read_kallsyms(kernel, "/proc/kallsyms", KALLSYMS_SAME_BOOT);
+    else if (runs_here(kernel))
+        read_kallsyms(kernel, "/proc/kallsyms", KALLSYMS_SAME_BUILD);
+    else if (!kernel->build_id.size && searcher_is_same_perf_host(searcher, kernel->header))
+        read_kallsyms(kernel, "/proc/kallsyms", KALLSYMS_SAME_RELEASE);
+    read_kallsyms(kernel, cached, KALLSYMS_SAME_BUILD);
     free(cached);
+    kernel->local_loaded = true;
+    return &kernel->local;
+}
+
+static bool has_symbols(struct kernel *kernel)
+{
+    return !is_empty(&kernel->bundled) || !is_empty(local_symbols(kernel));
 }
 
 static struct image *new_optional_image(struct kernel *kernel, const struct build_id *build_id)
@@ -138,7 +156,7 @@ static struct image *new_optional_image(struct kernel *kernel, const struct buil
     image->files.optional = true;
     image->files.recorded.build_id = *build_id;
     /* A kernel's debug file is about a gigabyte: too much for lines alone. */
-    image->files.recorded.offline = kernel->symbols.functions.symbols.count > 0;
+    image->files.recorded.offline = has_symbols(kernel);
     return image;
 }
 
@@ -210,46 +228,71 @@ static bool describe_in_module(struct kernel *kernel, struct module *module, uin
     return describe_in_image(module->image, module->mapping->start, address, name);
 }
 
+/* Returns the image's name, or NULL if no symbol holds the address. */
+static const char *describe_by_symbol(struct kernel *kernel, const struct kernel_symbols *symbols,
+                                      uint64_t address, struct code_name *name)
+{
+    const struct symbol *symbol = symbol_table_at(&symbols->functions, address);
+    const struct symbol *owner = symbol_table_at(&symbols->modules, address);
+
+    if (!symbol)
+        return NULL;
+    code_name_reset(name);
+    name->start = symbol->start;
+    name->size = symbol->size;
+    name_cache_name_frame(&kernel->names, symbol->name, array_add(&name->frames));
+    return owner && owner->start == symbol->start ? owner->name : KERNEL_NAME;
+}
+
+/* Modules move from one boot to the next, and when they are loaded again. */
+static bool local_symbols_hold(struct kernel *kernel, const struct module *module, uint64_t address)
+{
+    const struct symbol_table *owners = &local_symbols(kernel)->modules;
+
+    if (!module)
+        return !symbol_table_at(owners, address) || (kernel->same_boot && is_empty(&kernel->bundled));
+
+    const struct symbol *first = symbol_table_at(owners, module->mapping->start);
+
+    return first && first->start == module->mapping->start && same_string(first->name, module->name);
+}
+
 const char *kernel_describe(struct kernel *kernel, uint64_t address, struct code_name *name)
 {
+    struct module *module = module_at(kernel, address);
+    const char *image_name;
+
     if (!kernel->loaded) {
-        load_symbols(kernel);
+        if (kernel->bundle)
+            kernel_symbols_add_bundle(&kernel->bundled, kernel->bundle);
         load_vmlinux(kernel);
         kernel->loaded = true;
     }
     if (kernel->vmlinux && describe_in_image(kernel->vmlinux, kernel->shift, address, name))
         return KERNEL_NAME;
-
-    const struct symbol *symbol = symbol_table_at(&kernel->symbols.functions, address);
-    const struct symbol *owner = symbol_table_at(&kernel->symbols.modules, address);
-    struct module *module = module_at(kernel, address);
-
-    if (module && !owner && describe_in_module(kernel, module, address, name))
+    if ((image_name = describe_by_symbol(kernel, &kernel->bundled, address, name)))
+        return image_name;
+    if (module && describe_in_module(kernel, module, address, name))
         return module->name;
+    if (local_symbols_hold(kernel, module, address) &&
+        (image_name = describe_by_symbol(kernel, &kernel->local, address, name)))
+        return image_name;
     code_name_reset(name);
-    if (symbol && (owner || !module)) {
-        name->start = symbol->start;
-        name->size = symbol->size;
-        name_cache_name_frame(&kernel->names, symbol->name, array_add(&name->frames));
-        return owner && owner->start == symbol->start ? owner->name : KERNEL_NAME;
-    }
-    name->unnamed = kernel->vmlinux || kernel->symbols.functions.symbols.count
-                        ? UNNAMED_NO_SYMBOL
-                        : UNNAMED_KERNEL_HIDDEN;
+    name->unnamed = kernel->vmlinux || has_symbols(kernel) ? UNNAMED_NO_SYMBOL : UNNAMED_KERNEL_HIDDEN;
     return module ? module->name : KERNEL_NAME;
 }
 
 char *kernel_advice(struct kernel *kernel)
 {
-    const char *reason = omission_reason(kernel->bundle, KERNEL_NAME);
+    const struct bundle_omission *omission = omission_of(kernel->bundle, KERNEL_NAME);
 
-    if (kernel->vmlinux || kernel->symbols.functions.symbols.count)
+    if (kernel->vmlinux || has_symbols(kernel))
         return string_copy("This code is in no symbol that was recorded: it is a module's, or the "
                            "kernel generated it.");
-    if (reason || !kernel->anchor_address)
+    if (omission || !kernel->anchor_address)
         return string_printf("The kernel's symbols were not recorded (%s): record as root, or with "
                              "kernel.kptr_restrict=0.",
-                             reason ?: "its addresses were hidden");
+                             omission ? omission->reason : "its addresses were hidden");
     return string_printf("The recording has no symbols of Linux %s: give its vmlinux with "
                          "--vmlinux, or convert as root on the recording host.",
                          or_empty(kernel->header->kernel_release));

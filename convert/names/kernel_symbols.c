@@ -1,7 +1,9 @@
 #include "convert/names/kernel_symbols.h"
 
 #include "format/support/text.h"
-#include "format/support/units.h"
+
+/* kallsyms has no sizes. This keeps a name from spreading over code that it does not list. */
+enum { MAX_FUNCTION_BYTES = 1 << 16 };
 
 static void add_function(struct kernel_symbols *symbols, struct symbol symbol, const char *module)
 {
@@ -60,10 +62,11 @@ static bool parse_line(char *line, struct kallsyms_line *parsed)
     return true;
 }
 
-/* Symbols that mark where a stretch of code ends. */
-static bool is_end_marker(const char *name)
+/* Other lines only end the function before them. BPF programs soon reuse each other's addresses. */
+static bool starts_function(const struct kallsyms_line *line)
 {
-    return same_string(name, "_etext") || same_string(name, "_einittext");
+    return strchr("tTwW", line->type) && !same_string(line->name, "_etext") &&
+           !same_string(line->name, "_einittext") && !same_string(line->module, "bpf");
 }
 
 void kernel_symbols_add_kallsyms(struct kernel_symbols *symbols, struct buffer *text,
@@ -86,18 +89,15 @@ void kernel_symbols_add_kallsyms(struct kernel_symbols *symbols, struct buffer *
     bool anchored = anchor_address && fit->anchor_address;
     uint64_t shift = anchored ? fit->anchor_address - anchor_address : 0;
 
-    array_each (line, &lines) {
-        /* The file has no sizes. The limit keeps a name from spreading over code that it omits. */
-        struct symbol symbol = {line->address + shift, 64 * KIB, line->name, .is_label = true};
-
-        if (!fit->same_boot && !anchored)
-            break;
-        if (*line->module && (!fit->same_boot || shift))
-            continue;
-        if (!strchr("tTwW", line->type) || is_end_marker(line->name))
-            symbol.size = 0; /* it only ends the function before it */
-        add_function(symbols, symbol, line->module);
-    }
+    if (fit->kinship != KALLSYMS_SAME_BOOT &&
+        (!anchored || (shift && fit->kinship == KALLSYMS_SAME_RELEASE)))
+        lines.count = 0;
+    array_each (line, &lines)
+        add_function(symbols,
+                     (struct symbol){line->address + (*line->module ? 0 : shift),
+                                     starts_function(line) ? MAX_FUNCTION_BYTES : 0, line->name,
+                                     .is_label = true},
+                     line->module);
     array_free(&lines);
     finish(symbols);
 }
@@ -108,4 +108,5 @@ void kernel_symbols_free(struct kernel_symbols *symbols)
     symbol_table_free(&symbols->modules);
     interner_free(&symbols->module_names);
     buffer_free(&symbols->text);
+    *symbols = (struct kernel_symbols){0};
 }

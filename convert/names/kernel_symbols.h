@@ -16,15 +16,22 @@ struct kernel_symbols {
 /* The bundle outlives the symbols. */
 void kernel_symbols_add_bundle(struct kernel_symbols *symbols, const struct bundle *bundle);
 
+enum kallsyms_kinship {
+        KALLSYMS_SAME_BOOT,
+        KALLSYMS_SAME_BUILD,   /* the kernel's own symbols are moved to match the anchor */
+        KALLSYMS_SAME_RELEASE, /* it is used only if the anchor matches as it is */
+};
+
 /* How a kallsyms file relates to the recorded kernel. */
 struct kallsyms_fit {
-    bool same_boot;     /* else modules are left out, and the rest is moved to match the anchor */
-    const char *anchor; /* a symbol, such as "_text" */
+    const char *anchor;      /* a symbol, such as "_text" */
     uint64_t anchor_address; /* in the recording, or 0 if that is unknown */
+    enum kallsyms_kinship kinship;
 };
 
 /* Takes over `text`, which is in the form of /proc/kallsyms. Hidden addresses give no symbols. */
 void kernel_symbols_add_kallsyms(struct kernel_symbols *symbols, struct buffer *text,
                                  const struct kallsyms_fit *fit);
 
+/* Leaves it empty. */
 void kernel_symbols_free(struct kernel_symbols *symbols);

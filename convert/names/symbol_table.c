@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "convert/names/demangle.h"
 #include "format/support/text.h"
 
 /* Real symbols nest two or three deep. The limit keeps a look-up quick in any file. */
@@ -39,7 +40,7 @@ static void sort_by_start(struct symbol_table *table)
 
 static size_t leading_underscores(const char *name)
 {
-    return strspn(name, "_");
+    return starts_with(name, GLIBC_ALIAS_PREFIX) ? SIZE_MAX : strspn(name, "_");
 }
 
 /*

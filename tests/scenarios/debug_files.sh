@@ -43,7 +43,7 @@ test_debuglink_file_is_used_only_if_it_is_of_this_build() {
         mkdir -p .debug
         mv program.debug .debug/linked.debug
         objcopy --add-gnu-debuglink=.debug/linked.debug program
-        profile ./program
+        profile --bundle none ./program
         expect_named program
 
         rm .debug/linked.debug
@@ -207,14 +207,15 @@ test_pipe_in_the_place_of_any_file_is_not_opened() {
 overwrite_section() {
     local offset
     offset=$(readelf -SW "$1" 2>/dev/null | sed 's/^[^]]*]//' | awk -v name="$2" '$1 == name { print $4 }')
-    printf '\377\376\375%.0s' {1..12} | dd of="$1" bs=1 seek=$((16#$offset)) conv=notrunc status=none
+    printf '\001\376\375%.0s' {1..200} | dd of="$1" bs=1 seek=$((16#$offset)) conv=notrunc status=none
 }
 
 test_damaged_debug_file_costs_only_its_own_names() {
     local place section
     build library.so names/library.c -shared -fPIC
     build_stripped program
-    profile sh -c "./program; $(build user names/library_user.c ./library.so && echo ./user)"
+    build user names/library_user.c ./library.so
+    profile sh -c './program; ./user'
     place=$(build_id_path symbols program)
 
     head -c 3000 program.debug >"$place"

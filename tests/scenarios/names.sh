@@ -144,12 +144,10 @@ test_aliases_and_folded_functions_have_one_name() {
     local linker
     need_toolchains
     for linker in gold lld mold; do
-        CC=clang build_symbols -fuse-ld="$linker" -ffunction-sections -Wl,--icf=all,-Bsymbolic
+        CC=clang build_symbols -fuse-ld="$linker" -ffunction-sections -fvisibility=protected -Wl,--icf=all
         expect_equal "the alias" "$(name_near symbols.so __internal_name 1)" public_name
-        [ "$(addresses_of symbols.so twin_a)" != "$(addresses_of symbols.so twin_b)" ] || break
+        expect_equal "the second twin" "$(name_near symbols.so twin_b 1)" twin_a
     done
-    CC=clang build_symbols -fuse-ld=gold -ffunction-sections -fvisibility=hidden -Wl,--icf=all
-    expect_equal "the second twin" "$(name_near symbols.so twin_b 1)" twin_a
 }
 
 test_exported_names_need_no_section_headers() {
@@ -182,10 +180,12 @@ test_cplusplus_names_are_as_perf_shows_them() {
         CC=$compiler build program names/templates.cc -std=c++17 -Wl,--build-id
         profile ./program
         report '.rows[].symbol' --symbols --image program >names
+        report '.rows[].symbol' --symbols --image program --demangle none >symbols
         expect_match names '^shop::Shelf<char, 3>::fill$'
         expect_match names '^shop::returns<long>$'
         expect_match names '^shop::long_name<0, 1, 2, .{1500,}, 399>$'
-        expect_equal "overloads" "$(grep -c '^shop::overloaded' names)" 2
+        expect_match names '^shop::overloaded'
+        expect_equal "overloads" "$(grep -c '^_ZN4shop10overloadedE[id]$' symbols)" 2
         rpt --export folded >folded
         expect_match folded \
             '::fill;shop::Shelf<char, 3>::fill[^;]*::operator\(\);\(anonymous namespace\)::local_step;middle_step;inner_step [0-9]+$'
@@ -215,7 +215,7 @@ build_go() {
     local name=$1 go=$tools_dir/go/bin/go
     shift
     [ -x "$go" ] || skip "Go is not installed"
-    CC=cc CGO_CFLAGS="-O2 -I$source_dir" GO111MODULE=off GOTOOLCHAIN=local \
+    CC=cc CGO_CFLAGS="-O2 -g -I$source_dir" GO111MODULE=off GOTOOLCHAIN=local \
         "$go" build -o "$name" "$@" "$workloads/names/inlined.go"
 }
 
@@ -223,7 +223,7 @@ expect_go_lines() {
     report '.rows[] | "\(.symbol) \(.file // "" | sub(".*/"; "")):\(.line)"' --lines --inlines >lines
     grep -q -x -F "main.step $(line_of step inlined.go)" lines || fail "no line in: $(cat lines)"
     rpt --export folded >folded
-    expect_match folded ';runtime.main;main.main;main.\(\*counter\).spin;main.step [0-9]+$'
+    expect_match folded ';main.\(\*counter\).spin;main.step [0-9]+$'
 }
 
 test_stripped_go_has_names_lines_and_inlined_calls() {

@@ -40,7 +40,7 @@ struct debug_info {
     struct line_rows rows;
 };
 
-static uint64_t lowest_code_address(struct elf_file *file)
+static uint64_t lowest_code_address(const struct elf_file *file)
 {
     uint64_t lowest = UINT64_MAX;
 
@@ -60,13 +60,13 @@ static void index_units(struct debug_info *info)
 
     while ((status = dwarf_get_units(info->reader.dwarf, cu, &cu, NULL, NULL, &root, NULL)) == 0) {
         if (!root.cu || dwarf_tag(&root) == DW_TAG_invalid)
-            info->file->damage = damaged_dwarf;
+            elf_file_note_damage(info->file, damaged_dwarf);
         else if (die_add_ranges(&root, &bounds, &info->unit_by_address,
                                 (uint32_t)info->units.count + 1))
             array_push(&info->units, (struct unit){root});
     }
     if (status < 0)
-        info->file->damage = damaged_dwarf;
+        elf_file_note_damage(info->file, damaged_dwarf);
     range_map_finish(&info->unit_by_address);
 }
 
@@ -95,7 +95,7 @@ struct debug_info *debug_info_open(struct image_files *files, const struct image
                                 .built_s = image_files_modified_s(files),
                                 .split_finder = {files, &info->reader.sections}};
     if (!open_reader(&info->reader, file)) {
-        file->damage = file->damage ?: damaged_dwarf;
+        elf_file_note_damage(file, damaged_dwarf);
         return info;
     }
     info->shared_file = image_files_open_shared(files, file);
@@ -148,7 +148,7 @@ static struct line_table *line_table_of(struct debug_info *info, Dwarf_CU *cu)
         table = line_table_open(&reader->sections, die_number(&root, DW_AT_stmt_list),
                                 or_empty(die_string(&root, DW_AT_comp_dir)));
         if (!table)
-            info->file->damage = damaged_dwarf;
+            elf_file_note_damage(info->file, damaged_dwarf);
     }
     array_push(&info->line_tables, table);
     id_map_set(&info->line_table_by_unit, (uintptr_t)cu, 0, (uint32_t)info->line_tables.count);
@@ -324,6 +324,8 @@ void debug_info_describe(struct debug_info *info, uint64_t address, struct code_
         unit->lines ? line_table_row_at(unit->lines, info->code_start, address, &info->rows) : NULL;
     struct unit_function *found = unit_function_at(&unit->functions, address);
 
+    if (unit->functions.damaged && !unit->split)
+        elf_file_note_damage(info->file, damaged_dwarf);
     if (row) {
         place.file = file_numbered(info, unit->lines, row->file);
         place.line = row->line;

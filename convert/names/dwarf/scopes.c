@@ -69,6 +69,7 @@ static void find_functions(struct unit_functions *unit, Dwarf_Die *parent, unsig
          more = die_next_sibling(&die)) {
         int tag = dwarf_tag(&die);
 
+        unit->damaged |= tag == DW_TAG_invalid;
         if (tag == DW_TAG_subprogram)
             add_function(unit, &die);
         if (depth < DIE_MAX_DEPTH && may_hold_functions(unit, tag))

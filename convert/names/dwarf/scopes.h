@@ -28,6 +28,7 @@ struct unit_functions {
     ARRAY(struct unit_function) functions;
     struct range_map by_address;
     struct id_map by_origin;
+    bool damaged;
 };
 
 void unit_functions_free(struct unit_functions *unit);

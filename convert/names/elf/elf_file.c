@@ -37,11 +37,17 @@ void unmap_file(struct bytes bytes)
         munmap((void *)bytes.data, bytes.size);
 }
 
+void elf_file_note_damage(struct elf_file *file, const char *fault)
+{
+    if (!file->damage)
+        file->damage = fault;
+}
+
 struct header_table {
     uint64_t offset, entry_size, count;
 };
 
-static struct cursor table_entry(struct elf_file *file, const struct header_table *table,
+static struct cursor table_entry(const struct elf_file *file, const struct header_table *table,
                                  uint64_t index)
 {
     struct bytes entries = bytes_from(file->bytes, table->offset);
@@ -68,7 +74,7 @@ static void read_segments(struct elf_file *file, const struct header_table *tabl
             segment.flags = cursor_u32(&entry);
         segment.alignment = cursor_number(&entry, word);
         if (entry.failed) {
-            file->damage = cut_short;
+            elf_file_note_damage(file, cut_short);
             return;
         }
         array_push(&file->segments, segment);
@@ -95,7 +101,7 @@ static bool read_section(struct elf_file *file, struct cursor entry, struct byte
         section->stored = bytes_slice(file->bytes, offset, section->size);
     if (entry.failed || (section->type != SHT_NOBITS && section->type != SHT_NULL &&
                          section->stored.size != section->size))
-        file->damage = cut_short;
+        elf_file_note_damage(file, cut_short);
     return !entry.failed;
 }
 
@@ -236,7 +242,7 @@ static bool is_gnu_compressed(const struct elf_section *section)
     return starts_with(section->name, ".zdebug_");
 }
 
-struct elf_section *elf_file_section(struct elf_file *file, const char *name)
+struct elf_section *elf_file_section(const struct elf_file *file, const char *name)
 {
     array_each (section, &file->sections)
         if (section->stored.size &&
@@ -246,7 +252,7 @@ struct elf_section *elf_file_section(struct elf_file *file, const char *name)
     return NULL;
 }
 
-struct elf_section *elf_file_section_of_type(struct elf_file *file, uint32_t type)
+struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type)
 {
     array_each (section, &file->sections)
         if (section->stored.size && section->type == type)
@@ -254,12 +260,12 @@ struct elf_section *elf_file_section_of_type(struct elf_file *file, uint32_t typ
     return NULL;
 }
 
-struct elf_section *elf_file_section_at(struct elf_file *file, uint64_t index)
+struct elf_section *elf_file_section_at(const struct elf_file *file, uint64_t index)
 {
     return index < file->sections.count ? &file->sections.items[index] : NULL;
 }
 
-static bool unpack_section(struct elf_file *file, struct elf_section *section)
+static bool unpack_section(const struct elf_file *file, struct elf_section *section)
 {
     struct cursor cursor = cursor_over(section->stored);
     uint32_t method = UNPACK_ZLIB;
@@ -285,7 +291,7 @@ struct bytes elf_file_content(struct elf_file *file, struct elf_section *section
         return section->stored;
     pthread_mutex_lock(&file->unpacking);
     if (!section->unpacked.data && !unpack_section(file, section))
-        file->damage = "a compressed section does not unpack";
+        elf_file_note_damage(file, "a compressed section does not unpack");
 
     struct bytes content = buffer_bytes(&section->unpacked);
 
@@ -306,7 +312,7 @@ void elf_file_drop_content(struct elf_file *file, const char *name)
         buffer_free(&section->unpacked);
 }
 
-const struct elf_segment *elf_file_segment(struct elf_file *file, uint32_t type)
+const struct elf_segment *elf_file_segment(const struct elf_file *file, uint32_t type)
 {
     array_each (segment, &file->segments)
         if (segment->type == type)
@@ -314,7 +320,7 @@ const struct elf_segment *elf_file_segment(struct elf_file *file, uint32_t type)
     return NULL;
 }
 
-struct bytes elf_file_bytes_at(struct elf_file *file, uint64_t address)
+struct bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address)
 {
     /* A debug file or a reduced one has segments that promise bytes which it does not hold. */
     array_each (section, &file->sections)
@@ -332,7 +338,7 @@ struct bytes elf_file_bytes_at(struct elf_file *file, uint64_t address)
     return (struct bytes){0};
 }
 
-bool elf_file_address_of(struct elf_file *file, uint64_t offset, uint64_t *address)
+bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address)
 {
     bool found = false;
 

@@ -50,10 +50,13 @@ struct elf_file *elf_file_open(const char *path, struct error *err);
 struct elf_file *elf_file_from_bytes(const char *path, struct bytes bytes, struct error *err);
 void elf_file_close(struct elf_file *file);
 
+/* `fault` is a literal. Only the first is kept, as later ones tend to follow from it. */
+void elf_file_note_damage(struct elf_file *file, const char *fault);
+
 /* The first section of that name or type that has content, or NULL. Finds .zdebug_* too. */
-struct elf_section *elf_file_section(struct elf_file *file, const char *name);
-struct elf_section *elf_file_section_of_type(struct elf_file *file, uint32_t type);
-struct elf_section *elf_file_section_at(struct elf_file *file, uint64_t index);
+struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
+struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
+struct elf_section *elf_file_section_at(const struct elf_file *file, uint64_t index);
 
 /* Uncompressed. `section` may be NULL. */
 struct bytes elf_file_content(struct elf_file *file, struct elf_section *section);
@@ -61,12 +64,12 @@ struct bytes elf_file_content_of(struct elf_file *file, const char *name);
 /* Frees the memory behind a compressed section's content. */
 void elf_file_drop_content(struct elf_file *file, const char *name);
 
-const struct elf_segment *elf_file_segment(struct elf_file *file, uint32_t type);
+const struct elf_segment *elf_file_segment(const struct elf_file *file, uint32_t type);
 /* What the file holds from `address` to the end of that section, or segment if it has no sections.
  */
-struct bytes elf_file_bytes_at(struct elf_file *file, uint64_t address);
+struct bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address);
 /* The address of a file offset in an executable mapping. False if no segment holds it. */
-bool elf_file_address_of(struct elf_file *file, uint64_t offset, uint64_t *address);
+bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
 
 /* The GNU build id in a run of notes. */
 struct build_id elf_notes_build_id(struct bytes notes, uint64_t alignment);

@@ -4,12 +4,12 @@
 
 enum { VERSION_HIDDEN = 0x8000 };
 
-static size_t entry_size(struct elf_file *file)
+static size_t entry_size(const struct elf_file *file)
 {
     return file->word_size == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
 }
 
-uint64_t elf_dynamic_value(struct elf_file *file, uint64_t tag)
+uint64_t elf_dynamic_value(const struct elf_file *file, uint64_t tag)
 {
     const struct elf_segment *dynamic = elf_file_segment(file, PT_DYNAMIC);
     struct cursor cursor =
@@ -24,7 +24,7 @@ uint64_t elf_dynamic_value(struct elf_file *file, uint64_t tag)
     return 0;
 }
 
-static struct bytes dynamic_table(struct elf_file *file, uint64_t tag)
+static struct bytes dynamic_table(const struct elf_file *file, uint64_t tag)
 {
     uint64_t address = elf_dynamic_value(file, tag);
 
@@ -32,7 +32,7 @@ static struct bytes dynamic_table(struct elf_file *file, uint64_t tag)
 }
 
 /* Only the hash tables tell the number of symbols: GNU's, by where its last chain ends. */
-static uint64_t count_dynamic_symbols(struct elf_file *file)
+static uint64_t count_dynamic_symbols(const struct elf_file *file)
 {
     struct cursor hash = cursor_over(dynamic_table(file, DT_HASH));
 
@@ -106,7 +106,7 @@ uint64_t elf_symbols_address_of(const struct elf_symbols *symbols, const char *n
 }
 
 /* The bytes from the symbol to the end of its section; 0 if it is not in code. */
-static uint64_t code_left(struct elf_file *file, const Elf64_Sym *entry)
+static uint64_t code_left(const struct elf_file *file, const Elf64_Sym *entry)
 {
     const struct elf_section *section = elf_file_section_at(file, entry->st_shndx);
 

@@ -21,4 +21,4 @@ uint64_t elf_symbols_address_of(const struct elf_symbols *symbols, const char *n
 void elf_symbols_add_functions(const struct elf_symbols *symbols, struct symbol_table *table);
 
 /* The value of a tag in the dynamic segment, or 0. */
-uint64_t elf_dynamic_value(struct elf_file *file, uint64_t tag);
+uint64_t elf_dynamic_value(const struct elf_file *file, uint64_t tag);

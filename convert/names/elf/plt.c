@@ -93,6 +93,16 @@ static void find_stubs(struct plt *plt, const struct elf_section *section)
     }
 }
 
+/* mold counts from .got, and other linkers from .got.plt. Its PLT starts in a way of its own. */
+static uint64_t find_x86_got(struct elf_file *file)
+{
+    struct cursor code = cursor_over(elf_file_content_of(file, ".plt"));
+
+    if (skip_if(&code, "\xf3\x0f\x1e\xfb\x51\x8d\x8b")) /* endbr32; push %ecx; lea offset(%ebx) */
+        return elf_dynamic_value(file, DT_PLTGOT) + sizeof(uint32_t) - cursor_u32(&code);
+    return elf_dynamic_value(file, DT_PLTGOT);
+}
+
 static int compare_slots(const void *a, const void *b)
 {
     return COMPARE(((const struct stub *)a)->slot, ((const struct stub *)b)->slot);
@@ -142,7 +152,7 @@ static void name_stubs(const struct plt *plt, const struct symbol_table *functio
 void plt_add_stubs(struct elf_file *file, const struct symbol_table *functions,
                    struct interner *names, struct symbol_table *stubs)
 {
-    struct plt plt = {.file = file, .got = elf_dynamic_value(file, DT_PLTGOT)};
+    struct plt plt = {.file = file, .got = find_x86_got(file)};
 
     for (size_t i = 0; i < COUNT_OF(machines); i++)
         if (machines[i].machine == file->machine)

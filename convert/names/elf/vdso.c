@@ -3,7 +3,7 @@
 #include "format/support/text.h"
 
 /* 0 unless the function is one jump, perhaps after an endbr64. */
-static uint64_t jump_target(struct elf_file *file, const struct symbol *symbol)
+static uint64_t jump_target(const struct elf_file *file, const struct symbol *symbol)
 {
     enum { NEAR_JUMP = 0xe9, SHORT_JUMP = 0xeb, ENDBR_BYTES = 4, MAX_JUMP_BYTES = 5 };
     struct cursor code =
@@ -21,7 +21,7 @@ static uint64_t jump_target(struct elf_file *file, const struct symbol *symbol)
 }
 
 /* From .eh_frame_hdr, which pairs the start of each function with its entry in .eh_frame. */
-static uint64_t size_of_function(struct elf_file *file, uint64_t start)
+static uint64_t size_of_function(const struct elf_file *file, uint64_t start)
 {
     enum { USUAL_ENCODINGS = 0x3b031b01 };
     const struct elf_section *index = elf_file_section(file, ".eh_frame_hdr");
@@ -44,7 +44,7 @@ static uint64_t size_of_function(struct elf_file *file, uint64_t start)
     return 0;
 }
 
-void vdso_name_bodies(struct elf_file *file, struct symbol_table *functions)
+void vdso_name_bodies(const struct elf_file *file, struct symbol_table *functions)
 {
     enum { MAX_VDSO_BYTES = 1 << 16 };
     struct symbol_table bodies = {0};

@@ -8,4 +8,4 @@
  * In many x86-64 kernels, __vdso_clock_gettime is a single jump to a body whose symbol was
  * stripped. This gives the body the entry point's name. `functions` is finished before and after.
  */
-void vdso_name_bodies(struct elf_file *file, struct symbol_table *functions);
+void vdso_name_bodies(const struct elf_file *file, struct symbol_table *functions);

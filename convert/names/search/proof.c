@@ -20,7 +20,7 @@ static bool is_padded_form(const struct build_id *padded, const struct build_id 
     return same_build_id(padded, &widened);
 }
 
-bool prove_build_id(struct elf_file *file, const struct build_id *build_id, struct error *err)
+bool prove_build_id(const struct elf_file *file, const struct build_id *build_id, struct error *err)
 {
     if (same_build_id(&file->build_id, build_id) || is_padded_form(build_id, &file->build_id))
         return true;
@@ -29,7 +29,7 @@ bool prove_build_id(struct elf_file *file, const struct build_id *build_id, stru
                 format_build_id(build_id).text);
 }
 
-static bool has_content(struct elf_file *file, struct bytes wanted_hash)
+static bool has_content(const struct elf_file *file, struct bytes wanted_hash)
 {
     struct content_hasher hasher = {0};
     struct buffer hash = {0};
@@ -44,7 +44,7 @@ static bool has_content(struct elf_file *file, struct bytes wanted_hash)
 }
 
 /* On btrfs and overlayfs a mapping has another device than stat() gives, so ask about a mapping. */
-static bool is_mapped_as(struct elf_file *file, const struct tape_mapping *mapping)
+static bool is_mapped_as(const struct elf_file *file, const struct tape_mapping *mapping)
 {
     struct buffer maps = {0};
     char *start = string_printf("\n%08" PRIxPTR "-", (uintptr_t)file->bytes.data);
@@ -61,14 +61,14 @@ static bool is_mapped_as(struct elf_file *file, const struct tape_mapping *mappi
     return same;
 }
 
-static bool has_inode(struct elf_file *file, const struct tape_mapping *mapping)
+static bool has_inode(const struct elf_file *file, const struct tape_mapping *mapping)
 {
     return (file->status.st_dev == makedev(mapping->major, mapping->minor) &&
             file->status.st_ino == mapping->inode) ||
            is_mapped_as(file, mapping);
 }
 
-bool prove_recorded(struct elf_file *file, const struct recorded_file *recorded, struct error *err)
+bool prove_recorded(const struct elf_file *file, const struct recorded_file *recorded, struct error *err)
 {
     if (recorded->build_id.size)
         return prove_build_id(file, &recorded->build_id, err);

@@ -58,17 +58,23 @@ void searcher_free(struct searcher *searcher)
     free(searcher);
 }
 
-bool searcher_is_same_boot(struct searcher *searcher, const struct tape_header *header)
+bool searcher_is_same_boot(const struct searcher *searcher, const struct tape_header *header)
 {
     return searcher->boot_id.size &&
            bytes_equal(buffer_bytes(&searcher->boot_id), string_bytes(or_empty(header->boot_id)));
 }
 
-enum file_proof searcher_proof(struct searcher *searcher, const struct tape_header *header,
+bool searcher_is_same_perf_host(const struct searcher *searcher, const struct tape_header *header)
+{
+    return recorded_by_perf(header) && same_string(or_empty(header->host), searcher->host.nodename) &&
+           same_string(or_empty(header->kernel_release), searcher->host.release);
+}
+
+enum file_proof searcher_proof(const struct searcher *searcher, const struct tape_header *header,
                                const struct tape_mapping *mapping, const char *path,
                                uint64_t time_ns)
 {
-    if (!starts_with(or_empty(header->recorder), "perf"))
+    if (!recorded_by_perf(header))
         return searcher_is_same_boot(searcher, header) && unchanged_since(path, header, time_ns)
                    ? PROOF_INODE
                    : PROOF_NONE;
@@ -80,8 +86,7 @@ enum file_proof searcher_proof(struct searcher *searcher, const struct tape_head
         return PROOF_NONE;
     if (mapping->inode)
         return PROOF_INODE;
-    return same_string(or_empty(header->kernel_release), searcher->host.release) ? PROOF_TRUST
-                                                                                 : PROOF_NONE;
+    return searcher_is_same_perf_host(searcher, header) ? PROOF_TRUST : PROOF_NONE;
 }
 
 struct build_id_text format_build_id(const struct build_id *build_id)
@@ -100,7 +105,7 @@ static char *build_id_path(const char *folder, const struct build_id *build_id, 
     return string_printf("%s/.build-id/%.2s/%s%s", folder, hex.text, hex.text + 2, ending);
 }
 
-char *search_perf_cache_path(struct searcher *searcher, const struct build_id *build_id,
+char *search_perf_cache_path(const struct searcher *searcher, const struct build_id *build_id,
                              const char *kind)
 {
     if (!searcher->places->build_id_cache || !build_id->size)
@@ -122,7 +127,7 @@ struct hunt {
     const struct recorded_file *recorded;
     struct search_result *result;
     /* Fills `err` only if the file is worth a warning. */
-    enum fitness (*judge)(const struct hunt *hunt, struct elf_file *file, struct error *err);
+    enum fitness (*judge)(const struct hunt *hunt, const struct elf_file *file, struct error *err);
     enum fitness best;
     const char *link; /* from .gnu_debuglink, or "" */
     uint32_t link_checksum;
@@ -200,7 +205,7 @@ static void try_last_resorts(struct hunt *hunt, enum download_kind kind)
                                         path_base_name(recorded->paths.items[0])));
 }
 
-static enum fitness judge_binary(const struct hunt *hunt, struct elf_file *file, struct error *err)
+static enum fitness judge_binary(const struct hunt *hunt, const struct elf_file *file, struct error *err)
 {
     /* Without its code it is a debug file, whose program headers are not the original's. */
     bool has_code = !file->sections.count;
@@ -237,7 +242,7 @@ void search_binary(struct searcher *searcher, const struct recorded_file *record
     try_last_resorts(&hunt, DOWNLOAD_BINARY);
 }
 
-static enum fitness judge_debug_file(const struct hunt *hunt, struct elf_file *file,
+static enum fitness judge_debug_file(const struct hunt *hunt, const struct elf_file *file,
                                      struct error *err)
 {
     const struct build_id *build_id = &hunt->recorded->build_id;
@@ -310,7 +315,7 @@ void search_debug_file(struct searcher *searcher, const struct recorded_file *re
     try_last_resorts(&hunt, DOWNLOAD_DEBUG_FILE);
 }
 
-void search_list_places(struct searcher *searcher, const char *path, const char *near,
+void search_list_places(const struct searcher *searcher, const char *path, const char *near,
                         string_array *places)
 {
     const char *name = path_base_name(path);
@@ -327,7 +332,7 @@ void search_list_places(struct searcher *searcher, const char *path, const char 
     }
 }
 
-static enum fitness judge_shared_file(const struct hunt *hunt, struct elf_file *file,
+static enum fitness judge_shared_file(const struct hunt *hunt, const struct elf_file *file,
                                       struct error *err)
 {
     return prove_build_id(file, &hunt->recorded->build_id, err) ? FIT : UNFIT;

@@ -6,6 +6,7 @@
 
 #include "convert/names/elf/elf_file.h"
 #include "convert/names/image.h"
+#include "format/support/text.h"
 
 /* How a file without a build id may be shown to be the one that was mapped. */
 enum file_proof {
@@ -38,9 +39,11 @@ struct searcher;
 struct searcher *searcher_new(const struct image_search *places, const struct console *console);
 void searcher_free(struct searcher *searcher);
 
-bool searcher_is_same_boot(struct searcher *searcher, const struct tape_header *header);
+bool searcher_is_same_boot(const struct searcher *searcher, const struct tape_header *header);
+/* perf.data has no boot id. This says that its host has this one's name and kernel release. */
+bool searcher_is_same_perf_host(const struct searcher *searcher, const struct tape_header *header);
 /* For a mapping without a build id that existed at `time_ns`, whose file is `path`. */
-enum file_proof searcher_proof(struct searcher *searcher, const struct tape_header *header,
+enum file_proof searcher_proof(const struct searcher *searcher, const struct tape_header *header,
                                const struct tape_mapping *mapping, const char *path,
                                uint64_t time_ns);
 
@@ -55,10 +58,10 @@ void search_shared_file(struct searcher *searcher, struct elf_file *debug_file, 
                         const struct build_id *build_id, struct search_result *result);
 
 /* Appends the places of a .dwo or .dwp file that was made at `path`, for a binary at `near`. */
-void search_list_places(struct searcher *searcher, const char *path, const char *near,
+void search_list_places(const struct searcher *searcher, const char *path, const char *near,
                         string_array *places);
 /* Where perf keeps the file `kind` of a build; NULL if it has no cache. The caller frees it. */
-char *search_perf_cache_path(struct searcher *searcher, const struct build_id *build_id,
+char *search_perf_cache_path(const struct searcher *searcher, const struct build_id *build_id,
                              const char *kind);
 
 struct build_id_text {
@@ -66,6 +69,11 @@ struct build_id_text {
 };
 
 struct build_id_text format_build_id(const struct build_id *build_id);
+
+static inline bool recorded_by_perf(const struct tape_header *header)
+{
+    return starts_with(or_empty(header->recorder), "perf");
+}
 
 static inline bool same_build_id(const struct build_id *a, const struct build_id *b)
 {

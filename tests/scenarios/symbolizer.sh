@@ -1,0 +1,47 @@
+#!/bin/bash
+# Functions, lines and inline chains of large real programs, against llvm-symbolizer's.
+# shellcheck source=names.bash
+. "$(dirname "$0")/names.bash"
+
+# compare FILE FILE_WITH_SYMBOLS: 10,000 addresses, evenly spread over its code.
+compare() {
+    local start size
+    need llvm-symbolizer
+    readelf -S "$2" >sections 2>/dev/null || skip "$1 has no debug file here"
+    grep -q debug_info sections || skip "$1 has no DWARF here"
+    read -r start size < <(readelf -SW "$1" | sed 's/^[^]]*]//' | awk '$1 == ".text" { print $3, $5 }')
+    awk -v start=$((16#$start)) -v size=$((16#$size)) \
+        'BEGIN { for (i = 0; i < 10000; i++) printf "0x%x\n", start + int(size * i / 10000) }' >addresses
+    describe "$1" <addresses >ours
+    llvm-symbolizer --output-style=JSON --no-demangle --obj="$1" <addresses >theirs
+    nm "$2" >symbols
+    jq -r -n --rawfile ours ours --rawfile symbols symbols \
+        -f "$source_dir/tests/scenarios/symbolizer.jq" theirs >differences
+    cut -f 1 differences | sort | uniq -c
+    expect_no_match differences '^UNEXPLAINED'
+    expect_between "addresses with equal answers" "$(grep -c '^equal' differences)" 5000 10000
+    expect_between "addresses in inlined code" "$(awk -F '\t' 'NF > 4' ours | wc -l)" 1000 10000
+}
+
+test_libc_is_described_as_llvm_symbolizer_does() {
+    local libc id
+    libc=$(realpath "$(cc -print-file-name=libc.so.6)")
+    id=$(build_id_of "$libc")
+    compare "$libc" "/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug"
+}
+
+# gcc's sanitizer runtime is a megabyte of optimized C++, and Debian does not strip it.
+test_large_cplusplus_library_is_described_as_llvm_symbolizer_does() {
+    local library
+    need gcc
+    library=$(realpath "$(gcc -print-file-name=libasan.so)")
+    compare "$library" "$library"
+}
+
+test_templates_from_clang_are_described_as_llvm_symbolizer_does() {
+    need clang++
+    CC=clang++ build program names/templates.cc -std=c++17 -Wl,--build-id
+    compare program program
+}
+
+run_tests "$@"
