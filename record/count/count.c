@@ -31,6 +31,8 @@ static bool check_targets(const struct count_request *request, const struct targ
     bool on_cpus = target->system_wide || target->cgroup || request->cpus.count;
     int targets = (target->pids.count > 0) + (request->tids.count > 0) + (target->cgroup != NULL) +
                   (target->system_wide || (request->cpus.count && !target->cgroup));
+    struct error not_a_number;
+    uint64_t period;
 
     if (targets > 1)
         return fail_usage(err, "give only one of --pid, --thread-list, --cgroup, and --system-wide "
@@ -38,6 +40,10 @@ static bool check_targets(const struct count_request *request, const struct targ
     if (!targets && !target->command.count)
         return fail_usage(err, "nothing to count: give a command, --pid, --thread-list, --cgroup, "
                                "--cpu-list or --system-wide");
+    if (target->command.count && parse_number(target->command.items[0], &period, &not_a_number)) {
+        error_set(err, 0, true, "--count takes no value");
+        return fail_advice(err, "for a sample at every Nth event, as in perf, write --period N.");
+    }
     if (request->by_cpu && !on_cpus)
         return fail_usage(err, "--separate-cpu needs --system-wide, --cpu-list or --cgroup");
     if (request->by_thread && !target->pids.count && !request->tids.count)

@@ -14,5 +14,5 @@ void counters_close(struct counters *counters);
 /* Does what is needed between readings, and returns how soon to call it again. */
 uint64_t counters_tend(struct counters *counters);
 
-/* What was counted since the last reading, by place and then by event. Lasts until the next. */
+/* What was counted since the last reading, for each place and event. Lasts until the next. */
 const total_array *counters_read(struct counters *counters);

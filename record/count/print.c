@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "format/generic_event.h"
 #include "format/support/text.h"
 
 static bool counts_time(const struct event *event)
@@ -73,6 +74,48 @@ static void put_csv_field(struct buffer *out, const char *text)
     buffer_put_u8(out, ',');
 }
 
+/* The ratios that people work out from pairs of hardware events. */
+static const struct ratio {
+    uint64_t part, whole;
+    double factor;
+    const char *text;
+} ratios[] = {
+    {PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CPU_CYCLES, 1, " a cycle"},
+    {PERF_COUNT_HW_BRANCH_MISSES, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 100, "% of branches"},
+    {PERF_COUNT_HW_CACHE_MISSES, PERF_COUNT_HW_CACHE_REFERENCES, 100, "% of references"},
+};
+
+static bool is_hardware(const struct total *total, uint64_t config)
+{
+    return total->event->attr.type == PERF_TYPE_HARDWARE &&
+           (uint32_t)total->event->attr.config == config && total_estimate(total);
+}
+
+static bool same_scope(const struct total *a, const struct total *b)
+{
+    const struct event *first = a->event, *second = b->event;
+
+    return a->place == b->place && first->attr.exclude_user == second->attr.exclude_user &&
+           first->attr.exclude_kernel == second->attr.exclude_kernel &&
+           first->attr.config >> CONFIG_PMU_SHIFT == second->attr.config >> CONFIG_PMU_SHIFT;
+}
+
+static void print_ratio(const total_array *totals, const struct total *part, struct buffer *out)
+{
+    for (const struct ratio *ratio = ratios; ratio < ratios + COUNT_OF(ratios); ratio++) {
+        if (!is_hardware(part, ratio->part))
+            continue;
+        array_each (whole, totals) {
+            if (is_hardware(whole, ratio->whole) && same_scope(part, whole)) {
+                double value = (double)total_estimate(part) / (double)total_estimate(whole);
+
+                buffer_printf(out, "  %.2f%s", value * ratio->factor, ratio->text);
+                return;
+            }
+        }
+    }
+}
+
 static void print_text_row(const struct count_report *report, const struct total *total,
                            int name_columns, struct buffer *out)
 {
@@ -88,6 +131,7 @@ static void print_text_row(const struct count_report *report, const struct total
         buffer_printf(out, "  %15.3f CPUs", rate / (double)NS_PER_S);
     else
         buffer_printf(out, "  %15s a second", format_count((uint64_t)MIN(rate + 0.5, 1e18)).text);
+    print_ratio(report->totals, total, out);
     if (total_share_counted(total) < 0.9995)
         buffer_printf(out, "  (scaled up from %.1f%% of the time)",
                       100 * total_share_counted(total));

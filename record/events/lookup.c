@@ -200,9 +200,13 @@ bool event_look_up(const struct event_host *host, const struct event_spec *spec,
 {
     static event_finder *const finders[] = {find_by_terms, find_generic, find_tracepoint,
                                             find_in_any_pmu, find_native};
-    struct lookup lookup = {host, spec, pmus_load(host), found};
+    struct lookup lookup = {host, spec, .found = found};
+    struct perf_event_attr attr;
     bool ok = true;
 
+    /* A server has hundreds of PMUs, and the default event should not wait for them. */
+    if (!generic_event_find(spec->name, &attr) || attr.type != PERF_TYPE_SOFTWARE)
+        lookup.pmus = pmus_load(host);
     for (size_t i = 0; ok && !found->count && i < COUNT_OF(finders); i++)
         ok = finders[i](&lookup, err) || fail_context(err, "event %s", spec->label);
     ok = ok && (found->count || fail_not_found(&lookup, err));

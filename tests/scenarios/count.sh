@@ -167,6 +167,8 @@ test_mistakes_are_refused_with_the_way_out() {
     need_sampling
     expect_status 2 rec --interval 1s true
     expect_match err 'only with --count'
+    expect_status 2 rec --count 1000 true
+    expect_match err 'write --period N'
     expect_status 2 rec --count --separate-cpu true
     expect_match err 'needs --system-wide'
     expect_status 1 rec --count --cpu-list 4000

@@ -32,6 +32,7 @@ static const struct {
     {COUNT_TEXT, "4,000     cycles "},
     {COUNT_TEXT, "2,000 a second  (scaled up from 25.0% of the time)\n"},
     {COUNT_TEXT, "not counted"},
+    {COUNT_TEXT, "3,000 a second  1.50 a cycle\n"},
     {COUNT_JSON, "\"target\": \"echo \\\"a\\\\nb\\\"\""},
     {COUNT_JSON, "{\"cpu\": 3, \"event\": \"cycles\", \"count\": 4000, \"unit\": \"\", "
                  "\"percent_counted\": 25.00}"},
@@ -44,8 +45,11 @@ static const struct {
 TEST_EACH(each_format_shows_scaling_units_and_places, COUNT_OF(outputs))
 {
     const struct event reads = {"imc/event=1,umask=2/", {.type = 20}, .unit = "MiB", .scale = 0.5};
-    struct total totals[] = {
-        {&cycles, 3, {1000, 80, 20}, 1}, {&cycles, 4, {0, 80, 0}, 1}, {&reads, 0, {3, 80, 80}, 1}};
+    const struct event instructions = {"instructions", {.config = PERF_COUNT_HW_INSTRUCTIONS}};
+    struct total totals[] = {{&cycles, 3, {1000, 80, 20}, 1},
+                             {&cycles, 4, {0, 80, 0}, 1},
+                             {&reads, 0, {3, 80, 80}, 1},
+                             {&instructions, 3, {6000, 80, 80}, 1}};
     const struct count_report report = {
         .request = &(struct count_request){.format = outputs[_i].format, .by_cpu = true},
         .target = "echo \"a\nb\"",
