@@ -22,6 +22,8 @@
 #endif
 
 #define MAX_PROC_FILE_BYTES (64 * MIB)
+/* A JVM has its signal handlers in place by this age. */
+#define STARTUP_NS (3 * NS_PER_S)
 /* A JVM that is still starting ignores the signal, and one that will not listen prints its threads.
  */
 #define FIRST_RESEND_NS (500 * NS_PER_MS)
@@ -103,6 +105,15 @@ static bool catches_quit(int folder, uint32_t pid)
     return owner_read(folder, pid, &now) && (now.caught_signals >> (SIGQUIT - 1) & 1);
 }
 
+static bool await_handler(const struct hotspot *jvm, int folder, uint64_t started_ns,
+                          struct error *err)
+{
+    for (; !catches_quit(folder, jvm->owner.pid); usleep(POLL_US))
+        if (now_ns() > started_ns + STARTUP_NS)
+            return fail(err, "it does not catch SIGQUIT, which attaching needs");
+    return true;
+}
+
 /* Through the folder, the signal cannot reach a later process with the same pid. */
 static bool send_quit(int folder, uint32_t pid)
 {
@@ -116,13 +127,12 @@ static bool signal_until_listening(const struct hotspot *jvm, int folder, struct
 
     for (; !is_listening(jvm); usleep(POLL_US)) {
         if (now_ns() > jvm->deadline_ns)
-            return signal_ns ? fail(err, "it did not start to listen within %s",
-                                    format_duration(JVM_PATIENCE_NS).text)
-                             : fail(err, "it does not catch SIGQUIT, which attaching needs");
-        if (now_ns() < signal_ns || !catches_quit(folder, jvm->owner.pid))
+            return fail(err, "it did not start to listen within %s",
+                        format_duration(JVM_PATIENCE_NS).text);
+        if (now_ns() < signal_ns)
             continue;
-        if (!send_quit(folder, jvm->owner.pid))
-            return fail_errno(err, errno, "cannot send it SIGQUIT");
+        if (!catches_quit(folder, jvm->owner.pid) || !send_quit(folder, jvm->owner.pid))
+            return fail(err, "it cannot be sent SIGQUIT");
         signal_ns = now_ns() + pause_ns;
         pause_ns *= RESEND_FACTOR;
     }
@@ -164,7 +174,8 @@ bool hotspot_attach(struct hotspot *jvm, uint32_t pid, uint64_t start_ticks, str
     snprintf(jvm->socket_name, sizeof jvm->socket_name, ".java_pid%u", jvm->owner.inner_pid);
     jvm->deadline_ns = now_ns() + JVM_PATIENCE_NS;
     return check_is_hotspot(folder, err) && move_in(folder, &jvm->owner, err) &&
-           (is_listening(jvm) || start_listener(jvm, folder, err));
+           (is_listening(jvm) ||
+            (await_handler(jvm, folder, stat.started_ns, err) && start_listener(jvm, folder, err)));
 }
 
 /* Reads to the end, which comes when the command is done, and keeps the start. */

@@ -28,6 +28,7 @@ dump() {
 
 # is_bundled NAME: whether the tape so far has all of the file.
 is_bundled() {
+    sleep 0.05
     dump
     grep -A 3 '^  files:' dumped | grep -F "/$1\"" >/dev/null
 }

@@ -3,7 +3,8 @@ import java.io.IOException;
 
 /**
  * Chain NAME: spins in main, outer, middle, inner, and then in the method NAME, which
- * is alpha or beta. Once warm it creates the file NAME.warm, and it ends at the file "stop".
+ * is alpha or beta. Once warm it creates the file NAME.warm, turns to beta at the file "turn",
+ * and ends at the file "stop".
  */
 public class Chain {
     static volatile long sink;
@@ -35,11 +36,12 @@ public class Chain {
     }
 
     public static void main(String[] arguments) throws IOException {
-        File stop = new File("stop");
+        File stop = new File("stop"), turn = new File("turn");
 
         isAlpha = arguments[0].equals("alpha");
         for (int round = 0; !stop.exists(); round++) {
             outer();
+            isAlpha &= !turn.exists();
             if (round == 40)
                 new File(arguments[0] + ".warm").createNewFile();
         }

@@ -6,12 +6,13 @@
 #include <jvmticmlr.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "record/jvm/agent/dump.h"
 
 #define UNUSED __attribute__((unused))
 
-enum { MAX_METHODS = 512 };
+enum { MAX_METHODS = 512, MAX_START_TRIES = 800, START_PAUSE_US = 10000 };
 
 struct method {
     jmethodID id;
@@ -216,6 +217,18 @@ static void JNICALL on_live(jvmtiEnv *jvmti, UNUSED JNIEnv *jni, UNUSED jthread 
     (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
 }
 
+/* A JVM accepts attachments a little before it is ready for agents. */
+static jvmtiEnv *environment_of(JavaVM *vm)
+{
+    jvmtiEnv *jvmti = NULL;
+    int tries = 0;
+
+    while ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0) == JNI_EDETACHED &&
+           ++tries < MAX_START_TRIES)
+        usleep(START_PAUSE_US);
+    return jvmti;
+}
+
 static jvmtiEnv *subscribe(JavaVM *vm)
 {
     jvmtiCapabilities capabilities = {.can_generate_compiled_method_load_events = 1,
@@ -223,9 +236,9 @@ static jvmtiEnv *subscribe(JavaVM *vm)
                                       .can_get_source_file_name = 1};
     jvmtiEventCallbacks callbacks = {
         .VMInit = on_live, .CompiledMethodLoad = on_method, .DynamicCodeGenerated = on_stub};
-    jvmtiEnv *jvmti;
+    jvmtiEnv *jvmti = environment_of(vm);
 
-    if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0) != JNI_OK)
+    if (!jvmti)
         return NULL;
     if (!(*jvmti)->AddCapabilities(jvmti, &capabilities) &&
         !(*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks) &&
