@@ -4,7 +4,7 @@
 . "$(dirname "$0")/lib.bash"
 . "$(dirname "$0")/bundle.bash"
 
-exact_frames=(-XX:+PreserveFramePointer -XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Chain::*')
+exact_frames=(-Xbatch -XX:+PreserveFramePointer -XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Chain::*')
 
 # use_jdk RELEASE: sets $java, and compiles the workload.
 use_jdk() {
@@ -125,7 +125,7 @@ test_agent_on_the_command_line_gives_lines_and_inlined_methods() {
         expect_no_match rec.log 'add --jvm'
         expect_match folded ';Chain\.inner;Chain\.alpha [0-9]+$'
         expect_between "the share of alpha's loop" "$(report \
-            '[.rows[] | select((.file | endswith("Chain.java")) and .line >= 14 and .line <= 15).percent] | add' \
+            '[.rows[] | select(.file == "Chain.java" and .line >= 14 and .line <= 15).percent] | add' \
             -q --lines --inlines --image '*jit*')" 90 100.1
         expect_undisturbed_jvm
     done

@@ -31,7 +31,7 @@ public class Chain {
     }
 
     static void outer() {
-        for (int i = 0; i < 1000; i++)
+        for (int i = 0; i < 100; i++)
             sink = middle(sink);
     }
 
@@ -42,7 +42,7 @@ public class Chain {
         for (int round = 0; !stop.exists(); round++) {
             outer();
             isAlpha &= !turn.exists();
-            if (round == 40)
+            if (round == 500)
                 new File(arguments[0] + ".warm").createNewFile();
         }
     }

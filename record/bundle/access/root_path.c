@@ -73,7 +73,9 @@ static int step(struct walk *walk, const char *name, bool follow)
     walk->steps[++walk->depth] = fd;
     if (fstat(fd, &status) != 0)
         return errno;
-    return S_ISLNK(status.st_mode) && follow ? follow_link(walk) : 0;
+    if (S_ISLNK(status.st_mode) && follow)
+        return follow_link(walk);
+    return walk->rest && !S_ISDIR(status.st_mode) ? ENOTDIR : 0;
 }
 
 int root_path_walk(int root, const char *path, bool follow_last)
