@@ -1,21 +1,18 @@
 #include "record/output/chunker.h"
 
-#include "format/chunk.h"
 #include "format/sample_delta.h"
+#include "format/support/parallel.h"
 #include "format/support/units.h"
+#include "record/output/draft.h"
 
 enum {
+    /* On stack copies, level 1 saves a quarter of the time for a tenth more bytes. Level 5 takes
+     * twice the time for 6% fewer. */
     ZSTD_LEVEL = 3,
+    HURRIED_LEVEL = 1,
+    CORES_FOR_A_PACKER = 32,
     FULL_CHUNK_BYTES = 2 << 20,
     MAX_CHUNK_RECORDS = 60000,
-};
-
-/* Records that wait for their chunk. */
-struct open_chunk {
-    enum tape_kind kind;
-    struct buffer payload;
-    uint64_t first_ns, last_ns;
-    uint32_t records, samples;
 };
 
 /* What starts afresh at a cut. */
@@ -34,10 +31,10 @@ struct chunker {
     uint64_t recording;
     struct sample_encoder *encoder;
     struct chunk_packer *packer;
-    struct buffer packed;
+    struct draft_pool *pool; /* from the first time that the queue backs up */
 
     struct segment segment;
-    struct open_chunk side_band, samples;
+    struct draft side_band, samples;
     uint64_t samples_kept, samples_dropped;
 
     /* Side-band and snapshots since ITEM_MARK, which the next segment repeats. */
@@ -54,8 +51,8 @@ struct chunker *chunker_new(struct queue *queue, struct sink *sink, uint64_t rec
     chunker->recording = recording;
     chunker->encoder = sample_encoder_new();
     chunker->packer = chunk_packer_new(ZSTD_LEVEL);
-    chunker->side_band.kind = TAPE_SIDE_BAND;
-    chunker->samples.kind = TAPE_SAMPLES;
+    chunker->side_band.header.kind = TAPE_SIDE_BAND;
+    chunker->samples.header.kind = TAPE_SAMPLES;
     return chunker;
 }
 
@@ -71,129 +68,171 @@ void chunker_free(struct chunker *chunker)
     if (!chunker)
         return;
     drop_carried(chunker);
-    buffer_free(&chunker->side_band.payload);
-    buffer_free(&chunker->samples.payload);
-    buffer_free(&chunker->packed);
+    draft_pool_free(chunker->pool);
+    draft_free(&chunker->side_band);
+    draft_free(&chunker->samples);
     chunk_packer_free(chunker->packer);
     sample_encoder_free(chunker->encoder);
     free(chunker);
 }
 
-/* Into `chunker->packed`. False if the sink has no room for it. */
-static bool pack(struct chunker *chunker, const struct open_chunk *chunk)
+static void number(const struct chunker *chunker, struct draft *draft)
 {
     const struct segment *segment = &chunker->segment;
-    bool samples = chunk->kind == TAPE_SAMPLES;
-    struct chunk_header header = {
-        .format = CHUNK_FORMAT_TAPE,
-        .kind = (uint16_t)chunk->kind,
-        .recording = chunker->recording,
-        .segment = segment->number,
-        .sequence = segment->chunk_counts[chunk->kind],
-        .first_ns = chunk->first_ns,
-        .last_ns = chunk->last_ns,
-        .count = chunk->samples,
-        .side_band_count = samples ? segment->chunk_counts[TAPE_SIDE_BAND] : 0,
-    };
+    struct chunk_header *header = &draft->header;
 
-    chunker->packed.size = 0;
-    chunk_pack(chunker->packer, &header, buffer_bytes(&chunk->payload), &chunker->packed);
-    return chunker->packed.size * (samples ? 1 : 2) <= sink_room_bytes(chunker->sink);
-}
-
-static bool put_packed(struct chunker *chunker, const struct open_chunk *chunk, struct error *err)
-{
-    struct segment *segment = &chunker->segment;
-    size_t bytes = chunker->packed.size;
-
-    segment->chunk_counts[chunk->kind]++;
-    if (chunk->kind == TAPE_SNAPSHOT)
-        segment->snapshot_bytes = MAX(segment->snapshot_bytes, 2 * bytes);
-    else if (chunk->kind != TAPE_HEADER)
-        segment->record_bytes += chunk->kind == TAPE_SAMPLES ? bytes : 2 * bytes;
-    chunker->samples_kept += chunk->samples;
-    return sink_put(chunker->sink, chunk->kind, buffer_bytes(&chunker->packed), chunk->samples,
-                    err);
-}
-
-static void keep_first_half(struct open_chunk *chunk)
-{
-    struct cursor records = cursor_over(buffer_bytes(&chunk->payload));
-    struct kernel_record record;
-
-    chunk->records /= 2;
-    chunk->samples = 0;
-    for (uint32_t i = 0; i < chunk->records && kernel_record_next(&records, &record); i++)
-        chunk->samples += record_stands_for_sample(record.type);
-    chunk->payload.size = records.offset;
-}
-
-static bool close_chunk(struct chunker *chunker, struct open_chunk *chunk, struct error *err)
-{
-    struct segment *segment = &chunker->segment;
-    uint32_t offered = chunk->samples;
-    bool ok = true;
-
-    if (segment->overflowed)
-        chunk->records = chunk->samples = 0;
-    while (chunk->records && !pack(chunker, chunk)) {
-        segment->overflowed = true;
-        keep_first_half(chunk);
+    header->format = CHUNK_FORMAT_TAPE;
+    header->recording = chunker->recording;
+    header->segment = segment->number;
+    header->sequence = segment->chunk_counts[header->kind];
+    if (header->kind == TAPE_SAMPLES) {
+        header->sequence += (uint32_t)draft_pool_count(chunker->pool);
+        header->side_band_count = segment->chunk_counts[TAPE_SIDE_BAND];
     }
-    if (chunk->records)
-        ok = put_packed(chunker, chunk, err);
-    chunker->samples_dropped += offered - chunk->samples;
-    chunk->payload.size = chunk->records = chunk->samples = 0;
+}
+
+static uint64_t tape_bytes(const struct draft *draft)
+{
+    return draft->packed.size * (tape_kind_is_doubled(draft->header.kind) ? 2 : 1);
+}
+
+static bool fits(const struct chunker *chunker, const struct draft *draft)
+{
+    return tape_bytes(draft) <= sink_room_bytes(chunker->sink);
+}
+
+static bool put(struct chunker *chunker, const struct draft *draft, struct error *err)
+{
+    struct segment *segment = &chunker->segment;
+    enum tape_kind kind = draft->header.kind;
+
+    segment->chunk_counts[kind]++;
+    if (kind == TAPE_SNAPSHOT)
+        segment->snapshot_bytes = MAX(segment->snapshot_bytes, tape_bytes(draft));
+    else if (kind != TAPE_HEADER)
+        segment->record_bytes += tape_bytes(draft);
+    chunker->samples_kept += draft->header.count;
+    return sink_put(chunker->sink, kind, buffer_bytes(&draft->packed), draft->header.count, err);
+}
+
+/* As many of a packed draft's records as there is room for. */
+static bool put_records(struct chunker *chunker, struct draft *draft, struct error *err)
+{
+    uint32_t offered = draft->header.count;
+
+    if (chunker->segment.overflowed)
+        draft_clear(draft);
+    while (draft->records && !fits(chunker, draft)) {
+        chunker->segment.overflowed = true;
+        draft_keep_first_half(draft);
+        draft_pack(draft, chunker->packer);
+    }
+    chunker->samples_dropped += offered - draft->header.count;
+
+    bool ok = !draft->records || put(chunker, draft, err);
+
+    draft_clear(draft);
     return ok;
 }
 
-/* Side-band goes before the samples that need it. */
-static bool close_chunks(struct chunker *chunker, struct error *err)
+static bool close_draft(struct chunker *chunker, struct draft *draft, struct error *err)
 {
-    return close_chunk(chunker, &chunker->side_band, err) &&
-           close_chunk(chunker, &chunker->samples, err);
+    if (!draft->records)
+        return true;
+    number(chunker, draft);
+    draft_pack(draft, chunker->packer);
+    return put_records(chunker, draft, err);
 }
 
-static bool add_records(struct chunker *chunker, struct open_chunk *chunk, const struct item *item,
-                        struct error *err)
+/* Side-band goes before the samples that need it. */
+static bool close_all(struct chunker *chunker, struct error *err)
 {
-    bool full = chunk->payload.size >= FULL_CHUNK_BYTES ||
-                chunk->records + item->records > MAX_CHUNK_RECORDS;
+    bool ok = close_draft(chunker, &chunker->side_band, err);
 
-    if (full && !close_chunks(chunker, err))
+    while (ok && draft_pool_count(chunker->pool))
+        ok = put_records(chunker, draft_pool_take(chunker->pool), err);
+    return ok && close_draft(chunker, &chunker->samples, err);
+}
+
+static bool close_full_samples(struct chunker *chunker, struct error *err)
+{
+    bool behind = queue_is_behind(chunker->queue);
+
+    if (behind && !chunker->pool)
+        chunker->pool = draft_pool_new(MAX(usable_cores() / CORES_FOR_A_PACKER, 2), HURRIED_LEVEL);
+    if (!behind || !chunker->pool)
+        return close_all(chunker, err);
+    if (!close_draft(chunker, &chunker->side_band, err) ||
+        (draft_pool_is_full(chunker->pool) &&
+         !put_records(chunker, draft_pool_take(chunker->pool), err)))
         return false;
-    chunk->first_ns = chunk->records ? MIN(chunk->first_ns, item->first_ns) : item->first_ns;
-    chunk->last_ns = chunk->records ? MAX(chunk->last_ns, item->last_ns) : item->last_ns;
-    if (chunk->kind == TAPE_SAMPLES) {
-        if (!chunk->records)
-            sample_encoder_start_chunk(chunker->encoder);
-        sample_encoder_put(chunker->encoder, buffer_bytes(&item->data), &chunk->payload);
-    } else {
-        buffer_put(&chunk->payload, item->data.data, item->data.size);
-    }
-    chunk->records += item->records;
-    chunk->samples += item->samples;
+    number(chunker, &chunker->samples);
+    draft_pool_add(chunker->pool, &chunker->samples);
+    return true;
+}
+
+static bool is_full(const struct draft *draft, const struct item *next)
+{
+    return draft->payload.size >= FULL_CHUNK_BYTES ||
+           draft->records + next->records > MAX_CHUNK_RECORDS;
+}
+
+static void count_in(struct draft *draft, const struct item *item)
+{
+    struct chunk_header *header = &draft->header;
+
+    header->first_ns = draft->records ? MIN(header->first_ns, item->first_ns) : item->first_ns;
+    header->last_ns = MAX(header->last_ns, item->last_ns);
+    header->count += item->samples;
+    draft->records += item->records;
+}
+
+static bool add_samples(struct chunker *chunker, const struct item *item, struct error *err)
+{
+    struct draft *draft = &chunker->samples;
+
+    if (is_full(draft, item) && !close_full_samples(chunker, err))
+        return false;
+    if (!draft->records)
+        sample_encoder_start_chunk(chunker->encoder);
+    sample_encoder_put(chunker->encoder, buffer_bytes(&item->data), &draft->payload);
+    count_in(draft, item);
+    return true;
+}
+
+static bool add_side_band(struct chunker *chunker, const struct item *item, struct error *err)
+{
+    struct draft *draft = &chunker->side_band;
+
+    if (is_full(draft, item) && !close_draft(chunker, draft, err))
+        return false;
+    buffer_put(&draft->payload, item->data.data, item->data.size);
+    count_in(draft, item);
     return true;
 }
 
 static bool add_message(struct chunker *chunker, enum tape_kind kind, const struct item *item,
                         struct error *err)
 {
-    struct segment *segment = &chunker->segment;
-    struct open_chunk chunk = {kind, item->data, item->first_ns, item->last_ns};
+    struct draft draft = {.header.kind = (uint16_t)kind, .payload = item->data};
+    bool ok;
 
-    if (pack(chunker, &chunk))
-        return put_packed(chunker, &chunk, err);
-    if (!segment->chunk_counts[kind]) {
+    count_in(&draft, item);
+    number(chunker, &draft);
+    draft_pack(&draft, chunker->packer);
+    if (fits(chunker, &draft)) {
+        ok = put(chunker, &draft, err);
+    } else if (draft.header.sequence) {
+        /* The samples that wait came before it, and may still fit. */
+        ok = close_all(chunker, err);
+        chunker->segment.overflowed = true;
+    } else {
         error_set(err, 0, false, "the %s needs %s, and --max-size leaves it %s",
-                  tape_kind_name(kind), format_size(2 * chunker->packed.size).text,
+                  tape_kind_name(kind), format_size(tape_bytes(&draft)).text,
                   format_size(sink_room_bytes(chunker->sink)).text);
-        return fail_advice(err, "raise --max-size.");
+        ok = fail_advice(err, "raise --max-size.");
     }
-    /* The samples that wait came before it, and may still fit. */
-    bool ok = close_chunks(chunker, err);
-
-    segment->overflowed = true;
+    buffer_free(&draft.packed);
     return ok;
 }
 
@@ -213,7 +252,7 @@ static bool add_totals(struct chunker *chunker, const struct item *item, struct 
 {
     struct segment *segment = &chunker->segment;
 
-    if (!close_chunks(chunker, err))
+    if (!close_all(chunker, err))
         return false;
 
     struct tape_totals totals = *item->totals;
@@ -246,7 +285,7 @@ static bool add_context(struct chunker *chunker, const struct item *item, struct
         buffer_put(&copy.data, item->data.data, item->data.size);
         array_push(&chunker->carried, copy);
     }
-    return item->type == ITEM_SIDE_BAND ? add_records(chunker, &chunker->side_band, item, err)
+    return item->type == ITEM_SIDE_BAND ? add_side_band(chunker, item, err)
                                         : add_message(chunker, TAPE_SNAPSHOT, item, err);
 }
 
@@ -267,7 +306,7 @@ static bool add_item(struct chunker *chunker, const struct item *item, struct er
 {
     switch (item->type) {
     case ITEM_SAMPLES:
-        return add_records(chunker, &chunker->samples, item, err);
+        return add_samples(chunker, item, err);
     case ITEM_SIDE_BAND:
     case ITEM_SNAPSHOT:
         return add_context(chunker, item, err);

@@ -15,8 +15,6 @@
 #define PATIENCE_AFTER_SECOND_SIGNAL_NS (250 * NS_PER_MS)
 #define SIGNAL_CHECK_NS (50 * NS_PER_MS)
 
-enum { MAX_SPARE_BLOCKS = 16 };
-
 /* Each has its own bound, so that neither samples nor the bundle can keep out a mapping. */
 enum lane { LANE_SAMPLES, LANE_SIDE_BAND, LANE_BUNDLE, LANE_MESSAGES, LANE_COUNT };
 
@@ -300,15 +298,27 @@ void queue_release(struct queue *queue, struct item *item)
         raise_event(queue);
     }
     /* Fresh memory costs a page fault for each 4 KiB, which is more than the copy does. */
-    if (lane == LANE_SAMPLES && item->data.capacity >= QUEUE_BLOCK_BYTES &&
-        queue->spare_blocks.count < MAX_SPARE_BLOCKS) {
+    if (lane == LANE_SAMPLES && item->data.capacity >= QUEUE_BLOCK_BYTES) {
         array_push(&queue->spare_blocks, item->data);
         item->data = (struct buffer){0};
     }
+    /* So that the memory of a backlog goes back in time. */
+    if (item->type == ITEM_TOTALS && queue->spare_blocks.count)
+        buffer_free(&queue->spare_blocks.items[--queue->spare_blocks.count]);
     if (lane == LANE_BUNDLE)
         pthread_cond_broadcast(&queue->drained);
     pthread_mutex_unlock(&queue->lock);
     item_free(item);
+}
+
+bool queue_is_behind(struct queue *queue)
+{
+    pthread_mutex_lock(&queue->lock);
+
+    bool behind = queue->lane_bytes[LANE_SAMPLES] > lane_limit_bytes[LANE_SAMPLES] / 8;
+
+    pthread_mutex_unlock(&queue->lock);
+    return behind;
 }
 
 void queue_report(struct queue *queue, const struct output_status *status,

@@ -75,6 +75,8 @@ void queue_stop(struct queue *queue, int signal_fd, bool signalled);
 /* Waits for an item, which goes back through queue_release(). */
 struct item *queue_pop(struct queue *queue);
 void queue_release(struct queue *queue, struct item *item);
+/* Whether samples pile up. */
+bool queue_is_behind(struct queue *queue);
 /* `cause` is read when `status` first says that the output failed. */
 void queue_report(struct queue *queue, const struct output_status *status,
                   const struct error *cause);

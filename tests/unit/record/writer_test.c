@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -521,6 +522,34 @@ TEST(a_stalled_output_refuses_samples_but_not_side_band_until_it_moves)
     signal(SIGPIPE, SIG_IGN);
     close(fd);
     ASSERT_FAILS(try_finish(&feeder, &err), "Broken pipe");
+}
+
+static void *copy_pipe_to_tape(void *pipe_fd)
+{
+    int in = *(int *)pipe_fd, out = open("data.zst", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    char data[1 << 16];
+
+    fcntl(in, F_SETFL, 0);
+    for (ssize_t size; (size = read(in, data, sizeof data)) > 0;)
+        write_all(out, data, (size_t)size);
+    close(out);
+    return NULL;
+}
+
+TEST(a_backlog_that_several_threads_pack_is_written_whole_and_in_order)
+{
+    struct feeder feeder;
+    int fd = stall(&feeder);
+    pthread_t copier;
+
+    pthread_create(&copier, NULL, copy_pipe_to_tape, &fd);
+    finish(&feeder);
+    pthread_join(copier, NULL);
+
+    struct content tape = read_tape("data.zst");
+
+    ck_assert_uint_eq(tape.samples, feeder.samples);
+    ck_assert_uint_eq(tape.kept, feeder.samples);
 }
 
 TEST(a_second_signal_gives_up_on_a_stalled_output)
