@@ -73,4 +73,22 @@ seeds_jitdump() {
     done
 }
 
+seeds_bundled_elf() {
+    build "$seeds/library" named.c -g0 -shared -fPIC -Wl,-z,noseparate-code
+    build "$seeds/stripped" named.c -s -Wl,-z,noseparate-code
+    build "$seeds/narrow" stacks32.c -g0 -m32 -nostdlib -static -Wl,-z,noseparate-code ||
+        echo "no 32-bit seed: this compiler cannot build one"
+}
+
+seeds_perf_data() {
+    local record=(perf record -q -N -F 300 -e cpu-clock:u)
+    printf 'PERFILE2\x10\0\0\0\0\0\0\0' >"$seeds/empty"
+    command -v perf >/dev/null || return 0
+    build tiny tiny.c -static -nostartfiles -e begin
+    "${record[@]}" -o "$seeds/flat" ./tiny
+    "${record[@]}" -o "$seeds/packed" -z -g -e faults:u ./tiny
+    "${record[@]}" -o "$seeds/dwarf" --call-graph dwarf,64 ./tiny
+    "${record[@]}" -o - ./tiny >"$seeds/piped"
+}
+
 "seeds_$1"
