@@ -102,6 +102,9 @@ void unwind_frame_pointers(struct unwinder *unwinder, const struct tape_header *
             break;
         }
         address = (word_at(chain->addresses, next++) & address_mask) - 1;
+        if (rule->link == LINK_DOUBLED && next < length &&
+            finder->find(finder, address)->kind == SITE_UNMAPPED)
+            address = (word_at(chain->addresses, next++) & address_mask) - 1;
     }
     out->locations.count = count;
     if (out->cut != CUT_NONE && count > 1 && reached_start(unwinder, finder, last, callee))

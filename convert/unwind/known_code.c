@@ -23,6 +23,9 @@ static const char *const go_start_names[] = {"runtime.goexit",    "runtime.mstar
                                              "runtime.morestack", NULL};
 /* Their callers set up a frame for them. */
 static const char *const go_lent_frame_names[] = {"runtime.duffzero", "runtime.duffcopy", NULL};
+/* Called from C, they save its frame pointer with the other registers, and may have made a frame.
+ */
+static const char *const go_doubled_frame_names[] = {"crosscall2", "runtime.sigtramp", NULL};
 static const char *const signal_return_names[] = {"__kernel_rt_sigreturn", "__restore_rt",
                                                   "runtime.sigreturn",
                                                   "runtime.sigreturn__sigaction", NULL};
@@ -135,7 +138,11 @@ static void draft_go(struct rule_draft *draft, const struct machine *machine, st
               is_in_go_prologue(machine, image, symbol, address)))
         draft_frameless(draft, machine, (int32_t)depth);
     else
-        draft_frame_pointer(draft, LINK_KEPT);
+        draft_frame_pointer(draft, is_among(symbol->name, go_doubled_frame_names) ? LINK_DOUBLED
+                                                                                  : LINK_KEPT);
+    /* Go's frame pointers are good, but lead from one stack to another, and only one is copied. */
+    if (draft->rule.step == STEP_FRAME_POINTER)
+        draft->rule.cut = CUT_COPY_TOO_SMALL;
 }
 
 static void draft_without_eh_frame(struct rule_draft *draft, struct unwind_tables *tables,

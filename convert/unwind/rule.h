@@ -16,6 +16,7 @@ enum step_kind {
 /* What the frame pointer holds there. */
 enum frame_link {
     LINK_KEPT,      /* this frame */
+    LINK_DOUBLED,   /* this frame, perhaps through a record that has no return address */
     LINK_PRESUMED,  /* no table tells: this frame, if the code is built that way */
     LINK_UNTOUCHED, /* still the caller's value: the function has no frame, or not at this point */
     LINK_LOST,      /* anything */

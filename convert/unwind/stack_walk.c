@@ -192,7 +192,7 @@ static enum stack_cut cut_for(enum outcome outcome, const struct frame_rule *rul
     uint64_t distance = frame->values[frame->machine->fp] - frame->values[frame->machine->sp];
 
     return outcome == OUTCOME_BEYOND_COPY && distance < LARGEST_FRAME_BYTES ? CUT_COPY_TOO_SMALL
-                                                                            : CUT_NO_RULE;
+                                                                            : rule->cut;
 }
 
 /* Returns false if it has to be done again with all registers. */

@@ -186,18 +186,49 @@ test_compiler_stacks_reach_the_start() {
     expect_share 99 '' '^(?!\[truncated\])'
 }
 
+# build_go SOURCE [FLAG...]: as ./chain.
+build_go() {
+    need "$tools_dir/go/bin/go"
+    CC=cc CGO_CFLAGS='-O2 -fno-omit-frame-pointer' GOTOOLCHAIN=local "$tools_dir/go/bin/go" build \
+        -o chain "${@:2}" "$workloads/$1"
+}
+
+go_to_main='^runtime\.goexit[^;]*;runtime\.main;main\.main;'
+
 test_go_stacks_are_whole_with_a_leaf_that_has_no_frame() {
     local flags mode
-    need "$tools_dir/go/bin/go"
     for flags in '' '-s -w'; do
-        CGO_ENABLED=0 GOCACHE=$tools_dir/go-cache "$tools_dir/go/bin/go" build -ldflags="$flags" \
-            -o chain "$workloads/chain.go"
+        build_go chain.go -ldflags="$flags"
         for mode in fp dwarf; do
-            record "$mode" ./chain
-            expect_share 99 'main\.leaf;' \
-                '^runtime\.goexit[^;]*;runtime\.main;main\.main;main\.outer;main\.middle;main\.leaf;'
+            record "$mode" ./chain 2>/dev/null
+            expect_share 99 'main\.leaf;' "${go_to_main}main\.outer;main\.middle;main\.leaf;"
         done
     done
+}
+
+test_frame_pointers_lead_from_c_to_go_and_back() {
+    CGO_ENABLED=1 build_go chain_cgo.go
+    record fp ./chain
+    expect_share 99 'c_leaf;' "${go_to_main}.*runtime\.asmcgocall[^;]*;([^;]+;)?c_middle;c_leaf;"
+    expect_share 99 'main\.leaf;' "${go_to_main}.*;c_middle;callback;.*;main\.callback;main\.leaf;"
+    # C runs on another stack than its goroutine, and only one is copied.
+    record dwarf ./chain
+    expect_share 99 'c_leaf;' "${cut}runtime\.asmcgocall[^;]*;([^;]+;)?c_middle;c_leaf;"
+}
+
+test_cxx_stacks_are_whole_while_an_exception_passes() {
+    need g++
+    CC=g++ build chain chain.cc -fomit-frame-pointer
+    record dwarf ./chain
+    expect_share 99.5 '~Guard;' "${to_main}guarded;Guard::~Guard;"
+    expect_share 95 '_Unwind_' "$to_main"
+}
+
+test_rust_thread_has_its_whole_stack() {
+    rustc --version >/dev/null 2>&1 || skip "rustc is not installed"
+    rustc -O -o chain "$workloads/chain.rs"
+    record dwarf ./chain
+    expect_share 99.5 'chain::leaf;' '^[^[].*;chain::outer;chain::main::[^;]*closure[^;]*;chain::leaf;'
 }
 
 test_damaged_tables_end_every_stack() {
