@@ -248,8 +248,7 @@ static void add_instruction(struct listing *listing, const struct annotated *ann
     buffer_free(&text);
 }
 
-/* A caller's address lies inside its call, so each instruction takes all the spots that it covers.
- */
+/* A caller's address lies inside its call, so an instruction takes all the spots that it covers. */
 static void add_instructions(struct listing *listing, const struct annotated *annotated,
                              const instruction_array *instructions)
 {

@@ -12,25 +12,37 @@ struct finder {
     const struct report *report;
     const struct profile *profile;
     annotated_array *functions;
+    bool *chosen; /* for each function */
     uint32_t *number_of_function;
     struct route *routes; /* for each frame */
     struct interner spot_keys;
     u32_array spot_numbers; /* for each key */
 };
 
-/* The frame in `frame`'s inline chain whose function is annotated, or 0. */
-static uint32_t annotated_frame(const struct finder *finder, uint32_t frame)
+/* Inlined code has no instructions of its own, so --assembly takes all of its holder. */
+static void choose_functions(struct finder *finder)
 {
     const struct view_options *options = finder->report->options;
+    const struct profile *profile = finder->profile;
+
+    for (size_t i = 1; i < profile->functions.count; i++)
+        finder->chosen[i] =
+            !options->symbol || function_matches(options->symbol, &profile->functions.items[i]);
+    for (uint32_t frame = 1; options->assembly && frame < profile->frames.count; frame++)
+        if (finder->chosen[profile->frames.items[frame].function])
+            finder->chosen[profile->frames.items[frame_holder(profile, frame)].function] = true;
+}
+
+/* The outermost frame in `frame`'s inline chain whose function is chosen, or 0. */
+static uint32_t annotated_frame(const struct finder *finder, uint32_t frame)
+{
+    const struct profile_frame *frames = finder->profile->frames.items;
     uint32_t found = 0;
 
-    if (!options->symbol)
-        return frame_holder(finder->profile, frame);
-    for (; frame; frame = finder->profile->frames.items[frame].inlined_into)
-        if (function_matches(options->symbol, frame_function(finder->profile, frame)))
+    for (; frame; frame = frames[frame].inlined_into)
+        if (finder->chosen[frames[frame].function])
             found = frame;
-    /* Inlined code has no instructions of its own: they are among its holder's. */
-    return found && options->assembly ? frame_holder(finder->profile, found) : found;
+    return found;
 }
 
 static uint32_t spot_number(struct finder *finder, uint32_t function, spot_array *spots,
@@ -197,11 +209,12 @@ void annotated_find(const struct report *report, annotated_array *functions)
 {
     const struct selection *selection = report->selection;
     const struct profile *profile = &selection->profile;
-    struct finder finder = {report, profile, functions,
-                            .number_of_function =
-                                memory_zeroed(profile->functions.count, sizeof(uint32_t)),
-                            .routes = memory_zeroed(profile->frames.count, sizeof(struct route))};
+    struct finder finder = {report, profile, functions};
 
+    finder.chosen = memory_zeroed(profile->functions.count, sizeof(bool));
+    finder.number_of_function = memory_zeroed(profile->functions.count, sizeof(uint32_t));
+    finder.routes = memory_zeroed(profile->frames.count, sizeof(struct route));
+    choose_functions(&finder);
     for (size_t i = 0; i < selection->tallies.count; i++) {
         const struct tally *tally = &selection->tallies.items[i];
 
@@ -212,6 +225,7 @@ void annotated_find(const struct report *report, annotated_array *functions)
     put_in_order(report, functions);
     free(finder.number_of_function);
     free(finder.routes);
+    free(finder.chosen);
     interner_free(&finder.spot_keys);
     array_free(&finder.spot_numbers);
 }

@@ -139,3 +139,18 @@ bool choose_profile(const char *operand, const char *base, const struct console 
     array_push(paths, string_copy(operand));
     return true;
 }
+
+bool names_profile(const char *word)
+{
+    struct newest profile = {0}, tape = {0};
+    struct error not_a_folder;
+    enum file_kind kind;
+
+    if (*word == '/' || ends_with(word, ".profile") ||
+        (file_kind_at(word, &kind) && (kind == FILE_PROFILE || kind == FILE_TAPE)))
+        return true;
+    search(word, NULL, &profile, &tape, &not_a_folder);
+    free(profile.path);
+    free(tape.path);
+    return profile.count;
+}

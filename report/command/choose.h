@@ -17,3 +17,6 @@ bool choose_in_folder(const char *folder, const char *base, const struct console
 /* The same if `operand` is a folder; anything else is appended as it is. */
 bool choose_profile(const char *operand, const char *base, const struct console *console,
                     string_array *paths, struct error *err);
+
+/* Whether `word` is meant as a profile. Programs and folders often have a function's name. */
+bool names_profile(const char *word);

@@ -74,7 +74,8 @@ static bool load(struct loaded *loaded, const struct settings *settings, struct 
                    loaded->paths.count, plural(loaded->paths.count),
                    format_duration(now_ns() - start_ns).text);
     health_assess(loaded->selection, &loaded->health);
-    return true;
+    return loaded->selection->total.samples ||
+           explain_empty_selection(loaded->selection, &settings->console, err);
 }
 
 static bool select_samples(struct run *run, struct error *err)
@@ -92,8 +93,7 @@ static bool select_samples(struct run *run, struct error *err)
         run->report.diff = &run->diff;
         run->report.base_health = &run->base.health;
     }
-    return run->current.selection->total.samples ||
-           explain_empty_selection(run->current.selection, &settings->console, err);
+    return true;
 }
 
 static void print_table(struct run *run, bool with_header)

@@ -10,7 +10,8 @@
 #include "report/export/export.h"
 #include "report/page/page.h"
 
-#define DEFAULT_NOISE_PERCENT 2.0
+/* Runs of one program differ by a few percent on an ordinary machine, however many samples. */
+#define DEFAULT_NOISE_PERCENT 8.0
 
 /* These only choose between tables of code, so the finer one wins: opreport takes -l with them. */
 static bool refines(const struct view *view, const struct view *other)
@@ -58,11 +59,7 @@ static bool show_annotation(void *field, const char *value, struct error *err)
 
 static bool is_symbol(const char *word)
 {
-    enum file_kind kind;
-
-    /* The program that is being annotated often has the name of one of its functions. */
-    return !ends_with(word, ".profile") && !is_specification(word) &&
-           !(file_kind_at(word, &kind) && kind != FILE_ELF && kind != FILE_TEXT);
+    return !is_specification(word) && !names_profile(word);
 }
 
 static bool show_export(void *settings, const char *value, struct error *err)
@@ -210,7 +207,7 @@ static const struct option_row rows[] = {
     {"by-share", 0, NULL, option_flag, AT(diff.by_share),
      "compare shares and not times, for recordings of unequal length or load"},
     {"noise", 0, "PERCENT", set_percent, AT(diff.noise_percent),
-     "how much runs of one program differ (default: 2)"},
+     "a smaller change is noise, whatever the samples say (default: 8)"},
 
     {.help = "From opreport and opannotate:"},
     {"accumulated", 'a', NULL, option_flag, AT(options.accumulated), "add running sums"},
@@ -307,8 +304,8 @@ static bool check_combination(const struct settings *settings, struct error *err
 
 bool settings_parse(struct settings *settings, int argc, char **argv, struct error *err)
 {
-    *settings = (struct settings){
-        .console.tool = RPT_NAME, .output = "-", .diff.noise_percent = DEFAULT_NOISE_PERCENT};
+    *settings =
+        (struct settings){.console.tool = RPT_NAME, .output = "-", .diff.noise_percent = -1};
     respell_help_and_version(argc, argv);
     if (!options_parse(&command_line, argc, argv, settings, &settings->operands, err) ||
         !take_specifications(settings, err))
@@ -316,6 +313,10 @@ bool settings_parse(struct settings *settings, int argc, char **argv, struct err
     if (!settings->view)
         settings->view = implied_view(settings);
     settings->options.every_warning = settings->console.verbose;
+    if (settings->diff.noise_percent < 0)
+        settings->diff.noise_percent = settings->has_limit
+                                           ? fmin(settings->limit_percent, DEFAULT_NOISE_PERCENT)
+                                           : DEFAULT_NOISE_PERCENT;
     settings->diff.inlines = settings->options.inlines;
     if (settings->options.format == FORMAT_TEXT && same_string(settings->output, "-"))
         settings->options.terminal = terminal_of(stdout);

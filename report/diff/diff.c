@@ -16,7 +16,10 @@ double diff_critical_score(size_t rows)
     while (high - low > 1e-3) {
         double score = (low + high) / 2;
 
-        *(erfc(score / M_SQRT2) * (double)MAX(rows, 1) > FALSE_ALARM_CHANCE ? &low : &high) = score;
+        if (erfc(score / M_SQRT2) * (double)MAX(rows, 1) > FALSE_ALARM_CHANCE)
+            low = score;
+        else
+            high = score;
     }
     return high;
 }
@@ -45,7 +48,7 @@ static double deviance(double count, double expected)
 
 /*
  * How many standard deviations the two are apart. This is the likelihood-ratio test of two Poisson
- * counts, which holds for few samples and unequal rates, widened by the spread between runs.
+ * counts, which holds for few samples and unequal rates.
  */
 static double noise_score(const struct diff *diff, struct amount before, struct amount after)
 {
@@ -59,10 +62,8 @@ static double noise_score(const struct diff *diff, struct amount before, struct 
 
     double ratio = deviance((double)before.samples, weight / before_unit) +
                    deviance((double)after.samples, weight / after_unit);
-    double sampling_variance = weight * (before_unit + after_unit);
-    double run_variance = pow(weight * diff->options.noise_percent / 100, 2);
 
-    return sqrt(fmax(ratio, 0) / (1 + run_variance / sampling_variance));
+    return sqrt(fmax(ratio, 0));
 }
 
 static double weight_change(const struct diff *diff, const struct change *change)
@@ -77,7 +78,6 @@ struct change diff_change(const struct diff *diff, struct amount before, struct 
         .after = after,
         .share_points =
             selection_percent(diff->after, after) - selection_percent(diff->before, before),
-        .beyond_noise = noise_score(diff, before, after) > diff->critical_score,
     };
 
     if (before.weight)
@@ -85,6 +85,8 @@ struct change diff_change(const struct diff *diff, struct amount before, struct 
             100 * weight_change(diff, &change) / ((double)before.weight * base_scale(diff));
     else if (after.weight)
         change.growth_percent = INFINITY;
+    change.beyond_noise = fabs(change.growth_percent) > diff->options.noise_percent &&
+                          noise_score(diff, before, after) > diff->critical_score;
     return change;
 }
 

@@ -19,7 +19,7 @@ struct function_change {
 struct diff_options {
     bool inlines;         /* inlined functions have their own rows */
     bool by_share;        /* judge shares of the total, and not times */
-    double noise_percent; /* how much two runs differ, beside sampling; one standard deviation */
+    double noise_percent; /* runs differ by themselves, so a smaller change is noise too */
 };
 
 struct diff {

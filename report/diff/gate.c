@@ -11,7 +11,7 @@ enum { MIN_SAMPLES = 100, MAX_LOST_PERCENT = 5, MAX_FUNCTIONS_NAMED = 5 };
 static bool check_side(const struct selection *selection, const struct health *health,
                        struct error *err)
 {
-    const char *path = selection->paths->items[0];
+    const char *path = selection_name(selection);
     const struct profile_health *sum = &health->sum;
     double lost_percent = percent_of(sum->samples_lost, sum->samples + sum->samples_lost);
 
@@ -65,7 +65,7 @@ static void tell_growth(const struct console *console, const char *name,
                      change->growth_percent, limit_percent);
 }
 
-/* The least growth of the total that would be beyond noise, up to a doubling. */
+/* The least growth of the total that sampling would not explain, up to a doubling. */
 static double least_visible_percent(const struct diff *diff)
 {
     struct diff of_total = *diff;
@@ -74,7 +74,7 @@ static double least_visible_percent(const struct diff *diff)
     int percent = 1;
 
     of_total.critical_score = diff_critical_score(1);
-    of_total.options.by_share = false;
+    of_total.options = (struct diff_options){0};
     for (; percent < 100; percent++) {
         double weight = (double)before.weight * (1 + percent / 100.0);
         struct amount grown = {(uint64_t)(weight / sample_weight), (uint64_t)weight};
@@ -107,7 +107,7 @@ bool gate_check(const struct report *report, double limit_percent, const struct 
     if (least_visible_percent(diff) > limit_percent)
         console_note(console,
                      "here, growth under %.0f%% counts as noise; to see less, record for longer, "
-                     "or lower --noise.",
+                     "or with a higher -F.",
                      least_visible_percent(diff));
     return true;
 }

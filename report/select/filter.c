@@ -234,17 +234,28 @@ static bool in_range(const struct pattern *range, uint64_t number)
     return number >= range->low && number <= range->high;
 }
 
+static bool pattern_matches_function(const struct pattern *pattern,
+                                     const struct profile_function *function)
+{
+    return pattern->regex ? regexec(pattern->regex, function->name, 0, NULL, 0) == 0
+                          : function_matches(pattern->text, function);
+}
+
+bool patterns_match_function(const pattern_array *patterns, const struct profile_function *function)
+{
+    array_each (pattern, patterns)
+        if (pattern_matches_function(pattern, function))
+            return true;
+    return false;
+}
+
 /* Tries the frame's function, and those that it was inlined into. */
 static bool frame_matches(const struct pattern *pattern, const struct profile *profile,
                           uint32_t frame)
 {
-    for (; frame; frame = profile->frames.items[frame].inlined_into) {
-        const struct profile_function *function = frame_function(profile, frame);
-
-        if (pattern->regex ? regexec(pattern->regex, function->name, 0, NULL, 0) == 0
-                           : function_matches(pattern->text, function))
+    for (; frame; frame = profile->frames.items[frame].inlined_into)
+        if (pattern_matches_function(pattern, frame_function(profile, frame)))
             return true;
-    }
     return false;
 }
 

@@ -63,6 +63,8 @@ bool function_matches(const char *pattern, const struct profile_function *functi
 /* Whether any of `patterns` matches. `row` is a thread, a frame or a CPU, as `criterion` needs. */
 bool patterns_match(const pattern_array *patterns, enum criterion criterion,
                     const struct profile *profile, uint32_t row);
+bool patterns_match_function(const pattern_array *patterns,
+                             const struct profile_function *function);
 /* Whether `row` passes the criteria from `first` to `last`. Not for MATCH_STACK. */
 bool filter_passes(const struct filter *filter, enum criterion first, enum criterion last,
                    const struct profile *profile, uint32_t row);

@@ -218,13 +218,14 @@ bool explain_empty_selection(const struct selection *selection, const struct con
         console_warn(console,
                      "%s has no samples%s%s: the target did not run, or not for long enough. "
                      "Record it under load, for longer, or with a higher -F.",
-                     selection->paths->items[0], *selection->event->name ? " of " : "",
+                     selection_name(selection), *selection->event->name ? " of " : "",
                      selection->event->name);
         return true;
     }
     array_each (word, &selection->filter.words)
         buffer_printf(&words, " %s", *word);
-    console_warn(console, "no sample matches%s", words.size ? buffer_string(&words) : ".");
+    console_warn(console, "no sample of %s matches%s", selection_name(selection),
+                 words.size ? buffer_string(&words) : " the filters");
     buffer_free(&words);
     return explain_filter(selection, console, err);
 }

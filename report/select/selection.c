@@ -87,8 +87,7 @@ static bool fail_no_event(const struct selection *selection, struct error *err)
     for (size_t i = 1; i < profile->events.count; i++)
         buffer_printf(&known, "%s%s", i > 1 ? ", " : "", profile->events.items[i].name);
     error_set(err, 0, false, "the event '%s' is not in %s, which has: %s", name,
-              selection->paths->count == 1 ? selection->paths->items[0] : "the merged profile",
-              known.size ? buffer_string(&known) : "none");
+              selection_name(selection), known.size ? buffer_string(&known) : "none");
     buffer_free(&known);
     if (same_string(name, "off-cpu"))
         return fail_advice(err, "record waiting with '" REC_NAME " --off-cpu'.");

@@ -80,6 +80,12 @@ struct selection *selection_load_event(const struct selection *selection, uint32
                                        unsigned keys, struct error *err);
 void selection_free(struct selection *selection);
 
+/* For messages. */
+static inline const char *selection_name(const struct selection *selection)
+{
+    return selection->paths->count == 1 ? selection->paths->items[0] : "the merged profile";
+}
+
 static inline uint32_t selection_event_row(const struct selection *selection)
 {
     return (uint32_t)(selection->event - selection->profile.events.items);

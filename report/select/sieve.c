@@ -15,16 +15,26 @@ static bool is_program(const struct profile_image *image)
            !strstr(image->name, ".so.");
 }
 
-static uint8_t mark_frame(const struct sieve *sieve, uint32_t frame)
+static uint8_t mark_function(const struct sieve *sieve, size_t row)
 {
-    const struct filter *filter = sieve->filter;
-    const pattern_array *focus = &filter->wanted[MATCH_STACK];
+    const struct profile_function *function = &sieve->profile->functions.items[row];
+    const pattern_array *focus = &sieve->filter->wanted[MATCH_STACK];
     uint8_t marks = 0;
 
-    if (!focus->count || patterns_match(focus, MATCH_STACK, sieve->profile, frame))
+    if (!focus->count || patterns_match_function(focus, function))
         marks |= MARK_FOCUSED;
-    if (patterns_match(&filter->unwanted[MATCH_STACK], MATCH_STACK, sieve->profile, frame))
+    if (patterns_match_function(&sieve->filter->unwanted[MATCH_STACK], function))
         marks |= MARK_IGNORED;
+    return marks;
+}
+
+static uint8_t mark_frame(const struct sieve *sieve, uint32_t frame)
+{
+    const struct profile_frame *row = &sieve->profile->frames.items[frame];
+    const struct filter *filter = sieve->filter;
+    uint8_t marks = sieve->function_marks.items[row->function] |
+                    (sieve->frame_marks.items[row->inlined_into] & ~MARK_OTHER_CODE);
+
     if (!filter_passes(filter, MATCH_IMAGE, MATCH_FILE, sieve->profile, frame) ||
         (filter->programs_only && !is_program(frame_image(sieve->profile, frame))))
         marks |= MARK_OTHER_CODE;
@@ -40,6 +50,8 @@ static void mark_new_stacks(struct sieve *sieve)
 {
     const struct profile *profile = sieve->profile;
 
+    while (sieve->function_marks.count < profile->functions.count)
+        array_push(&sieve->function_marks, mark_function(sieve, sieve->function_marks.count));
     array_extend(&sieve->frame_marks, 1);
     while (sieve->frame_marks.count < profile->frames.count)
         array_push(&sieve->frame_marks, mark_frame(sieve, (uint32_t)sieve->frame_marks.count));
@@ -142,6 +154,7 @@ void sieve_aim(struct sieve *sieve, const struct input *input, bool whole)
 
 void sieve_free(struct sieve *sieve)
 {
+    array_free(&sieve->function_marks);
     array_free(&sieve->frame_marks);
     array_free(&sieve->stacks);
     interner_free(&sieve->thread_names);

@@ -24,7 +24,7 @@ struct sieve {
     uint64_t from_ns, to_ns; /* in the merged profile's time */
 
     /* For each row of the merged profile. */
-    ARRAY(uint8_t) frame_marks;
+    ARRAY(uint8_t) function_marks, frame_marks;
     ARRAY(struct sieve_stack) stacks;
     struct interner thread_names;
     u32_array thread_of_name;

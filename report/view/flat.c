@@ -122,8 +122,8 @@ static struct variety variety_of(const struct selection *selection)
         variety.labels |= header->labels.count > 0;
         variety.inner_pids |= thread_process(profile, thread)->inner_pid > 0;
         variety.commands |= *thread_process(profile, thread)->command != '\0';
-        variety.cgroups |= strlen(thread_cgroup(profile, thread)->path) > 1 &&
-                           thread_cgroup(profile, thread) != thread_cgroup(profile, first);
+        variety.cgroups |=
+            !same_string(thread_cgroup(profile, thread)->path, thread_cgroup(profile, first)->path);
     }
     variety.cgroups |= variety.inner_pids;
     return variety;
@@ -136,9 +136,6 @@ static bool tabulate_tasks(const struct report *report, struct table *table, boo
     struct groups *groups = &layout.groups;
 
     layout_init(&layout, report, table, OWN_ONLY);
-    if (!report->diff)
-        groups_add_field(groups, FIELD_HOST, variety.hosts);
-    groups_add_field(groups, FIELD_MAIN_CGROUP, variety.cgroups && !threads);
     groups_add_field(groups, FIELD_PID, true);
     groups_add_field(groups, FIELD_INNER_PID, variety.inner_pids);
     groups_add_field(groups, FIELD_PROCESS_IDENTITY, false);
@@ -147,6 +144,9 @@ static bool tabulate_tasks(const struct report *report, struct table *table, boo
         groups_add_field(groups, FIELD_THREAD_IDENTITY, false);
     }
     groups_add_field(groups, FIELD_PROCESS, true);
+    if (!report->diff)
+        groups_add_field(groups, FIELD_HOST, variety.hosts);
+    groups_add_field(groups, FIELD_MAIN_CGROUP, variety.cgroups && !threads);
     groups_add_field(groups, threads ? FIELD_THREAD : FIELD_COMMAND, threads || variety.commands);
     return tabulate(&layout);
 }

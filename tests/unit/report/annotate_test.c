@@ -138,6 +138,16 @@ TEST_EACH(md5_gives_the_published_digests, 4)
     buffer_free(&hex);
 }
 
+TEST(the_word_after_annotate_is_a_function_unless_it_names_a_profile)
+{
+    struct made_up *made_up = built_elsewhere();
+
+    ck_assert(mkdir("work", 0700) == 0);
+    made_up_write(made_up, "src/a.profile");
+    ASSERT_LACKS(rpt_rows("--annotate work src"), "helper");
+    ASSERT_CONTAINS(rpt_rows("--annotate src"), "helper");
+}
+
 TEST(an_unknown_function_gets_suggestions)
 {
     made_up_write(built_elsewhere(), "a.profile");
@@ -178,5 +188,6 @@ TEST_EACH(instructions_have_their_samples_and_calls_their_callee, 2)
     buffer_put(&work->code, cases[_i].code, sizeof cases[_i].code);
     made_up_write(made_up, "a.profile");
     ASSERT_CONTAINS(rpt_rows("--annotate work --assembly"), cases[_i].rows);
+    ASSERT_CONTAINS(rpt_rows("--annotate twice --assembly"), cases[_i].rows);
     ASSERT_CONTAINS(run_rpt("--annotate helper --assembly").out, "--bundle full");
 }

@@ -118,6 +118,15 @@ TEST(one_function_fails_the_limit_while_the_total_holds)
     ck_assert_int_eq(run_rpt("--diff a.profile --fail-above 60 b.profile").status, 0);
 }
 
+TEST(a_small_change_is_noise_unless_a_smaller_one_is_asked_for)
+{
+    made_up_write(with_two(50000, 0), "a.profile");
+    made_up_write(with_two(53000, 0), "b.profile");
+    ck_assert(!flags_anything(rpt_json("--diff a.profile b.profile")));
+    ck_assert(flags_anything(rpt_json("--diff a.profile --noise 5 b.profile")));
+    ck_assert_int_eq(run_rpt("--diff a.profile --fail-above 5 b.profile").status, EXIT_GREW);
+}
+
 TEST(shares_compare_recordings_of_unequal_length)
 {
     for (size_t length = 1; length <= 3; length += 2) {

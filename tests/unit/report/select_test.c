@@ -32,7 +32,7 @@ TEST(one_pid_on_two_hosts_is_two_processes)
     write_host("a.profile", 1000, 3, "main");
     write_host("b.profile", 1000, 1, "main");
     ck_assert_str_eq(rpt_rows("--processes a.profile b.profile"),
-                     "3 75.00 a 100 server|1 25.00 b 100 server");
+                     "3 75.00 100 server a|1 25.00 100 server b");
     ck_assert_str_eq(rpt_rows("-l a.profile b.profile"), "4 100.00 server main");
 }
 

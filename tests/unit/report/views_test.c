@@ -133,7 +133,7 @@ TEST(a_container_shows_its_inner_pid_and_its_main_cgroup)
     made_up_samples(made_up, 7, "main");
     made_up_write(made_up, "a.profile");
     ck_assert_str_eq(rpt_rows("--processes a.profile"),
-                     "8 80.00 /pods/web 200 1 web|2 20.00 /system 100 - server");
+                     "8 80.00 200 1 web /pods/web|2 20.00 100 - server /system");
     ck_assert_str_eq(rpt_rows("--threads --pid 200 a.profile"), "8 100.00 200 1 200 web web");
     ck_assert_str_eq(rpt_rows("--cgroups a.profile"), "7 70.00 /pods/web|3 30.00 /system");
 }
