@@ -4,6 +4,7 @@
 #include "format/support/parallel.h"
 #include "format/support/units.h"
 #include "record/output/draft.h"
+#include "record/output/tape_file.h"
 
 enum {
     /* On stack copies, level 1 saves a quarter of the time for a tenth more bytes. Level 5 takes
