@@ -20,7 +20,7 @@ make_tapes() {
     rec "${small[@]}" -o bundle.zst --call-graph dwarf --stack-size 256 ./tiny
     rec "${small[@]}" -o full.zst --bundle full ./tiny
     rec "${small[@]}" -o rotated --bundle none --rotate 20ms ./tiny
-    cat rotated-* >segments.zst
+    printf '%s\n' rotated-* | head -n 2 | xargs cat >segments.zst
     rm rotated-*
 }
 
@@ -35,6 +35,8 @@ seeds_tape() {
 seeds_tape_sealed() {
     make_tapes
     zstd -q -d ./*.zst --output-dir-flat "$seeds"
+    # As from another boot, or conv would read this kernel's symbols again and again.
+    LC_ALL=C sed -i "s/$(head -c 8 /proc/sys/kernel/random/boot_id)-/00000000-/g" "$seeds"/*
 }
 
 seeds_profile() {
