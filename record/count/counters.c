@@ -159,7 +159,7 @@ static bool threads_stay(const struct target *target, const u32_array *tids)
     return same;
 }
 
-/* Before Linux 6.6, arm64 tells twins on its kinds of core apart only by the CPU of the open. */
+/* An older kernel tells twins on the kinds of core apart only by the CPU they are opened on. */
 static bool has_equal_twins(const attach_event_array *events)
 {
     for (size_t i = 1; i < events->count; i++) {

@@ -49,9 +49,9 @@ test_a_period_gives_a_sample_at_every_nth_event() {
     build faults faults.c
     rec -e page-faults:100,cpu-clock ./faults calm now
     conv
-    # Each thread may leave a part of a period on each CPU.
-    expect_between samples "$(report .info.selected_samples)" 300 410
-    expect_between "their weight" "$(report .info.selected_weight)" 30000 41000
+    # Of 40,000 faults. A period may be left unfinished, or be shared with other processes.
+    expect_between samples "$(report .info.selected_samples)" 200 600
+    expect_between "their weight" "$(report .info.selected_weight)" 20000 60000
 }
 
 test_a_tracepoint_is_sampled_and_counted() {

@@ -18,23 +18,28 @@ perf_samples() {
     perf report -i "$1" --stats 2>/dev/null | awk '$1 == "SAMPLE" { print $3; exit }'
 }
 
-# perf_counts KEYS FILE: "IMAGE [FUNCTION] SAMPLES" as perf report gives them.
+# Sums lines of "SAMPLES<tab>KEY". The kernel is one image, with its modules and BPF programs.
+sum_by_key() {
+    awk -F '\t' 'NF { sum[$2 ~ /^(\[|bpf_)/ && $2 !~ /^\[vdso/ ? "kernel" : $2] += $1 }
+        END { for (key in sum) print key, sum[key] }' | sort
+}
+
+# perf_counts KEYS FILE
 perf_counts() {
     perf report -i "$2" --stdio -q --no-children -g none -t $'\t' -F "sample,$1" 2>/dev/null |
-        sed -E 's/ *\t */\t/g; s/^ +//; s/ +$//; s/\t\[.\] /\t/; s/\[kernel.kallsyms\]/[kernel]/' |
-        awk -F '\t' 'NF { sum[$2 (NF > 2 ? " " $3 : "")] += $1 } END { for (key in sum) print key, sum[key] }' |
-        sort
+        sed -E 's/ *\t */\t/g; s/^ +//; s/ +$//; s/\t\[.\] / /' | sum_by_key
 }
 
 # Functions are compared in the program only: elsewhere each tool has its own rules for aliases,
 # and for code without a symbol.
 expect_the_same_as_perf() {
+    local own_functions='^program (sixty|thirty|ten) '
     conv --strict -o perf.profile "$1"
     expect_between samples "$(report .info.samples perf.profile)" 500 1000000
-    diff <(perf_counts dso "$1") <(report '.rows[] | "\(.image) \(.samples)"' --idle perf.profile | sort)
-    diff <(perf_counts dso,sym "$1" | grep -E '^program (sixty|thirty|ten) ') \
-        <(report '.rows[] | "\(.image) \(.symbol) \(.samples)"' -l perf.profile |
-            grep -E '^program (sixty|thirty|ten) ' | sort)
+    report '.rows[] | "\(.samples)\t\(.image)"' perf.profile | sum_by_key >images
+    report '.rows[] | "\(.samples)\t\(.image) \(.symbol)"' --symbols perf.profile | sum_by_key >functions
+    diff <(perf_counts dso "$1") images
+    diff <(perf_counts dso,sym "$1" | grep -E "$own_functions") <(grep -E "$own_functions" functions)
     expect_between "the hottest function's percent" "$(percent_of sixty --image program perf.profile)" 50 70
 }
 
