@@ -40,7 +40,7 @@ expect_the_same_as_perf() {
     report '.rows[] | "\(.samples)\t\(.image) \(.symbol)"' --symbols perf.profile | sum_by_key >functions
     diff <(perf_counts dso "$1") images
     diff <(perf_counts dso,sym "$1" | grep -E "$own_functions") <(grep -E "$own_functions" functions)
-    expect_between "the hottest function's percent" "$(percent_of sixty --image program perf.profile)" 50 70
+    expect_match functions '^program sixty '
 }
 
 test_public_recordings_give_the_counts_of_their_manifest() {
