@@ -5,7 +5,7 @@
 #include "format/support/hash.h"
 #include "format/support/text.h"
 
-enum { MAX_NOTICES = 8192, MAX_PATH_BYTES = 1 << 20, LINEAGE_SLOTS = 4096 };
+enum { MAX_NOTICES = 16384, MAX_PATH_BYTES = 2 << 20, LINEAGE_SLOTS = 4096 };
 
 /* A cache by pid, in which a later process may take an earlier one's slot. */
 struct lineage {
@@ -112,7 +112,7 @@ static bool put(struct inbox *inbox, enum notice_kind kind, const struct mapped 
     trace_family(inbox, &notice);
     if (kind == NOTICE_FILE && merge(inbox, &notice))
         return true;
-    if (inbox->count >= (is_birth ? MAX_NOTICES / 2 : MAX_NOTICES) ||
+    if (inbox->count >= (is_birth ? MAX_NOTICES / 4 : MAX_NOTICES) ||
         inbox->path_bytes > MAX_PATH_BYTES) {
         inbox->dropped_mappings += !is_birth;
         return false;

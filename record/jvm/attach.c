@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -64,6 +65,8 @@ static bool move_in(int folder, const struct owner *owner, struct error *err)
     if ((geteuid() != uid || getegid() != gid) &&
         (setgroups(0, NULL) != 0 || setresgid(gid, gid, gid) != 0 || setresuid(uid, uid, uid) != 0))
         return fail_errno(err, errno, "cannot become its user, %u", uid);
+    /* This process has a copy of the recorder's memory, which that user must not read. */
+    prctl(PR_SET_DUMPABLE, 0);
     return true;
 }
 
@@ -118,7 +121,7 @@ static bool await_handler(const struct hotspot *jvm, int folder, uint64_t starte
 static bool send_quit(int folder, uint32_t pid)
 {
     return syscall(SYS_pidfd_send_signal, folder, SIGQUIT, NULL, 0) == 0 ||
-           (errno != ESRCH && kill((pid_t)pid, SIGQUIT) == 0);
+           ((errno == ENOSYS || errno == EPERM) && kill((pid_t)pid, SIGQUIT) == 0);
 }
 
 static bool signal_until_listening(const struct hotspot *jvm, int folder, struct error *err)

@@ -232,10 +232,29 @@ test_full_bundle_has_lines_and_code_and_the_default_has_neither() {
     conv -q full.zst
     rpt --lines --image subject full.profile >lines
     expect_match lines 'burn\.h:[0-9]+'
+    if grep -q 'define HAVE_CAPSTONE' "$build_dir/config.h"; then
+        rpt --annotate original --assembly full.profile >code
+        expect_match code '\<ret'
+    fi
     rpt --lines --image subject symbols.profile >lines
     expect_no_match lines 'burn\.h'
     zstd -q -d -c symbols.zst >unpacked
     expect_no_match unpacked 'workloads/named\.c'
+}
+
+test_full_bundle_has_what_dwz_moved_out_of_a_debug_file() {
+    need_sampling
+    need objcopy dwz
+    build_pair
+    objcopy --only-keep-debug original original.debug
+    objcopy --only-keep-debug impostor impostor.debug
+    dwz -m common.debug original.debug impostor.debug
+    objcopy --strip-all --add-gnu-debuglink=original.debug original subject
+    rec -q -F 2000 --bundle full ./subject
+    rm subject original impostor ./*.debug
+    conv -q
+    rpt --export folded >folded
+    expect_match folded ';original;burn_us [0-9]{3}$'
 }
 
 test_without_a_bundle_names_come_from_the_same_build_only() {
@@ -383,6 +402,52 @@ test_sparse_jit_file_is_read_up_to_its_hole() {
 test_jit_file_of_an_earlier_process_is_left_out() {
     record_planted 'install -o 65534 secret "$map"; touch -d "1 minute ago" "$map"'
     expect_no_match unpacked secret-content
+}
+
+tape_has() {
+    sleep 0.05
+    zstd -q -d -c data.zst >unpacked 2>/dev/null || true
+    grep -a -q -F "$1" unpacked
+}
+
+test_perf_map_is_followed_as_it_appears_grows_and_is_written_anew() {
+    need_sampling
+    build loader loader.c
+    build original named.c -shared -fPIC
+    start_gated ./loader generate ./original
+    start_rec rec --pid "$target"
+    map=/tmp/perf-$target.map
+    at_exit rm -f "$map"
+    echo '1000 10 first-line' >"$map"
+    wait_until tape_has first-line
+    echo '2000 10 second-line' >>"$map"
+    wait_until tape_has second-line
+    echo '3000 10 third-line-that-is-longer-than-both-of-the-others' >"$map"
+    wait_until tape_has '3000 10 third-line'
+    rm "$map"
+    echo '4000 10 fourth-line' >"$map"
+    wait_until tape_has fourth-line
+    finish_recording
+    tape_has first-line
+    expect_equal "copies of the first line" "$(grep -a -o first-line unpacked | wc -l)" 1
+}
+
+test_runtime_that_has_exited_before_rec_looks_has_its_names() {
+    local format
+    need_sampling
+    build generator generator.c
+    for format in map dump; do
+        rm -f go written
+        start_rec rec -F 1000 sh -c "until [ -e go ]; do sleep 0.05; done; ./generator $format turns >list; mv list written"
+        kill -STOP "$rec_pid"
+        touch go
+        wait_until test -e written
+        kill -CONT "$rec_pid"
+        finish_recording
+        xargs rm <written
+        conv -q
+        expect_between second "$(percent_of second --comm generator)" 55 100
+    done
 }
 
 test_sparse_binary_costs_only_its_tables_or_is_left_out() {

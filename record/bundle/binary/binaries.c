@@ -4,8 +4,9 @@
 
 #include "record/bundle/binary/misses.h"
 #include "record/bundle/binary/pack.h"
+#include "record/bundle/elf/held_elf.h"
 
-enum { MAX_OPEN = 256, MAX_KNOWN = 16384 };
+enum { MAX_OPEN = 256, MAX_KNOWN = 32768 };
 
 enum binary_state { BINARY_WAITING, BINARY_WRITTEN, BINARY_DROPPED };
 
@@ -128,7 +129,7 @@ static bool has_build_id(void *context, const struct held_file *candidate, struc
     const struct build_id_test *test = context;
     struct build_id found;
 
-    if (!pack_read_build_id(test->desk, candidate, &found, err) && err->code != ENOEXEC)
+    if (!held_elf_build_id(test->desk->courier, candidate, &found, err) && err->code != ENOEXEC)
         return false;
     return same_id(&found, test->wanted) || fail(err, "another file has taken its place");
 }
@@ -165,7 +166,7 @@ static bool look_at_inode(struct binaries *binaries, const struct mapped *mapped
         latest->reported = false;
         return true;
     }
-    if (!pack_read_build_id(binaries->desk, file, &build_id, err) ||
+    if (!held_elf_build_id(binaries->desk->courier, file, &build_id, err) ||
         !inode_content_since(mapped, &file->status, &view.sighting.from_ns, err))
         return false;
     view.sighting.to_ns = opened_ns;
@@ -207,12 +208,17 @@ static struct binary *known_behind(const struct binaries *binaries, const struct
 void binaries_see(struct binaries *binaries, const struct mapped *mapped)
 {
     struct binary *known = known_behind(binaries, mapped);
+    size_t job_count = binaries->jobs.count;
     struct error err = {0};
 
     if (known)
         known->seen_ns = now_ns();
-    else if (misses_allow(&binaries->misses, &mapped->mapping) && !take_in(binaries, mapped, &err))
+    if (known || !misses_allow(&binaries->misses, &mapped->mapping))
+        return;
+    if (!take_in(binaries, mapped, &err))
         misses_add(&binaries->misses, &mapped->mapping, &err);
+    else if (binaries->jobs.count == job_count) /* else its copy decides */
+        misses_remove(&binaries->misses, &mapped->mapping);
 }
 
 /* A file that hung took every open one with it. */

@@ -5,14 +5,13 @@
 #include "format/content_hash.h"
 #include "format/support/cursor.h"
 #include "format/support/text.h"
+#include "record/bundle/elf/held_elf.h"
 #include "record/bundle/elf/reduce.h"
 
 #define MAX_WHOLE_BYTES (4 * GIB)
 #define DEBUG_FOLDER "/usr/lib/debug"
 
 enum { MAX_LINK_BYTES = 4096 };
-
-_Static_assert(ELF_PIECE_BYTES <= COURIER_MAX_READ_BYTES, "a piece is one read");
 
 /* One file on its way into the bundle. */
 struct parcel {
@@ -29,28 +28,10 @@ struct wanted {
     string_array paths;
 };
 
-static bool read_held(const struct elf_source *source, uint64_t offset, size_t size,
-                      struct bytes *bytes, struct error *err)
-{
-    return courier_read(source->context, source->file, offset, size, bytes, err);
-}
-
-bool pack_read_headers(struct courier *courier, const struct held_file *file, struct elf_file *elf,
-                       struct error *err)
-{
-    return elf_file_read(elf, &(struct elf_source){file->status.size, read_held, courier, file},
-                         err);
-}
-
 bool pack_read_build_id(const struct desk *desk, const struct held_file *file, struct build_id *id,
                         struct error *err)
 {
-    struct elf_file elf;
-    bool ok = pack_read_headers(desk->courier, file, &elf, err);
-
-    *id = elf.build_id;
-    elf_file_free(&elf);
-    return ok;
+    return held_elf_build_id(desk->courier, file, id, err);
 }
 
 static bool can_be_read_whole(const struct held_file *file, struct error *err)
@@ -143,7 +124,7 @@ static bool is_wanted(void *context, const struct held_file *candidate, struct e
     struct elf_file elf;
     uLong crc = 0;
     /* This also passes over the binary itself, when the link has its name. */
-    bool ok = pack_read_headers(wanted->desk->courier, candidate, &elf, err) &&
+    bool ok = held_elf_read(wanted->desk->courier, candidate, &elf, err) &&
               (elf_file_section(&elf, ".symtab") || elf_file_section(&elf, ".debug_info") ||
                elf_file_section(&elf, ".debug_str")) &&
               bytes_equal(build_id_bytes(&elf.build_id), build_id_bytes(&wanted->build_id));
@@ -236,8 +217,7 @@ static void send_wanted(const struct parcel *asker, const struct mapped *mapped,
         parcel.about.kind = BUNDLE_DEBUG;
         parcel.about.path = *path;
         parcel.about.build_id = wanted->build_id;
-        if (!pack_read_headers(desk->courier, &file, &elf, &err) ||
-            !send_parcel(&parcel, &elf, &err))
+        if (!held_elf_read(desk->courier, &file, &elf, &err) || !send_parcel(&parcel, &elf, &err))
             outbox_put_omission(desk->outbox, parcel.group,
                                 &(struct bundle_omission){*path, err.cause});
         else if (!is_common)
@@ -275,7 +255,7 @@ bool pack_binary(const struct desk *desk, const struct mapped *mapped, const str
     parcel.about.minor = mapped->mapping.minor;
     parcel.about.inode = mapped->mapping.inode;
 
-    bool ok = pack_read_headers(desk->courier, file, &elf, err) && send_parcel(&parcel, &elf, err);
+    bool ok = held_elf_read(desk->courier, file, &elf, err) && send_parcel(&parcel, &elf, err);
 
     if (ok)
         send_companions(&parcel, mapped, &elf);

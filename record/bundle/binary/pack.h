@@ -3,11 +3,7 @@
 
 #include "record/bundle/access/locate.h"
 #include "record/bundle/desk.h"
-#include "record/bundle/elf/elf_file.h"
 
-/* `elf` reads through `file`, so neither may move. It needs elf_file_free() in any case. */
-bool pack_read_headers(struct courier *courier, const struct held_file *file, struct elf_file *elf,
-                       struct error *err);
 bool pack_read_build_id(const struct desk *desk, const struct held_file *file, struct build_id *id,
                         struct error *err);
 

@@ -25,16 +25,22 @@ static bool read_owner(uint32_t pid, struct owner *owner)
     return ok;
 }
 
+static bool open_tmp_of(uint32_t pid, const struct desk *desk, struct held_file *tmp,
+                        struct error *err)
+{
+    char root[32];
+
+    snprintf(root, sizeof root, "/proc/%u/root", live_task_of(pid));
+    return courier_open_folder(desk->courier, root, "/tmp", tmp, err);
+}
+
 /* A server may change its user and its root after it has started. */
 static void refresh(struct runtime *runtime, const struct desk *desk, struct error *err)
 {
     struct owner owner;
     struct held_file tmp;
-    char root[32];
 
-    snprintf(root, sizeof root, "/proc/%u/root", live_task_of(runtime->owner.pid));
-    if (!read_owner(runtime->owner.pid, &owner) ||
-        !courier_open_folder(desk->courier, root, "/tmp", &tmp, err))
+    if (!read_owner(runtime->owner.pid, &owner) || !open_tmp_of(owner.pid, desk, &tmp, err))
         return;
     if (runtime_is_alive(runtime)) {
         struct held_file earlier = runtime->tmp;
@@ -46,30 +52,56 @@ static void refresh(struct runtime *runtime, const struct desk *desk, struct err
     courier_close(desk->courier, &tmp);
 }
 
+/* For a process that ended before it was looked at: its user and /tmp were likely an ancestor's. */
+static bool stand_in(struct runtime *runtime, const struct desk *desk, const struct mapped *mapped)
+{
+    struct owner ancestor;
+    struct error ignored;
+
+    for (size_t i = 1; i < FAMILY_SIZE && mapped->family[i]; i++) {
+        if (!read_owner(mapped->family[i], &ancestor))
+            continue;
+        memcpy(runtime->owner.uids, ancestor.uids, sizeof ancestor.uids);
+        /* In a pid namespace, there is no telling what its map is called. */
+        if (ancestor.inner_pid != ancestor.pid ||
+            open_tmp_of(ancestor.pid, desk, &runtime->tmp, &ignored))
+            return true;
+    }
+    return false;
+}
+
 struct runtime *runtime_new(const struct desk *desk, const struct notice *notice)
 {
     uint32_t pid = notice->mapped.family[0];
-    struct process_stat stat;
-    struct owner owner;
+    struct bundle_file about = {.pid = pid, .time_ns = notice->mapped.time_ns};
+    struct process_stat stat = {0};
     struct error ignored;
+    bool exists = proc_read_stat(pid, &stat);
 
-    if (!read_owner(pid, &owner) || !proc_read_stat(pid, &stat) || !notice_is_about(notice, &stat))
+    if (exists && !notice_is_about(notice, &stat))
         return NULL;
 
     struct runtime *runtime = NEW(struct runtime);
-    struct bundle_file about = {.pid = pid, .time_ns = notice->mapped.time_ns};
 
-    *runtime = (struct runtime){owner,
-                                stat.start_ticks,
-                                MAX(stat.started_ns, notice->born_ns),
-                                notice->mapped.time_ns,
-                                outbox_new_id(desk->outbox),
-                                .map.about = about,
-                                .dump.about = about};
-    runtime->map.about.kind = BUNDLE_PERF_MAP;
-    runtime->map.about.path = string_printf("/tmp/perf-%u.map", owner.inner_pid);
-    runtime->dump.about.kind = BUNDLE_JITDUMP;
+    *runtime = (struct runtime){
+        .owner = {pid, pid},
+        .start_ticks = exists ? stat.start_ticks : UINT64_MAX,
+        .born_ns = MAX(stat.started_ns, notice->born_ns) ?: notice->mapped.made_after_ns,
+        .seen_ns = notice->mapped.time_ns,
+        .group = outbox_new_id(desk->outbox),
+        .map.about = about,
+        .dump.about = about,
+    };
+    exists = exists && read_owner(pid, &runtime->owner);
     refresh(runtime, desk, &ignored);
+    if (!runtime->tmp.generation && (!exists || !runtime_is_alive(runtime)) &&
+        !stand_in(runtime, desk, &notice->mapped)) {
+        free(runtime);
+        return NULL;
+    }
+    runtime->map.about.kind = BUNDLE_PERF_MAP;
+    runtime->map.about.path = string_printf("/tmp/perf-%u.map", runtime->owner.inner_pid);
+    runtime->dump.about.kind = BUNDLE_JITDUMP;
     return runtime;
 }
 

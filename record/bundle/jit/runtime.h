@@ -24,7 +24,7 @@ struct runtime {
     int64_t map_seen_ns, map_copied_ns; /* times of modification of a JVM's map */
 };
 
-/* NULL if the process is gone. */
+/* NULL if the process is gone without a trace. */
 struct runtime *runtime_new(const struct desk *desk, const struct notice *notice);
 /* Also keeps its files out of later rotated files. */
 void runtime_end(struct runtime *runtime, const struct desk *desk);

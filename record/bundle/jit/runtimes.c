@@ -142,7 +142,8 @@ static void take_answer(const struct runtimes *runtimes, struct runtime *runtime
     const struct desk *desk = runtimes->desk;
     struct error err = {0};
 
-    if (!jvm_take_answer(&runtime->jvm, &err) && runtime_is_alive(runtime)) {
+    if (!jvm_take_answer(&runtime->jvm, &err) && runtime_is_alive(runtime) &&
+        !runtime_has_jitdump(runtime)) {
         console_warn(desk->console, "process %u will have no names for its Java methods: %s.",
                      runtime->owner.pid, err.cause);
         outbox_put_omission(desk->outbox, 0,

@@ -6,12 +6,12 @@
 #include "format/support/text.h"
 
 /* The file has no sizes. Where the next symbol is further off than this, other code may lie. */
-enum { MAX_FUNCTION_BYTES = 128 << 10, PAGE_BYTES = 4096, MAX_ROWS = 1 << 20 };
+enum { MAX_FUNCTION_BYTES = 128 << 10, PAGE_BYTES = 4096, MAX_ROWS = 1 << 20, MAX_MODULES = 8191 };
 
 void kallsyms_free(struct kallsyms *table)
 {
     array_free(&table->rows);
-    buffer_free(&table->names);
+    name_pool_free(&table->names);
     interner_free(&table->modules);
 }
 
@@ -46,13 +46,11 @@ static bool add_line(struct kallsyms *table, char *line)
 
     if (table->rows.count)
         limit_size(array_last(&table->rows), address);
-    if (!is_function(type, name) || table->modules.entries.count == UINT16_MAX)
+    if (!is_function(type, name) || table->modules.entries.count == MAX_MODULES)
         return true;
-    array_push(&table->rows,
-               (struct kallsyms_row){
-                   address, MAX_FUNCTION_BYTES, (uint32_t)table->names.size,
-                   module ? (uint16_t)interner_add(&table->modules, string_bytes(module)) : 0});
-    buffer_put(&table->names, name, strlen(name) + 1);
+    array_push(&table->rows, (struct kallsyms_row){
+                                 address, name_pool_add(&table->names, name), MAX_FUNCTION_BYTES,
+                                 module ? interner_add(&table->modules, string_bytes(module)) : 0});
     return address != 0;
 }
 
@@ -60,7 +58,7 @@ static int compare_rows(const void *left, const void *right)
 {
     const struct kallsyms_row *a = left, *b = right;
 
-    return COMPARE(a->address, b->address) ?: COMPARE(a->name_offset, b->name_offset);
+    return COMPARE(a->address, b->address) ?: COMPARE(a->name_place, b->name_place);
 }
 
 /* The kernel's own rows come in order, and qsort() would need a second copy of them all. */
@@ -122,6 +120,7 @@ bool kallsyms_read(struct kallsyms *table, const char *path, struct error *err)
         err->code = EPERM;
         return false;
     }
+    name_pool_finish(&table->names);
     sort_rows(table);
     settle_sizes(table);
     return true;
@@ -134,9 +133,9 @@ size_t kallsyms_first_after(const struct kallsyms *table, uint64_t address)
     return first_index_where(i, table->rows.count, rows[i].address + (rows[i].size - 1) >= address);
 }
 
-const char *kallsyms_name(const struct kallsyms *table, const struct kallsyms_row *row)
+const char *kallsyms_name(struct kallsyms *table, const struct kallsyms_row *row)
 {
-    return (const char *)table->names.data + row->name_offset;
+    return name_pool_get(&table->names, row->name_place);
 }
 
 const char *kallsyms_module(const struct kallsyms *table, const struct kallsyms_row *row)

@@ -2,19 +2,20 @@
 #pragma once
 
 #include "format/support/hash.h"
+#include "record/bundle/kernel/name_pool.h"
 
 struct kallsyms_row {
     uint64_t address;
-    uint32_t size;
-    uint32_t name_offset;
-    uint16_t module; /* in `modules`; 0 for the kernel itself */
-    bool written;    /* for the table's user */
+    uint32_t name_place;
+    uint32_t size : 18;
+    uint32_t module : 13; /* in `modules`; 0 for the kernel itself */
+    uint32_t written : 1; /* for the table's user */
 };
 
 /* A zeroed table is empty. */
 struct kallsyms {
     ARRAY(struct kallsyms_row) rows; /* by address; aliases have one address and one size */
-    struct buffer names;
+    struct name_pool names;
     struct interner modules;
 };
 
@@ -24,6 +25,7 @@ void kallsyms_free(struct kallsyms *table);
 
 /* The index of the first row that ends after `address`. */
 size_t kallsyms_first_after(const struct kallsyms *table, uint64_t address);
-const char *kallsyms_name(const struct kallsyms *table, const struct kallsyms_row *row);
+/* It lasts until the next call. */
+const char *kallsyms_name(struct kallsyms *table, const struct kallsyms_row *row);
 /* "" for the kernel itself. */
 const char *kallsyms_module(const struct kallsyms *table, const struct kallsyms_row *row);

@@ -161,6 +161,11 @@ static void write_spot(struct kernel_names *names, uint64_t spot)
     }
 }
 
+static int compare_spots(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
 void kernel_names_write(struct kernel_names *names, bool completely)
 {
     if (names->hidden)
@@ -173,6 +178,7 @@ void kernel_names_write(struct kernel_names *names, bool completely)
     pthread_mutex_unlock(&names->lock);
     if (names->read_ns && now_ns() - names->modules_checked_ns > MODULE_CHECK_NS)
         check_modules(names);
+    array_sort(&fresh, compare_spots); /* so that each block of names is unpacked once */
     array_each (spot, &fresh) {
         if (names->read_ns && is_settled(&names->table, *spot))
             write_spot(names, *spot);

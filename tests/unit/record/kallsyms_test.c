@@ -49,6 +49,23 @@ TEST(functions_get_sizes_that_reach_no_other_code)
     kallsyms_free(&table);
 }
 
+TEST(every_name_of_a_large_table_is_kept)
+{
+    enum { ROWS = 5000 };
+    struct kallsyms table = {0};
+    struct buffer text = {0};
+
+    for (unsigned i = 1; i <= ROWS; i++)
+        buffer_printf(&text, "%x t %0*u\n", i * 16, (int)(i % 50), i);
+    ASSERT_OK(read_text(&table, buffer_string(&text), &err));
+    ck_assert_uint_eq(table.rows.count, ROWS);
+    array_each (row, &table.rows)
+        if (strtoul(kallsyms_name(&table, row), NULL, 10) != row->address / 16)
+            ck_abort_msg("%s is misplaced", kallsyms_name(&table, row));
+    buffer_free(&text);
+    kallsyms_free(&table);
+}
+
 TEST(hidden_addresses_are_no_table)
 {
     struct kallsyms table = {0};
