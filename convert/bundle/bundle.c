@@ -240,6 +240,19 @@ static void drop_repeated_omissions(struct tape_bundle *tables)
     tables->omissions.count = kept;
 }
 
+/* Leaves each with the earliest start among those that end no sooner, so that one look-up will do. */
+static void settle_sightings(struct tape_bundle *tables)
+{
+    struct bundle_sighting *seen = tables->sightings.items;
+
+    array_sort(&tables->sightings, compare_sightings);
+    for (size_t i = tables->sightings.count; i-- > 1;)
+        if (!compare_inodes(&seen[i - 1], &seen[i]) && seen[i].from_ns < seen[i - 1].from_ns) {
+            seen[i - 1].from_ns = seen[i].from_ns;
+            seen[i - 1].file = seen[i].file;
+        }
+}
+
 void bundle_finish(struct bundle *bundle)
 {
     drop_overlapping_pieces(bundle);
@@ -247,7 +260,7 @@ void bundle_finish(struct bundle *bundle)
     array_each (about, &bundle->tables.files)
         if (!bundle->entries.count || array_last(&bundle->entries)->file.about.id != about->id)
             add_entry(bundle, about);
-    array_sort(&bundle->tables.sightings, compare_sightings);
+    settle_sightings(&bundle->tables);
     settle_kernel_symbols(&bundle->tables);
     drop_repeated_omissions(&bundle->tables);
 }
@@ -293,7 +306,6 @@ const struct bundled_file *bundle_file_for(const struct bundle *bundle,
 
     wanted.to_ns = time_ns;
 
-    /* The first look at the inode after that time tells what it held then, or nothing does. */
     size_t index = first_index_where(i, count, compare_sightings(&seen[i], &wanted) >= 0);
 
     if (index == count || compare_inodes(&seen[index], &wanted) || seen[index].from_ns > time_ns)

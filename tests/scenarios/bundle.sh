@@ -328,18 +328,34 @@ test_rotated_files_drop_programs_that_are_long_gone() {
     build_pair
     start_rec rec --rotate 1h bash -c './original; exec ./impostor wait'
     wait_until test -e ready
+    rotate_and_keep_the_last
+    rm original impostor
+    is_bundled impostor
+    ! is_bundled original || fail "the last file still has a program that had exited"
+    conv -q
+    expect_between impostor "$(user_percent_of impostor)" 90 100
+}
+
+test_later_rotated_files_keep_a_deleted_library_that_is_out_of_reach() {
+    need_user_sampling
+    build loader loader.c
+    build subject named.c -shared -fPIC
+    start_rec "${as_user[@]}" rec -F 2000 --rotate 1h ./loader file ./subject
+    wait_until eval 'cp data-*.zst data.zst; is_bundled subject'
+    delete
+    rotate_and_keep_the_last
+    expect_original
+}
+
+rotate_and_keep_the_last() {
+    local files
     for files in 2 3; do
         kill -USR2 "$rec_pid"
         wait_until has_files "$files"
     done
     finish_recording
-    rm original impostor
     # shellcheck disable=SC2012 # the names are plain
     mv "$(ls -t data-*.zst | head -n 1)" data.zst
-    is_bundled impostor
-    ! is_bundled original || fail "the last file still has a program that had exited"
-    conv -q
-    expect_between impostor "$(user_percent_of impostor)" 90 100
 }
 
 has_files() {

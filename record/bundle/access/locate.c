@@ -13,8 +13,6 @@
 #include "format/support/text.h"
 #include "record/target/proc.h"
 
-#define DELETED " (deleted)"
-
 enum { LINK_BYTES = 64 + NAME_MAX, MAX_DESCRIPTORS_SEEN = 4096, MAX_DESCRIPTORS_TRIED = 64 };
 
 struct search {
@@ -29,7 +27,7 @@ struct search {
 
 char *mapping_plain_path(const struct tape_mapping *mapping)
 {
-    size_t suffix = ends_with(mapping->path, DELETED) ? strlen(DELETED) : 0;
+    size_t suffix = ends_with(mapping->path, DELETED_SUFFIX) ? strlen(DELETED_SUFFIX) : 0;
 
     return string_copy_n(mapping->path, strlen(mapping->path) - suffix);
 }
@@ -158,7 +156,7 @@ static bool leads_to(const char *link, const char *path)
     char target[PATH_MAX];
 
     return read_link(AT_FDCWD, link, target) && starts_with(target, path) &&
-           (!target[strlen(path)] || same_string(target + strlen(path), DELETED));
+           (!target[strlen(path)] || same_string(target + strlen(path), DELETED_SUFFIX));
 }
 
 /* The kernel lets nobody write to a program that is running. */
@@ -184,7 +182,7 @@ static bool may_predate_content(const struct mapped *mapped, const struct file_s
     uint64_t started_ns = mapped->made_after_ns + PROC_TICK_NS;
     bool is_new = file_time_on_tape(status->created_ns) > started_ns;
 
-    if (mapped->made_after_ns == mapped->time_ns)
+    if (!is_from_snapshot(mapped))
         return false;
     if (is_new ? !status->on_overlay : file_time_on_tape(status->modified_ns) <= started_ns)
         return false;

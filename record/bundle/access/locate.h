@@ -4,6 +4,8 @@
 #include "format/tape.h"
 #include "record/bundle/access/courier.h"
 
+#define DELETED_SUFFIX " (deleted)"
+
 enum { FAMILY_SIZE = 4 };
 
 /* A mapping, and who had it. */
@@ -13,6 +15,11 @@ struct mapped {
     uint64_t made_after_ns;       /* `time_ns`, unless it comes from a snapshot */
     uint32_t family[FAMILY_SIZE]; /* the process, then its ancestors as far as they are known */
 };
+
+static inline bool is_from_snapshot(const struct mapped *mapped)
+{
+    return mapped->made_after_ns != mapped->time_ns;
+}
 
 /* Whether `candidate` is the wanted file. If not, says why in `err`. */
 typedef bool file_test(void *context, const struct held_file *candidate, struct error *err);
@@ -42,7 +49,7 @@ bool is_still_mapped(const struct mapped *mapped);
 /* The pid or, once the main thread has exited, a thread that /proc still shows the root of. */
 uint32_t live_task_of(uint32_t pid);
 
-/* The mapping's path without " (deleted)", for the caller to free. */
+/* The mapping's path without DELETED_SUFFIX, for the caller to free. */
 char *mapping_plain_path(const struct tape_mapping *mapping) NEVER_NULL;
 /* A hash of the mapping's build id, or else of its device and inode. */
 uint64_t mapping_identity(const struct tape_mapping *mapping);

@@ -4,28 +4,10 @@
 
 #include "record/bundle/binary/misses.h"
 #include "record/bundle/binary/pack.h"
+#include "record/bundle/binary/views.h"
 #include "record/bundle/elf/held_elf.h"
 
 enum { MAX_OPEN = 256, MAX_KNOWN = 32768 };
-
-enum binary_state { BINARY_WAITING, BINARY_WRITTEN, BINARY_DROPPED };
-
-struct binary {
-    uint32_t id;
-    enum binary_state state;
-    struct build_id key; /* its build id or, once that is known, its content's hash */
-    uint64_t seen_ns;
-};
-
-/* What an inode held, for as long as it did not change. */
-struct view {
-    struct bundle_sighting sighting;
-    uint64_t identity;
-    struct binary *binary;
-    int64_t changed_ns;
-    uint64_t size;
-    bool reported;
-};
 
 struct job {
     struct binary *binary;
@@ -37,9 +19,8 @@ struct binaries {
     const struct desk *desk;
     ARRAY(struct binary *) known;
     struct id_map known_by_key; /* an index, plus 1 */
-    ARRAY(struct view) views;
-    struct id_map latest_view; /* by identity: an index, plus 1 */
-    ARRAY(struct job) jobs;    /* oldest first */
+    struct views views;
+    ARRAY(struct job) jobs; /* oldest first */
     struct misses misses;
     uint32_t report_group; /* of sightings and omissions, which each segment gets afresh */
 };
@@ -62,10 +43,9 @@ void binaries_free(struct binaries *binaries)
     array_each (job, &binaries->jobs)
         free(job->mapped.mapping.path);
     array_free(&binaries->known);
-    array_free(&binaries->views);
+    views_free(&binaries->views);
     array_free(&binaries->jobs);
     id_map_free(&binaries->known_by_key);
-    id_map_free(&binaries->latest_view);
     misses_free(&binaries->misses);
     free(binaries);
 }
@@ -145,36 +125,42 @@ static bool open_mapped(const struct desk *desk, const struct mapped *mapped,
                               file, err);
 }
 
-static struct view *latest_view_of(const struct binaries *binaries, const struct mapped *mapped)
+static bool take_in_by_inode(struct binaries *binaries, const struct mapped *mapped,
+                             struct held_file *file, uint64_t opened_ns, struct error *err)
 {
-    uint32_t number = id_map_get(&binaries->latest_view, mapping_identity(&mapped->mapping), 0);
-    struct view *view = number ? &binaries->views.items[number - 1] : NULL;
-
-    return view && view->binary->state != BINARY_DROPPED ? view : NULL;
-}
-
-static bool look_at_inode(struct binaries *binaries, const struct mapped *mapped,
-                          struct held_file *file, uint64_t opened_ns, struct error *err)
-{
-    struct view *latest = latest_view_of(binaries, mapped);
-    struct view view = {bundle_sighting_of(&mapped->mapping), mapping_identity(&mapped->mapping),
-                        .changed_ns = file->status.changed_ns, .size = file->status.size};
+    struct view *latest = views_latest(&binaries->views, &mapped->mapping);
+    struct file_status status = file->status;
     struct build_id build_id;
+    uint64_t since_ns;
 
-    if (latest && latest->changed_ns == view.changed_ns && latest->size == view.size) {
-        latest->sighting.to_ns = latest->binary->seen_ns = opened_ns;
-        latest->reported = false;
+    if (latest && latest->changed_ns == status.changed_ns && latest->size == status.size &&
+        latest->sighting.from_ns <= mapped->time_ns) {
+        view_extend(latest, opened_ns);
         return true;
     }
     if (!held_elf_build_id(binaries->desk->courier, file, &build_id, err) ||
-        !inode_content_since(mapped, &file->status, &view.sighting.from_ns, err))
+        !inode_content_since(mapped, &status, &since_ns, err))
         return false;
-    view.sighting.to_ns = opened_ns;
-    view.binary = find_binary(binaries, &build_id) ?: add_binary(binaries, mapped, file, &build_id);
-    view.binary->seen_ns = opened_ns;
-    array_push(&binaries->views, view);
-    id_map_set(&binaries->latest_view, view.identity, 0, (uint32_t)binaries->views.count);
+
+    struct binary *binary =
+        find_binary(binaries, &build_id) ?: add_binary(binaries, mapped, file, &build_id);
+
+    views_add(&binaries->views, &mapped->mapping, &status, binary, since_ns, opened_ns);
     return true;
+}
+
+/* Later snapshots know it only by its inode, and by then it may be out of reach. */
+static void take_in_by_build_id(struct binaries *binaries, const struct mapped *mapped,
+                                struct held_file *file, uint64_t opened_ns)
+{
+    struct file_status status = file->status;
+    struct tape_mapping by_inode = {.path = mapped->mapping.path,
+                                    .major = status.major,
+                                    .minor = status.minor,
+                                    .inode = status.inode};
+    struct binary *binary = add_binary(binaries, mapped, file, &mapped->mapping.build_id);
+
+    views_add(&binaries->views, &by_inode, &status, binary, mapped->time_ns, opened_ns);
 }
 
 static bool take_in(struct binaries *binaries, const struct mapped *mapped, struct error *err)
@@ -183,14 +169,14 @@ static bool take_in(struct binaries *binaries, const struct mapped *mapped, stru
     struct held_file file;
     bool ok = true;
 
-    if (MAX(binaries->known.count, binaries->views.count) >= MAX_KNOWN)
+    if (MAX(binaries->known.count, binaries->views.list.count) >= MAX_KNOWN)
         return fail(err, "the bundle already has %s files", format_count(MAX_KNOWN).text);
     if (!open_mapped(binaries->desk, mapped, &file, err))
-        return false;
+        return views_bridge(&binaries->views, mapped);
     if (mapped->mapping.build_id.size)
-        add_binary(binaries, mapped, &file, &mapped->mapping.build_id);
+        take_in_by_build_id(binaries, mapped, &file, opened_ns);
     else
-        ok = look_at_inode(binaries, mapped, &file, opened_ns, err);
+        ok = take_in_by_inode(binaries, mapped, &file, opened_ns, err);
     courier_close(binaries->desk->courier, &file);
     return ok;
 }
@@ -200,9 +186,12 @@ static struct binary *known_behind(const struct binaries *binaries, const struct
     if (mapped->mapping.build_id.size)
         return find_binary(binaries, &mapped->mapping.build_id);
 
-    const struct view *view = latest_view_of(binaries, mapped);
+    const struct view *view = views_latest(&binaries->views, &mapped->mapping);
 
-    return view && mapped->time_ns <= view->sighting.to_ns ? view->binary : NULL;
+    return view && view->sighting.from_ns <= mapped->time_ns &&
+                   mapped->time_ns <= view->sighting.to_ns
+               ? view->binary
+               : NULL;
 }
 
 void binaries_see(struct binaries *binaries, const struct mapped *mapped)
@@ -234,14 +223,6 @@ static bool reopen(const struct desk *desk, struct job *job, struct error *err)
            fail(err, "it was overwritten before it could be read");
 }
 
-static void redirect_views(struct binaries *binaries, const struct binary *from, struct binary *to)
-{
-    to->seen_ns = MAX(to->seen_ns, from->seen_ns);
-    array_each (view, &binaries->views)
-        if (view->binary == from)
-            view->binary = to;
-}
-
 static bool copy(struct binaries *binaries, struct job *job, struct bundle_file *identity,
                  struct error *err)
 {
@@ -258,7 +239,7 @@ static bool copy(struct binaries *binaries, struct job *job, struct bundle_file 
         struct binary *same = find_binary(binaries, &key);
 
         if (same) {
-            redirect_views(binaries, binary, same);
+            views_redirect(&binaries->views, binary, same);
             binary->state = BINARY_DROPPED;
             return true;
         }
@@ -292,31 +273,8 @@ void binaries_copy_next(struct binaries *binaries)
 
 uint64_t binaries_report(struct binaries *binaries)
 {
-    struct outbox *outbox = binaries->desk->outbox;
-
-    array_each (view, &binaries->views) {
-        if (view->reported || view->binary->state != BINARY_WRITTEN)
-            continue;
-        view->sighting.file = view->binary->id;
-        view->reported = true;
-        outbox_put_sighting(outbox, binaries->report_group, &view->sighting);
-    }
-    return misses_report(&binaries->misses, outbox, binaries->report_group);
-}
-
-static void forget_views_before(struct binaries *binaries, uint64_t time_ns)
-{
-    size_t kept = 0;
-
-    id_map_free(&binaries->latest_view);
-    array_each (view, &binaries->views) {
-        if (view->binary->state == BINARY_DROPPED || view->sighting.to_ns < time_ns)
-            continue;
-        view->reported = false;
-        id_map_set(&binaries->latest_view, view->identity, 0, (uint32_t)kept + 1);
-        binaries->views.items[kept++] = *view;
-    }
-    binaries->views.count = kept;
+    views_report(&binaries->views, binaries->desk->outbox, binaries->report_group);
+    return misses_report(&binaries->misses, binaries->desk->outbox, binaries->report_group);
 }
 
 void binaries_forget_before(struct binaries *binaries, uint64_t time_ns)
@@ -327,9 +285,8 @@ void binaries_forget_before(struct binaries *binaries, uint64_t time_ns)
     binaries_report(binaries);
     outbox_forget(outbox, binaries->report_group);
     binaries->report_group = outbox_new_id(outbox);
-    forget_views_before(binaries, time_ns);
+    views_forget_before(&binaries->views, time_ns);
     misses_forget_before(&binaries->misses, time_ns);
-    /* A binary was seen no earlier than its views, so none of those that stay is left dangling. */
     array_each (binary, &binaries->known) {
         if ((*binary)->state == BINARY_WRITTEN && (*binary)->seen_ns >= time_ns) {
             binaries->known.items[kept++] = *binary;

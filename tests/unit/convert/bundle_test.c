@@ -75,14 +75,15 @@ TEST(binary_that_lacks_a_piece_gives_way_to_a_whole_copy_or_to_nothing)
 
 TEST(inode_leads_to_a_file_only_while_it_was_seen_to_hold_it)
 {
-    static const uint32_t expected[] = {0, 1, 1, 0, 2, 2, 0};
+    static const uint32_t expected[] = {0, 1, 1, 0, 2, 2, 2, 0};
     struct bundle *bundle = bundle_new();
 
     add_elf(bundle, 1, first_id, 1);
     add_piece(bundle, 1, 0, "a");
     add_elf(bundle, 2, second_id, 1);
     add_piece(bundle, 2, 0, "b");
-    ADD(bundle, sightings, (struct bundle_sighting){2, 8, 1, 99, 4, 5});
+    ADD(bundle, sightings, (struct bundle_sighting){2, 8, 1, 99, 4, 6});
+ADD(bundle, sightings, (struct bundle_sighting){2, 8, 1, 99, 5, 5});
     ADD(bundle, sightings, (struct bundle_sighting){1, 8, 1, 99, 1, 2});
     bundle_finish(bundle);
     for (uint64_t time = 0; time < COUNT_OF(expected); time++) {
