@@ -1,6 +1,6 @@
 AM_CPPFLAGS = -include config.h -I$(top_srcdir) $(FORMAT_CFLAGS) $(ELF_CFLAGS) $(DW_CFLAGS) \
 	$(JSON_CFLAGS) $(PROTOBUF_CFLAGS) $(DEBUGINFOD_CFLAGS) $(CAPSTONE_CFLAGS) $(CHECK_CFLAGS)
-AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
+AM_CFLAGS = -std=gnu11 -pthread -ftree-vectorize -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wno-missing-field-initializers $(WERROR)
 ARFLAGS = cr
 

@@ -191,6 +191,10 @@ bool chunk_unpack(struct chunk_unpacker *unpacker, int fd, const struct chunk *c
     if (!read_body(fd, chunk, chunk->packed_bytes, &unpacker->packed, err))
         return false;
 
+    if (chunk_is_checked_late(chunk) &&
+        crc32_z(0, unpacker->packed.data, chunk->packed_bytes) != chunk->packed_crc)
+        return fail(err, "the chunk at byte %" PRIu64 " has changed", chunk->offset);
+
     size_t expected = (size_t)chunk->header_bytes + chunk->payload_bytes;
     uint8_t *content = buffer_room(&unpacker->content, expected);
     size_t size = ZSTD_decompressDCtx(unpacker->zstd, content, expected, unpacker->packed.data,

@@ -54,6 +54,12 @@ static inline uint64_t chunk_end(const struct chunk *chunk)
            (chunk->packed_bytes ? chunk->packed_bytes : chunk->payload_bytes);
 }
 
+/* A profile is only good whole, so its checksums can wait for the threads that unpack it. */
+static inline bool chunk_is_checked_late(const struct chunk *chunk)
+{
+    return chunk->header.format == CHUNK_FORMAT_PROFILE;
+}
+
 /* Whether `bytes` start with a header whose checksum holds. Leaves `chunk->offset` 0. */
 bool chunk_parse_header(struct bytes bytes, struct chunk *chunk);
 

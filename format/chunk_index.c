@@ -47,6 +47,8 @@ static bool body_is_whole(struct scan *scan, const struct chunk *chunk)
     if (end > scan->file_bytes || chunk->payload_bytes > CHUNK_MAX_PAYLOAD_BYTES ||
         chunk->packed_bytes > CHUNK_MAX_PACKED_BYTES)
         return false;
+    if (chunk_is_checked_late(chunk))
+        return true;
     for (uint64_t offset = end - chunk->packed_bytes; offset < end;) {
         struct bytes bytes = peek(scan, offset);
         size_t size = MIN(bytes.size, end - offset);

@@ -39,7 +39,7 @@ enum unnamed_cause {
 
 /* Every sample that conv read is in the profile, or in `duplicates` or `samples_unpaired`. */
 struct profile_health {
-    bool complete;    /* it ended in good order, and no samples or side-band are missing since */
+    bool complete;    /* it ended in good order, and its files are undamaged */
     uint64_t samples; /* of all events */
     uint64_t samples_filtered;
     uint64_t samples_lost;        /* in the kernel's rings */
@@ -82,7 +82,7 @@ enum image_kind {
     IMAGE_VDSO,
     IMAGE_JIT,
     IMAGE_UNKNOWN, /* no code could be placed; the name says why */
-    IMAGE_MARKER,  /* holds only [truncated] */
+    IMAGE_MARKER,  /* holds [truncated] and its like, which are no code */
 };
 
 struct profile_image {

@@ -64,8 +64,7 @@ static bool load_chunk(struct profile_reader *reader, const struct chunk *chunk,
         return header->sequence == reader->blocks.count - 1 ||
                fail(err, "a block of samples is missing");
     }
-    if (header->kind != PROFILE_TABLES && header->kind != PROFILE_END)
-        return true;
+
     if (!chunk_unpack(loading->unpacker, reader->file.fd, chunk, &payload, err))
         return false;
     if (header->kind == PROFILE_TABLES) {
@@ -73,6 +72,9 @@ static bool load_chunk(struct profile_reader *reader, const struct chunk *chunk,
             return fail(err, "a part of its tables is missing");
         return wire_decode(&profile_schema, payload, loading->profile, &loading->budget_bytes, err);
     }
+
+    if (header->kind != PROFILE_END)
+        return true;
 
     struct cursor counts = cursor_over(payload);
 

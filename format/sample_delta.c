@@ -135,7 +135,8 @@ static bool find_stack(struct sample_encoder *encoder, const struct kernel_recor
     const struct tape_event *event = row ? &encoder->header.events.items[row - 1] : NULL;
     struct kernel_sample sample;
 
-    if (!event || !kernel_sample_parse(event, record, &sample) || sample.stack.size < MIN_STACK_BYTES)
+    if (!event || !kernel_sample_parse(event, record, &sample) ||
+        sample.stack.size < MIN_STACK_BYTES)
         return false;
 
     size_t head_bytes = (size_t)(sample.stack.data - record->body.data) - WORD_BYTES;

@@ -1,4 +1,4 @@
-/* Reads the segments of one recording, and works out what is missing from them. */
+/* What is known of one segment of a tape, and what is missing from it. */
 #pragma once
 
 #include "convert/input/tape_source.h"
@@ -8,14 +8,29 @@ struct chunk_run {
     const struct tape_chunk *first, *end;
 };
 
-struct segment_reader;
+struct segment {
+    uint32_t number;
+    uint64_t start_ns, end_ns;
+    uint64_t known_from_ns; /* its side-band is whole from its first reading on */
+    uint64_t last_record_ns;
+    struct tape_totals totals;
+    uint32_t side_band_needed;
+    uint64_t samples_present;
+};
 
-struct segment_reader *segment_reader_new(struct recording *recording);
+/*
+ * Notes in the recording which chunks of `kind` are lost, and what time they covered. `run` is all
+ * of the segment's chunks, and `found` those of that kind that could be read.
+ */
+void segment_find_missing(const struct segment *segment, struct recording *recording,
+                          struct chunk_run run, enum tape_kind kind, const tape_chunks *found);
 
-/* First the headers among all of its chunks; then its bundle, and each segment in order. */
-bool segment_reader_headers(struct segment_reader *reader, struct chunk_run all, struct error *err);
-bool segment_reader_bundle(struct segment_reader *reader, struct chunk_run run, struct error *err);
-bool segment_reader_segment(struct segment_reader *reader, struct chunk_run run, struct error *err);
+static inline uint64_t earlier_by(uint64_t time_ns, uint64_t ns)
+{
+    return time_ns - MIN(time_ns, ns);
+}
 
-/* Completes the recording, and frees the reader. */
-void segment_reader_finish(struct segment_reader *reader);
+static inline uint64_t later_by(uint64_t time_ns, uint64_t ns)
+{
+    return time_ns + MIN(ns, UINT64_MAX - time_ns);
+}

@@ -1,7 +1,7 @@
 #include "convert/resolve/sample_stack.h"
 
 enum {
-    CHAIN_CACHE_SLOTS = 1 << 16,
+    CHAIN_CACHE_SLOTS = 1 << 17,
     MAX_KERNEL_FRAMES = PROFILE_MAX_STACK_DEPTH - UNWIND_MAX_FRAMES - 1,
     /* Frame-pointer samples copy a word or two, for a leaf's return address. */
     MIN_UNWINDABLE_BYTES = 64,
@@ -29,7 +29,7 @@ struct stack_builder *stack_builder_new(const struct modules *modules, struct un
 
     sites_init(&builder->sites, modules, tree);
     builder->unwinder = unwinder_new(tables);
-    builder->chains = memory_zeroed(CHAIN_CACHE_SLOTS, sizeof *builder->chains);
+    builder->chains = memory_table(CHAIN_CACHE_SLOTS, sizeof *builder->chains);
     return builder;
 }
 

@@ -2,10 +2,11 @@
 
 #include "format/support/text.h"
 
-enum { CACHE_SLOTS = 1 << 15 };
+enum { CACHE_BITS = 15 };
 
+/* One cache line. */
 struct cached_site {
-    uint64_t era, address;
+    uint64_t key; /* a hash of the era and the address */
     struct code_site site;
     struct jit_period holds; /* generated code comes and goes without any mapping */
 };
@@ -47,8 +48,7 @@ static void place(struct sites *sites, uint64_t address, struct cached_site *slo
         location.module = in_doubt ? PLACEHOLDER_IN_DOUBT : PLACEHOLDER_NO_MAPPING;
     }
     site.location = stack_tree_location(sites->tree, location);
-    slot->era = moment->era;
-    slot->address = address;
+
     slot->site = site;
 }
 
@@ -56,19 +56,21 @@ static struct code_site *find(struct code_finder *finder, uint64_t address)
 {
     struct sites *sites = (struct sites *)finder;
     const struct moment *moment = &sites->moment;
-    struct cached_site *slot =
-        &sites->cache[((address ^ moment->era) * 0x9e3779b97f4a7c15 >> 32) % CACHE_SLOTS];
+    uint64_t key = (address ^ moment->era) * 0x9e3779b97f4a7c15;
+    struct cached_site *slot = &sites->cache[key >> (64 - CACHE_BITS)];
 
-    if (slot->era != moment->era || slot->address != address ||
-        moment->time_ns < slot->holds.from_ns || moment->time_ns >= slot->holds.until_ns)
+    if (slot->key != key || moment->time_ns < slot->holds.from_ns ||
+        moment->time_ns >= slot->holds.until_ns) {
         place(sites, address, slot);
+        slot->key = key;
+    }
     return &slot->site;
 }
 
 void sites_init(struct sites *sites, const struct modules *modules, struct stack_tree *tree)
 {
     *sites = (struct sites){{find}, .modules = modules, .tree = tree};
-    sites->cache = memory_zeroed(CACHE_SLOTS, sizeof *sites->cache);
+    sites->cache = memory_table(1 << CACHE_BITS, sizeof *sites->cache);
 }
 
 void sites_free(struct sites *sites)

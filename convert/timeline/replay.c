@@ -283,11 +283,14 @@ static void play_reading(struct replay *replay, const struct tape_process *readi
 
     spaces_add_reading(replay->timeline->spaces, draft->process.space, reading);
     draft->known_ns = reading->before_ns;
+    /* Early in an exec, a process has no arguments yet. */
+    if (!draft->clues.arguments && reading->arguments.count)
+        draft->clues.arguments = &reading->arguments;
     if (!draft->was_read) {
         draft->was_read = true;
         draft->clues.comm = draft->clues.comm ?: unless_empty(reading->name);
         draft->clues.executable = draft->clues.executable ?: unless_empty(reading->executable);
-        draft->clues.arguments = &reading->arguments;
+
         draft->process.kernel_thread = reading->kernel_thread;
         draft->process.inner_pid = reading->inner_pid;
         draft->process.cgroup = unless_empty(reading->cgroup);

@@ -20,7 +20,7 @@ static void id_map_grow(struct id_map *map)
     struct id_map old = *map;
 
     map->capacity = old.capacity ? old.capacity * 2 : 16;
-    map->slots = memory_zeroed(map->capacity, sizeof *map->slots);
+    map->slots = memory_table(map->capacity, sizeof *map->slots);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].value)
             *id_map_probe(map, old.slots[i].key, old.slots[i].tag) = old.slots[i];

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 void out_of_memory(void)
@@ -32,6 +33,20 @@ void *memory_resize(void *pointer, size_t count, size_t size)
 void *memory_zeroed(size_t count, size_t size)
 {
     return allocated(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *memory_table(size_t count, size_t size)
+{
+    enum { HUGE_PAGE_BYTES = 2 << 20 };
+    size_t bytes;
+
+    if (__builtin_mul_overflow(count, size, &bytes) || !bytes || bytes % HUGE_PAGE_BYTES)
+        return memory_zeroed(count, size);
+
+    void *table = allocated(aligned_alloc(HUGE_PAGE_BYTES, bytes));
+
+    madvise(table, bytes, MADV_HUGEPAGE);
+    return memset(table, 0, bytes);
 }
 
 void *memory_copy(const void *data, size_t size)

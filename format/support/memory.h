@@ -24,6 +24,8 @@ void *allocated(void *pointer) NEVER_NULL;
 
 void *memory_resize(void *pointer, size_t count, size_t size) NEVER_NULL;
 void *memory_zeroed(size_t count, size_t size) NEVER_NULL;
+/* Zeroed, for a table that is read at random: on huge pages, if it is large and there are any. */
+void *memory_table(size_t count, size_t size) NEVER_NULL;
 void *memory_copy(const void *data, size_t size) NEVER_NULL;
 #define memory_alloc(size) memory_resize(NULL, 1, size)
 /* One zeroed object. */
