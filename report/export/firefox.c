@@ -198,7 +198,7 @@ static void put_shared(struct firefox *file)
     fputs("\"stringArray\":[", file->out);
     for (uint32_t i = 0; i < file->strings.entries.count; i++) {
         fputs(json_comma(i), file->out);
-        json_stream_value(file->out, json_text(interner_text(&file->strings, i + 1)));
+        json_stream_value(file->out, name_json(interner_text(&file->strings, i + 1)));
     }
     fputs("]}", file->out);
 }
@@ -226,9 +226,9 @@ static json_t *library(const struct profile_image *image)
     buffer_put_hex(&hex, build_id_bytes(&image->build_id));
 
     json_t *entry =
-        json_pack("{ss so so so so so ss?}", "arch", arch, "name", json_text(image->name), "path",
-                  json_text(image->path), "debugName", json_text(image->name), "debugPath",
-                  json_text(image->path), "breakpadId", breakpad_id(&image->build_id), "codeId",
+        json_pack("{ss so so so so so ss?}", "arch", arch, "name", name_json(image->name), "path",
+                  name_json(image->path), "debugName", name_json(image->name), "debugPath",
+                  name_json(image->path), "breakpadId", breakpad_id(&image->build_id), "codeId",
                   hex.size ? buffer_string(&hex) : NULL);
 
     buffer_free(&hex);
@@ -297,8 +297,8 @@ static void put_threads(struct firefox *file, const track_array *tracks)
         json_stream_open(
             file->out,
             json_pack("{so so so so sb ss si sn sf sn s[] s{s[] s[] s[] s[] s[] s[] si}}", "name",
-                      json_text(thread_name(file->profile, track->thread)), "processName",
-                      json_text(process->name), "pid",
+                      name_json(thread_name(file->profile, track->thread)), "processName",
+                      name_json(process->name), "pid",
                       unique_id(&pids, process->pid, thread->process), "tid",
                       unique_id(&tids, thread->tid, track->thread), "isMainThread",
                       thread->tid == process->pid, "processType", "default", "processStartupTime",

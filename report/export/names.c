@@ -27,6 +27,18 @@ uint32_t name_intern_printable(struct interner *strings, const char *text)
     return id;
 }
 
+json_t *name_json(const char *text)
+{
+    struct buffer printable = {0};
+
+    text_put_printable(&printable, text);
+
+    json_t *string = json_text(buffer_string(&printable));
+
+    buffer_free(&printable);
+    return string;
+}
+
 const char *thread_name(const struct profile *profile, uint32_t thread)
 {
     const char *name = profile->threads.items[thread].name;

@@ -12,6 +12,9 @@ void name_put_folded(struct buffer *out, const char *name);
 /* The id in `strings` of `text` on one line, without control characters. */
 uint32_t name_intern_printable(struct interner *strings, const char *text);
 
+/* The same as a JSON string. Viewers would pass control characters on, some to a terminal. */
+json_t *name_json(const char *text) NEVER_NULL;
+
 /* Never empty: a thread whose name is unknown has its process's, or "[unnamed]". */
 const char *thread_name(const struct profile *profile, uint32_t thread);
 

@@ -28,7 +28,7 @@ static json_t *track_name(const struct profile *profile, uint32_t thread)
         buffer_printf(&text, " on %s", thread_recording(profile, thread)->header.host);
     buffer_put_u8(&text, ')');
 
-    json_t *name = json_text(buffer_string(&text));
+    json_t *name = name_json(buffer_string(&text));
 
     buffer_free(&text);
     return name;
@@ -81,7 +81,7 @@ static json_t *symbol_frame(const struct profile *profile, uint32_t symbol)
     const char *file = function->file ? profile->files.items[function->file].path
                                       : profile->images.items[function->image].name;
     json_t *frame =
-        json_pack("{so so}", "name", json_text(function->name), "file", json_text(file));
+        json_pack("{so so}", "name", name_json(function->name), "file", name_json(file));
 
     if (function->file && function->line)
         json_put(frame, "line", json_integer(function->line));

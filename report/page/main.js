@@ -9,6 +9,7 @@ import { FlameView } from './views/flame.js';
 import { FunctionsView } from './views/functions.js';
 import { HealthView } from './views/health.js';
 import { Timeline } from './views/timeline.js';
+import { TreeView } from './views/tree.js';
 
 /** @import { Dataset, PageData } from './model/data.js' */
 
@@ -37,6 +38,7 @@ class Page {
         );
         this.#timeline = new Timeline(this.#model);
         this.#views.set('flame', new FlameView(this.#model));
+        this.#views.set('tree', new TreeView(this.#model));
         this.#views.set('functions', new FunctionsView(this.#model));
         this.#views.set('health', new HealthView(this.#model));
         if (events[0].base) this.#views.set('diff', new DiffView(this.#model));
@@ -63,7 +65,7 @@ class Page {
             i: () => store.toggle('invert'),
             n: () => store.toggle('inlines'),
             t: () => this.#timeline.focus(),
-            z: () => this.#controls.zoomTimeline(),
+            z: () => picker.zoom(),
             '[': () => picker.shift(-1),
             ']': () => picker.shift(1),
             '-': () => picker.scale(0.5),
@@ -118,6 +120,7 @@ try {
     byId('loading').hidden = true;
 } catch (error) {
     byId('app').hidden = true;
+    document.body.setAttribute('aria-busy', 'false');
     fill(byId('loading'), [
         `This page is damaged or cut short, or the browser is too old for it (${error}).`,
     ]);

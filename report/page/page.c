@@ -24,8 +24,8 @@ static json_t *facts(const struct report *report, struct error *err)
 
         if (!lines || table.rows.items[row].title)
             lines = json_push(sections, json_array());
-        json_push(lines, json_pack("[oo]", page_text(or_empty(cells[0].text)),
-                                   page_text(or_empty(cells[1].text))));
+        json_push(lines, json_pack("[oo]", name_json(or_empty(cells[0].text)),
+                                   name_json(or_empty(cells[1].text))));
     }
     table_free(&table);
     return sections;
@@ -45,9 +45,9 @@ static bool put_health(json_t *parent, const struct report *report, struct error
     json_t *warnings = json_put(health, "warnings", json_array());
 
     array_each (warning, &report->health->warnings)
-        json_push(warnings, json_pack("{so so sb}", "problem", page_text(warning->problem),
-                                      "advice", page_text(warning->advice), "minor",
-                                      warning->minor || warning_is_note(warning)));
+        json_push(warnings,
+                  json_pack("{so so sb}", "problem", name_json(warning->problem), "advice",
+                            name_json(warning->advice), "minor", warning_is_note(warning)));
     return true;
 }
 
@@ -114,7 +114,7 @@ static json_t *subtitle(const struct selection *selection)
                       format_utc(profile->realtime_ns + selection->first_ns).text);
     buffer_put_string(&text, format_duration(selection->last_ns - selection->first_ns).text);
 
-    json_t *string = page_text(buffer_string(&text));
+    json_t *string = name_json(buffer_string(&text));
 
     buffer_free(&text);
     return string;

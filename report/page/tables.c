@@ -1,6 +1,5 @@
 #include "report/page/tables.h"
 
-#include "format/support/text.h"
 #include "format/support/units.h"
 #include "report/export/deflater.h"
 #include "report/export/json_stream.h"
@@ -46,18 +45,6 @@ struct source {
     size_t first_thread;
 };
 
-json_t *page_text(const char *text)
-{
-    struct buffer printable = {0};
-
-    text_put_printable(&printable, text);
-
-    json_t *string = json_text(buffer_string(&printable));
-
-    buffer_free(&printable);
-    return string;
-}
-
 static const char *kind_name(enum image_kind kind)
 {
     switch (kind) {
@@ -96,11 +83,11 @@ static uint32_t add_function(struct source *source, uint32_t row)
     if (id <= json_array_size(tables->functions))
         return id;
 
-    json_t *entry = json_pack("{so so ss}", "name", page_text(name), "image", page_text(image_name),
+    json_t *entry = json_pack("{so so ss}", "name", name_json(name), "image", name_json(image_name),
                               "kind", kind_name(image->kind));
 
     if (function->file) {
-        json_put(entry, "file", page_text(profile->files.items[function->file].path));
+        json_put(entry, "file", name_json(profile->files.items[function->file].path));
         json_put(entry, "line", json_integer(function->line));
     }
     json_push(tables->functions, entry);
@@ -127,10 +114,10 @@ static uint32_t process_number(struct source *source, uint32_t thread)
 
     if (!*id) {
         json_push(source->tables->processes,
-                  json_pack("{so sI so so}", "name", page_text(process->name), "pid",
+                  json_pack("{so sI so so}", "name", name_json(process->name), "pid",
                             (json_int_t)process->pid, "host",
-                            page_text(thread_recording(profile, thread)->header.host), "command",
-                            page_text(process->command)));
+                            name_json(thread_recording(profile, thread)->header.host), "command",
+                            name_json(process->command)));
         *id = (uint32_t)json_array_size(source->tables->processes);
     }
     return *id - 1;
@@ -190,7 +177,7 @@ static void source_close(struct source *source)
 
     array_each (naming, &source->namings)
         json_push(source->tables->threads,
-                  json_pack("{so sI sI}", "name", page_text(thread_name(profile, naming->row)),
+                  json_pack("{so sI sI}", "name", name_json(thread_name(profile, naming->row)),
                             "tid", (json_int_t)profile->threads.items[naming->row].tid, "process",
                             (json_int_t)process_number(source, naming->row)));
     stack_mapper_free(&source->mapper);
@@ -331,7 +318,7 @@ static json_t *describe(const struct tables *tables, const struct selection *sel
     if (rows->list.count)
         end_ns = MAX(end_ns, array_last(&rows->list)->tick * rows->tick_ns);
     return allocated(
-        json_pack("{so sb sb sf sf sf sO sO sO so}", "name", page_text(selection->event->name),
+        json_pack("{so sb sb sf sf sf sO sO sO so}", "name", name_json(selection->event->name),
                   "countsTime", selection->event->counts_time, "waits", selection->event->off_cpu,
                   "start", (double)start_ns, "end", (double)end_ns, "tick", (double)rows->tick_ns,
                   "functions", tables->functions, "processes", tables->processes, "threads",

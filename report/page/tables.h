@@ -7,6 +7,3 @@
 
 /* `report` has the event's selection, and may have a diff. NULL on failure. */
 json_t *page_tables(const struct report *report, struct error *err);
-
-/* Any bytes as a JSON string that shows on one line. */
-json_t *page_text(const char *text) NEVER_NULL;

@@ -107,6 +107,12 @@ export class Box {
         return this.#children;
     }
 
+    heaviestChild() {
+        return this.children()
+            .toSorted((a, b) => b.amount.weight - a.amount.weight)
+            .at(0);
+    }
+
     /** The frames that lead here from the root, as text for the URL. */
     path() {
         const frames = [];

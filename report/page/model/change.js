@@ -42,9 +42,8 @@ function deviance(count, expected) {
  * @param {Amount} amount
  * @param {Amount} total
  * @param {number} baseScale
- * @param {number} noisePercent
  */
-function noiseScore(amount, total, baseScale, noisePercent) {
+function noiseScore(amount, total, baseScale) {
     const baseUnit =
         baseScale *
         (amount.baseWeight / amount.baseSamples || total.baseWeight / total.baseSamples || 1);
@@ -52,10 +51,8 @@ function noiseScore(amount, total, baseScale, noisePercent) {
     const weight = (amount.baseSamples + amount.samples) / (1 / baseUnit + 1 / unit);
     const ratio =
         deviance(amount.baseSamples, weight / baseUnit) + deviance(amount.samples, weight / unit);
-    const samplingVariance = weight * (baseUnit + unit);
-    const runVariance = ((weight * noisePercent) / 100) ** 2;
 
-    return weight && Math.sqrt(Math.max(ratio, 0) / (1 + runVariance / samplingVariance));
+    return weight && Math.sqrt(Math.max(ratio, 0));
 }
 
 /**
@@ -72,15 +69,17 @@ export function changeOf(model, amount, criticalScore = model.data.base?.critica
             : 1;
     const before = amount.baseWeight * baseScale;
     const size = amount.weight - before;
+    const growthPercent = size && (100 * size) / before;
     const beyondNoise =
-        noiseScore(amount, total, baseScale, model.data.base?.noisePercent ?? 0) > criticalScore;
+        Math.abs(growthPercent) > (model.data.base?.noisePercent ?? 0) &&
+        noiseScore(amount, total, baseScale) > criticalScore;
     const direction = size > 0 ? 'grew' : 'shrank';
 
     return {
         size,
         sharePoints:
             percentOf(amount.weight, total.weight) - percentOf(amount.baseWeight, total.baseWeight),
-        growthPercent: size && (100 * size) / before,
+        growthPercent,
         relative: size && size / Math.max(amount.weight, before),
         beyondNoise,
         verdict: beyondNoise ? direction : 'noise',

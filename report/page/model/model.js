@@ -2,10 +2,10 @@
 import { rootBox } from './boxes.js';
 import { functionOf } from './data.js';
 import { matchedAmount, matchedPaths, matchFunctions } from './search.js';
-import { processTracks, selectPaths } from './tracks.js';
+import { pathsInRange, processTracks, selectPaths, threadAmounts } from './tracks.js';
 import { buildTree, countTree, functionAmounts } from './tree.js';
 
-/** @import { PartOrder } from './boxes.js' */
+/** @import { Box, PartOrder } from './boxes.js' */
 /** @import { Dataset } from './data.js' */
 /** @import { Store } from './state.js' */
 /** @import { TimeRange } from './tracks.js' */
@@ -118,7 +118,12 @@ export class Model {
 
     #shape = derived(() => [this.data, this.state.inlines !== '', this.state.group], buildTree);
 
-    #paths = derived(() => [this.data, this.range(), this.tracks()], selectPaths);
+    #inRange = derived(() => [this.data, this.range()], pathsInRange);
+
+    /** Within the range, whether their tracks are chosen or not. */
+    threadAmounts = derived(() => [this.data, this.#inRange()], threadAmounts);
+
+    #paths = derived(() => [this.data, this.#inRange(), this.tracks()], selectPaths);
 
     tree = derived(() => [this.#shape(), this.#paths()], countTree);
 
@@ -160,6 +165,20 @@ export class Model {
         () => [this.root(), this.state.zoom],
         (root, path) => root.follow(path),
     );
+
+    /**
+     * False for the root, and for the names that stacks are grouped under.
+     * @param {Box} box
+     */
+    isFunction(box) {
+        return box.parent !== null && this.func(box.frame).kind !== 'group';
+    }
+
+    /** @param {Box} box */
+    showCallers(box) {
+        if (this.isFunction(box))
+            this.store.set({ view: 'functions', function: String(functionOf(box.frame)) });
+    }
 
     /** @param {number} frame */
     func(frame) {

@@ -102,18 +102,14 @@ export function processTracks(data) {
 }
 
 /**
- * Adds up each path's samples in `range` and `tracks`, as rpt's --time and --tid would. No range or
- * no tracks mean all. The base of a diff is never narrowed.
+ * Adds up each path's samples in `range`, as rpt's --time would.
  * @param {Dataset} data
  * @param {TimeRange | null} range
- * @param {Track[]} tracks
  */
-export function selectPaths({ threads, paths, rows, baseRows, waits }, range, tracks) {
+export function pathsInRange({ paths, rows, waits }, range) {
     const amounts = new Amounts(paths.stack.length);
-    const chosen = new Uint8Array(threads.length).fill(tracks.length ? 0 : 1);
     const { from, to } = range ?? { from: 0, to: Infinity };
 
-    for (const thread of tracks.flatMap((track) => track.threads)) chosen[thread] = 1;
     for (let row = 0; row < rows.time.length && rows.time[row] < to; row++) {
         const time = rows.time[row];
         const samples = rows.samples[row];
@@ -125,8 +121,35 @@ export function selectPaths({ threads, paths, rows, baseRows, waits }, range, tr
         } else if (time < from) {
             continue;
         }
-        if (chosen[paths.thread[rows.path[row]]])
-            amounts.addSamples(rows.path[row], samples, weight);
+        amounts.addSamples(rows.path[row], samples, weight);
+    }
+    return amounts;
+}
+
+/**
+ * @param {Dataset} data
+ * @param {Amounts} inRange
+ */
+export function threadAmounts({ threads, paths }, inRange) {
+    const amounts = new Amounts(threads.length);
+
+    for (let path = 0; path < inRange.count; path++) amounts.add(paths.thread[path], inRange, path);
+    return amounts;
+}
+
+/**
+ * Keeps the paths of `tracks`, or all if there are none, and adds the whole base of a diff.
+ * @param {Dataset} data
+ * @param {Amounts} inRange
+ * @param {Track[]} tracks
+ */
+export function selectPaths({ threads, paths, baseRows }, inRange, tracks) {
+    const amounts = new Amounts(inRange.count);
+    const chosen = new Uint8Array(threads.length).fill(tracks.length ? 0 : 1);
+
+    for (const thread of tracks.flatMap((track) => track.threads)) chosen[thread] = 1;
+    for (let path = 0; path < inRange.count; path++) {
+        if (chosen[paths.thread[path]]) amounts.add(path, inRange, path);
     }
     baseRows.path.forEach((path, row) => {
         amounts.addSamples(path, baseRows.samples[row], baseRows.weight[row], true);

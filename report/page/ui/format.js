@@ -57,6 +57,10 @@ export const formatWeight = (data, weight) =>
     data.countsTime ? formatDuration(weight) : formatCount(weight);
 
 /** @param {Dataset} data */
+export const weightTitle = (data) => (data.countsTime ? 'Time' : 'Events');
+/** @param {Dataset} data */
+export const samplesTitle = (data) => (data.waits ? 'Waits' : 'Samples');
+/** @param {Dataset} data */
 export const sampleNoun = (data) => (data.waits ? 'wait' : 'sample');
 
 /**

@@ -7,12 +7,12 @@ import { element } from './dom.js';
 /** @satisfies {Record<string, {label: string, hue: number, saturation: number}>} */
 const HUES = {
     native: { label: 'Native', hue: 36, saturation: 92 },
-    inlined: { label: 'Inlined', hue: 6, saturation: 84 },
+    inlined: { label: 'Inlined', hue: 268, saturation: 60 },
     kernel: { label: 'Kernel', hue: 208, saturation: 80 },
     jit: { label: 'JIT', hue: 135, saturation: 50 },
-    other: { label: 'Unknown', hue: 275, saturation: 30 },
+    other: { label: 'Unknown', hue: 10, saturation: 22 },
     group: { label: 'Group', hue: 220, saturation: 10 },
-    blocked: { label: 'Blocked', hue: 245, saturation: 62 },
+    blocked: { label: 'Blocked', hue: 186, saturation: 34 },
     preempted: { label: 'Preempted', hue: 330, saturation: 65 },
     more: { label: 'More', hue: 4, saturation: 85 },
     less: { label: 'Less', hue: 212, saturation: 85 },
@@ -56,7 +56,7 @@ export function boxColour(name, func) {
     const turned = hue + 7 * scatter(func.image) + 2 * shade;
 
     return isDark()
-        ? `hsl(${turned} ${saturation * 0.62}% ${31 + 3 * shade}%)`
+        ? `hsl(${turned} ${saturation * 0.68}% ${35 + 3 * shade}%)`
         : `hsl(${turned} ${saturation}% ${77 + 4 * shade}%)`;
 }
 

@@ -20,7 +20,7 @@ import { swatch } from './palette.js';
 
 /** @typedef {{columns: Column[], rows: number[]}} TableContent `rows` are in the default order */
 
-const TABLE_ROW_HEIGHT = 24;
+export const TABLE_ROW_HEIGHT = 24;
 
 /**
  * A share, with a bar behind it.

@@ -105,12 +105,6 @@ export class Controls {
         field('search').select();
     }
 
-    zoomTimeline() {
-        const { store, state } = this.#model;
-
-        if (state.time) store.set({ window: state.time, time: '' });
-    }
-
     #renderOptions() {
         const { state, data } = this.#model;
 
@@ -170,7 +164,7 @@ export class Controls {
                     state.time ? 'Clear the range' : 'Zoom the timeline out',
                     () => store.set(state.time ? { time: '' } : { window: '' }),
                 ),
-            range && state.time && button('button', ['Zoom timeline'], () => this.zoomTimeline()),
+
             !model.isNarrowed() &&
                 element('span.muted', [
                     'Drag over the timeline, or click a track, to narrow every view',
@@ -194,7 +188,11 @@ export class Controls {
     }
 
     #renderLegend = derived(
-        () => [this.#model.data, comparesWithBase(this.#model), isDark()],
+        () => [
+            this.#model.data,
+            comparesWithBase(this.#model) && this.#model.state.view === 'flame',
+            isDark(),
+        ],
         (data, compares) => {
             /** @type {Hue[]} */
             const kinds = ['native', 'kernel', 'jit', 'other'];
@@ -202,7 +200,8 @@ export class Controls {
 
             if (data.stacks.frame.some(isInlined)) hues.splice(1, 0, 'inlined');
             if (data.waits) hues.push('blocked', 'preempted');
-            fill(byId('legend'), legend(compares ? ['more', 'less'] : hues));
+            if (compares) hues.push('more', 'less');
+            fill(byId('legend'), legend(hues));
         },
     );
 

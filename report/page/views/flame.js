@@ -1,6 +1,6 @@
 /** The flame graph: zooming, its cursor and its tooltip. */
 import { changeOf } from '../model/change.js';
-import { functionOf, isInlined } from '../model/data.js';
+import { isInlined } from '../model/data.js';
 import { derived } from '../model/model.js';
 import { amountTable } from '../ui/amount_table.js';
 import {
@@ -176,22 +176,11 @@ export class FlameView {
             element('span.muted.amount', [
                 amountParts(model.data, box.amount, model.total().weight).join(' · '),
             ]),
-            this.#isFunction(box) &&
-                button('button', ['Callers and callees'], () => this.#openFunction(box)),
+            model.isFunction(box) &&
+                button('button', ['Callers and callees'], () => model.showCallers(box)),
             model.zoomed().parent &&
                 button('button', ['Reset zoom'], () => this.#zoomTo(model.root())),
         ]);
-    }
-
-    /** @param {Box} box */
-    #isFunction(box) {
-        return box.parent !== null && this.#model.func(box.frame).kind !== 'group';
-    }
-
-    /** @param {Box} box */
-    #openFunction(box) {
-        if (this.#isFunction(box))
-            this.#model.store.set({ view: 'functions', function: String(functionOf(box.frame)) });
     }
 
     /** @param {Box | null | undefined} box */
@@ -213,25 +202,25 @@ export class FlameView {
     #onKey(event) {
         const box = this.#cursor();
         const { left, right } = this.#model.zoomed();
-        /** @param {Box[]} boxes */
-        const inSight = (boxes) =>
-            boxes.filter((other) => other.left < right && other.right > left);
+
         const drawn = this.#rows[box.depth]?.boxes.map((placed) => placed.box) ?? [];
-        const row = inSight([...(box.parent?.children() ?? []), ...drawn]).sort(
-            (a, b) => a.left - b.left,
-        );
+        const row = [...(box.parent?.children() ?? []), ...drawn]
+            .filter((other) => other.left < right && other.right > left)
+            .sort((a, b) => a.left - b.left);
 
         dispatchKey(event, {
             ArrowUp: () => this.#moveCursor(box.parent),
             ArrowDown: () =>
                 this.#moveCursor(
-                    inSight(box.children()).sort((a, b) => b.amount.weight - a.amount.weight)[0],
+                    box.depth < this.#model.zoomed().depth
+                        ? this.#rows[box.depth + 1]?.boxes[0]?.box
+                        : box.heaviestChild(),
                 ),
             ArrowLeft: () => this.#moveCursor(row.findLast((other) => other.left < box.left)),
             ArrowRight: () => this.#moveCursor(row.find((other) => other.left > box.left)),
             Enter: () => this.#zoomTo(box),
             Backspace: () => this.#zoomTo(this.#model.zoomed().parent),
-            c: () => this.#openFunction(box),
+            c: () => this.#model.showCallers(box),
         });
     }
 }

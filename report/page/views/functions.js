@@ -5,7 +5,15 @@ import { escapePattern } from '../model/search.js';
 import { callAmounts } from '../model/tree.js';
 import { amountTable } from '../ui/amount_table.js';
 import { button, byId, element, fill } from '../ui/dom.js';
-import { formatCount, formatCounted, formatPlace, formatWeight, sampleNoun } from '../ui/format.js';
+import {
+    formatCount,
+    formatCounted,
+    formatPlace,
+    formatWeight,
+    sampleNoun,
+    samplesTitle,
+    weightTitle,
+} from '../ui/format.js';
 import { swatch } from '../ui/palette.js';
 import { FunctionTable, listedFunctions, nameColumns, shareBar } from '../ui/table.js';
 
@@ -40,14 +48,14 @@ function amountColumns(model, title, amounts) {
         },
         {
             key: `${key}-weight`,
-            title: data.countsTime ? 'Time' : 'Events',
+            title: weightTitle(data),
             width: data.countsTime ? '76px' : '124px',
             value: weight,
             cell: (func) => [formatWeight(data, weight(func))],
         },
         {
             key: `${key}-samples`,
-            title: data.waits ? 'Waits' : 'Samples',
+            title: samplesTitle(data),
             width: '88px',
             value: samples,
             cell: (func) => [element('span.muted', [formatCount(samples(func))])],

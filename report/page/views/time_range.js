@@ -1,5 +1,5 @@
 /** The timeline's ruler, and selecting a range of time with the pointer or the keyboard. */
-import { byId, clamp, drag, element, fill } from '../ui/dom.js';
+import { button, byId, clamp, drag, element, fill, hideTooltip } from '../ui/dom.js';
 import { formatDuration, formatMoment } from '../ui/format.js';
 
 /** @import { Model } from '../model/model.js' */
@@ -76,6 +76,8 @@ export class RangePicker {
         const anchor = this.#anchorAt(press.clientX) ?? this.#timeAt(press.clientX);
         let moved = false;
 
+        hideTooltip();
+
         drag(press, ({ clientX }, done) => {
             const time = this.#timeAt(clientX);
             const range = { from: Math.min(anchor, time), to: Math.max(anchor, time) };
@@ -125,6 +127,12 @@ export class RangePicker {
         }));
     }
 
+    zoom() {
+        const { store, state } = this.#model;
+
+        if (state.time) store.set({ window: state.time, time: '' });
+    }
+
     renderRuler() {
         const { from, to } = this.#model.window();
         const least = ((to - from) * TICK_SPACING) / this.width;
@@ -152,6 +160,13 @@ export class RangePicker {
         if (!range) return;
         marker.style.left = `${this.#offsetOf(range.from)}px`;
         marker.style.width = `${this.#offsetOf(range.to) - this.#offsetOf(range.from)}px`;
-        fill(marker, [element('span', [formatDuration(range.to - range.from)])]);
+        fill(marker, [
+            button(
+                'button',
+                [formatDuration(range.to - range.from), element('span.lens')],
+                () => this.zoom(),
+                { title: 'Zoom the timeline to this range (z)', 'aria-label': 'Zoom timeline' },
+            ),
+        ]);
     }
 }

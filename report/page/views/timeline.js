@@ -2,12 +2,22 @@
 import { percentOf } from '../model/amounts.js';
 import { derived } from '../model/model.js';
 import { joinTracks } from '../model/tracks.js';
-import { button, byId, clamp, dispatchKey, drag, element, freshContext } from '../ui/dom.js';
-import { formatPercent } from '../ui/format.js';
+import {
+    button,
+    byId,
+    clamp,
+    dispatchKey,
+    drag,
+    element,
+    freshContext,
+    hideTooltip,
+    showTooltip,
+} from '../ui/dom.js';
+import { formatCounted, formatMoment, formatPercent } from '../ui/format.js';
 import { VirtualList } from '../ui/list.js';
 import { isDark } from '../ui/palette.js';
 import { RangePicker } from './time_range.js';
-import { paintTrack, pathLayers } from './track_graph.js';
+import { binTrack, paintTrack, pathLayers } from './track_graph.js';
 
 /** @import { Model } from '../model/model.js' */
 /** @import { Track } from '../model/tracks.js' */
@@ -15,7 +25,8 @@ import { paintTrack, pathLayers } from './track_graph.js';
 /** @typedef {{track: Track, level: number, open?: boolean}} TrackLine `open` is for a process with threads */
 
 const TRACK_HEIGHT = 26;
-const TRACKS_AT_FIRST = 6.5;
+const MOST_GRAPHS_KEPT = 200;
+const SHARE_OF_HEIGHT = 0.2;
 const PROCESSES_OPEN_AT_FIRST = 3;
 
 export class Timeline {
@@ -71,6 +82,85 @@ export class Timeline {
 
     #layers = derived(() => [this.#model.data, this.#model.matchedPaths()], pathLayers);
 
+    /** The graphs that are drawn, and what they have in common. */
+    #graphs = derived(
+        () => [this.#layers(), this.#model.window(), this.picker.width, isDark()],
+        (layers, window, width) => {
+            const { data } = this.#model;
+            /** @param {Track} track */
+            const bins = (track) => binTrack(data, layers, track, window, width);
+            const { peak, binNs } = bins(this.#whole());
+
+            return {
+                bins,
+                /** A track's height stands for one busy thread, unless all are less busy or it is more. */
+                leastFull: data.countsTime ? Math.min(peak, binNs) : peak,
+                /** @type {Map<Track, HTMLCanvasElement>} */
+                canvases: new Map(),
+            };
+        },
+    );
+
+    /** @param {Track} track */
+    #graph(track) {
+        const { bins, leastFull, canvases } = this.#graphs();
+        const kept = canvases.get(track);
+
+        if (kept) return kept;
+
+        const canvas = document.createElement('canvas');
+        const size = { width: this.picker.width, height: TRACK_HEIGHT - 4 };
+        const { layers, totals, peak, binNs } = bins(track);
+
+        paintTrack(
+            freshContext(canvas, size.width, size.height),
+            size,
+            layers,
+            Math.max(peak, leastFull),
+        );
+        canvas.addEventListener('mouseleave', hideTooltip);
+        canvas.addEventListener('mousemove', (event) => {
+            const bin = clamp(
+                Math.floor((totals.length * event.offsetX) / size.width),
+                0,
+                totals.length - 1,
+            );
+
+            showTooltip(event, [
+                element('span.muted', [
+                    formatMoment(this.#model.window().from + bin * binNs, binNs),
+                    ' · ',
+                ]),
+                this.#describeRate(totals[bin] / binNs),
+            ]);
+        });
+        if (canvases.size >= MOST_GRAPHS_KEPT) canvases.clear();
+        canvases.set(track, canvas);
+        return canvas;
+    }
+
+    /** @param {number} weightPerNs */
+    #describeRate(weightPerNs) {
+        const { waits, countsTime } = this.#model.data;
+
+        if (waits) return `${weightPerNs.toFixed(2)} threads waiting`;
+        return countsTime
+            ? `${Math.round(100 * weightPerNs)}% of a CPU`
+            : `${formatCounted(weightPerNs * 1e9, 'event')} a second`;
+    }
+
+    /** @param {Track} track */
+    #weightInRange({ threads }) {
+        const amounts = this.#model.threadAmounts();
+
+        return threads.reduce((sum, thread) => sum + amounts.at(thread).weight, 0);
+    }
+
+    #wholeWeight = derived(
+        () => [this.#whole(), this.#model.threadAmounts()],
+        (whole) => this.#weightInRange(whole),
+    );
+
     /** @param {TrackLine} line */
     #toggleOpen({ track }) {
         this.#toggled = new Set(this.#toggled);
@@ -97,8 +187,6 @@ export class Timeline {
         const model = this.#model;
         const line = this.#lines()[index];
         const { track, level, open } = line;
-        const size = { width: this.picker.width, height: TRACK_HEIGHT - 4 };
-        const canvas = document.createElement('canvas');
         const chosen = model.tracks();
         const counts =
             !chosen.length ||
@@ -115,7 +203,7 @@ export class Timeline {
                     element('span.muted', [track.number]),
                 ]),
                 element('span.muted', [
-                    formatPercent(percentOf(track.weight, this.#whole().weight)),
+                    formatPercent(percentOf(this.#weightInRange(track), this.#wholeWeight())),
                 ]),
             ],
             { title: track.detail },
@@ -125,15 +213,8 @@ export class Timeline {
             this.#list.moveTo(index);
             this.#choose(track, event.ctrlKey || event.metaKey || event.shiftKey);
         });
-        paintTrack(
-            freshContext(canvas, size.width, size.height),
-            size,
-            model.data,
-            this.#layers(),
-            track,
-            model.window(),
-        );
-        return element(counts ? 'div.track' : 'div.track.left-out', [label, canvas], {
+
+        return element(counts ? 'div.track' : 'div.track.left-out', [label, this.#graph(track)], {
             role: 'treeitem',
             'aria-level': level,
             'aria-selected': chosen.includes(track),
@@ -169,14 +250,7 @@ export class Timeline {
     }
 
     #showTracks = derived(
-        () => [
-            this.#lines(),
-            this.#layers(),
-            this.#model.window(),
-            this.#model.tracks(),
-            this.picker.width,
-            isDark(),
-        ],
+        () => [this.#lines(), this.#graphs(), this.#model.tracks(), this.#model.threadAmounts()],
         (lines) => {
             this.picker.renderRuler();
             this.#list.reset(lines.length);
@@ -184,8 +258,9 @@ export class Timeline {
     );
 
     render() {
-        const height =
-            this.#chosenHeight || Math.min(this.#lines().length, TRACKS_AT_FIRST) * TRACK_HEIGHT;
+        // Half a track shows that there are more.
+        const fitting = Math.floor((SHARE_OF_HEIGHT * innerHeight) / TRACK_HEIGHT) + 0.5;
+        const height = this.#chosenHeight || Math.min(this.#lines().length, fitting) * TRACK_HEIGHT;
 
         this.#scroller.style.height = `${height}px`;
         // The ruler leaves the same room for a scroll bar as the tracks do.

@@ -29,14 +29,16 @@ export function pathLayers({ paths, stacks, functions, waits }, matched) {
 }
 
 /**
- * Each layer's weight in each bin. A row that stands for a stretch of time is spread over it.
+ * For each layer, the weight in each bin of it and of the layers below. A row that stands for a
+ * stretch of time is spread over it.
  * @param {Dataset} data
- * @param {Uint32Array} layers
+ * @param {Uint32Array} layers from pathLayers()
  * @param {Track} track
  * @param {TimeRange} window
- * @param {number} binCount
+ * @param {number} width
  */
-function binTrack({ rows, countsTime, tick }, layers, track, { from, to }, binCount) {
+export function binTrack({ rows, countsTime, tick }, layers, track, { from, to }, width) {
+    const binCount = Math.ceil(width / BIN_WIDTH);
     const bins = Array.from({ length: UNMATCHED_LAYER + 1 }, () => new Float64Array(binCount));
     const binsPerNs = binCount / (to - from);
 
@@ -54,41 +56,35 @@ function binTrack({ rows, countsTime, tick }, layers, track, { from, to }, binCo
             }
         }
     }
-    return bins;
-}
-
-/**
- * The full height is one busy thread, or the track's peak if that is more.
- * @param {CanvasRenderingContext2D} context
- * @param {{width: number, height: number}} size
- * @param {Dataset} data
- * @param {Uint32Array} layers from pathLayers()
- * @param {Track} track
- * @param {TimeRange} window
- */
-export function paintTrack(context, { width, height }, data, layers, track, window) {
-    const binCount = Math.ceil(width / BIN_WIDTH);
-    const bins = binTrack(data, layers, track, window, binCount);
-    const colours = [...LAYERS.map(graphColour), themeValue('box-muted')];
-
     for (let layer = 1; layer < bins.length; layer++) {
         bins[layer] = bins[layer].map((weight, bin) => weight + bins[layer - 1][bin]);
     }
+    return {
+        layers: bins,
+        totals: bins[UNMATCHED_LAYER],
+        peak: Math.max(...bins[UNMATCHED_LAYER]),
+        binNs: 1 / binsPerNs,
+    };
+}
 
-    const full = Math.max(
-        ...bins[UNMATCHED_LAYER],
-        data.countsTime ? (window.to - window.from) / binCount : 1,
-    );
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {{width: number, height: number}} size
+ * @param {Float64Array[]} layers from binTrack()
+ * @param {number} full the weight that takes the whole height
+ */
+export function paintTrack(context, { width, height }, layers, full) {
+    const colours = [...LAYERS.map(graphColour), themeValue('graph-muted')];
 
     // The top layer comes first, and each lower one covers part of it.
     for (let layer = UNMATCHED_LAYER; layer >= 0; layer--) {
         context.beginPath();
         context.moveTo(0, height);
-        bins[layer].forEach((weight, bin) => {
+        layers[layer].forEach((weight, bin, { length }) => {
             const y = height - (weight && Math.max((height * weight) / full, 1));
 
-            context.lineTo((bin * width) / binCount, y);
-            context.lineTo(((bin + 1) * width) / binCount, y);
+            context.lineTo((bin * width) / length, y);
+            context.lineTo(((bin + 1) * width) / length, y);
         });
         context.lineTo(width, height);
         context.fillStyle = colours[layer];

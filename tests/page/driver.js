@@ -1,0 +1,180 @@
+/** Uses the page as a person would, by pointer and keys, and reads what it shows. */
+import assert from 'node:assert/strict';
+import { pathToFileURL } from 'node:url';
+import { settle } from './browser.js';
+
+/** @import { Browser, Page } from 'playwright-core' */
+
+const BOX_HEIGHT = 19;
+
+/** @param {string} text */
+export const numberIn = (text) => parseFloat(text.replaceAll(',', '').replace('−', '-'));
+
+export class Driver {
+    /**
+     * All that a well-behaved page never does.
+     * @type {string[]}
+     */
+    faults = [];
+
+    /** @param {Page} page */
+    constructor(page) {
+        this.page = page;
+        page.on('pageerror', (error) => this.faults.push(`error: ${error.stack}`));
+        page.on('console', (message) => this.faults.push(`console: ${message.text()}`));
+        page.on('dialog', (dialog) => this.faults.push(`dialog: ${dialog.message()}`));
+        page.on('request', (request) => {
+            if (!request.isNavigationRequest()) this.faults.push(`request: ${request.url()}`);
+        });
+    }
+
+    /** @param {Browser} browser */
+    static async create(browser) {
+        return new Driver(await browser.newPage({ viewport: { width: 1400, height: 1000 } }));
+    }
+
+    /**
+     * @param {string} file
+     * @param {string} [state]
+     */
+    async open(file, state = '') {
+        await this.page.goto('about:blank');
+        await this.page.goto(`${pathToFileURL(file)}#${state}`);
+        await settle(this.page);
+    }
+
+    /** @param {string} key a part of the state in the URL */
+    async state(key) {
+        return new URLSearchParams(await this.page.evaluate(() => location.hash.slice(1))).get(key);
+    }
+
+    /** @param {string} selector */
+    async text(selector) {
+        return (await this.page.locator(selector).textContent()) ?? '';
+    }
+
+    /**
+     * @param {string} selector
+     * @param {Parameters<Page['click']>[1]} [options]
+     */
+    async click(selector, options) {
+        await this.page.locator(selector).first().click(options);
+        await settle(this.page);
+    }
+
+    /** @param {string[]} keys */
+    async press(...keys) {
+        for (const key of keys) {
+            await this.page.keyboard.press(key);
+            await settle(this.page);
+        }
+    }
+
+    /** @param {string} text */
+    async search(text) {
+        await this.page.fill('#search', text);
+        await settle(this.page);
+    }
+
+    /**
+     * @param {string} selector
+     * @param {string} label
+     */
+    async choose(selector, label) {
+        await this.page.selectOption(selector, { label });
+        await settle(this.page);
+    }
+
+    /** @param {string} selector */
+    async bounds(selector) {
+        const bounds = await this.page.locator(selector).first().boundingBox();
+
+        assert.ok(bounds, `${selector} is not shown`);
+        return bounds;
+    }
+
+    /**
+     * Drags over the first track.
+     * @param {number} from a share of the timeline's width
+     * @param {number} to
+     */
+    async drag(from, to) {
+        const { x, y, width, height } = await this.bounds('.track canvas');
+        const { mouse } = this.page;
+
+        await mouse.move(x + from * width, y + height / 2);
+        await mouse.down();
+        await mouse.move(x + to * width, y + height / 2, { steps: 3 });
+        await mouse.up();
+        await settle(this.page);
+    }
+
+    /**
+     * Points at the flame graph, and reads the tooltip; null if there is no box.
+     * @param {number} depth
+     * @param {number} across a share of the graph's width
+     */
+    async hover(depth, across) {
+        const { x, y, width } = await this.bounds('#flame-canvas');
+
+        await this.page.mouse.move(x + across * width, y + (depth + 0.5) * BOX_HEIGHT);
+        if (await this.page.locator('#tooltip').isHidden()) return null;
+        return {
+            name: await this.text('#tooltip .name'),
+            samples: numberIn(await this.text('#tooltip tr:first-child td:last-child')),
+            text: await this.text('#tooltip'),
+        };
+    }
+
+    /**
+     * @param {number} depth
+     * @param {number} across
+     */
+    async clickBox(depth, across) {
+        await this.hover(depth, across);
+        await this.page.mouse.down();
+        await this.page.mouse.up();
+        await settle(this.page);
+    }
+
+    /**
+     * The hue of the flame graph above a box's label, in degrees; null where it is grey.
+     * @param {number} depth
+     * @param {number} across
+     */
+    async hue(depth, across) {
+        const [red, green, blue] = await this.page.locator('#flame-canvas').evaluate(
+            (canvas, [x, y]) => {
+                const copy = new OffscreenCanvas(1, 1).getContext('2d');
+
+                copy?.drawImage(
+                    /** @type {HTMLCanvasElement} */ (canvas),
+                    -Math.round(x * canvas.clientWidth),
+                    -y,
+                );
+                return [...(copy?.getImageData(0, 0, 1, 1).data ?? [])];
+            },
+            [across, depth * BOX_HEIGHT + 2],
+        );
+        const angle = Math.atan2(Math.sqrt(3) * (green - blue), 2 * red - green - blue);
+
+        if (Math.max(red, green, blue) - Math.min(red, green, blue) < 16) return null;
+        return ((angle * 180) / Math.PI + 360) % 360;
+    }
+
+    /**
+     * The text of each cell, row by row.
+     * @param {string} rows a selector
+     */
+    cells(rows) {
+        return this.page
+            .locator(rows)
+            .evaluateAll((all) =>
+                all.map((row) => [...row.children].map((cell) => cell.textContent ?? '')),
+            );
+    }
+
+    async selectedSamples() {
+        return numberIn(await this.text('#total b'));
+    }
+}

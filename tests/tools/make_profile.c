@@ -1,0 +1,234 @@
+/*
+ * make-profile OUTPUT: writes the profile that standard input describes, in lines of words. In a
+ * word, %XX is any byte. Threads and stacks are numbered from 1, in the order of their lines.
+ *
+ *     recording HOST COMMAND LENGTH_NS HZ LOST_SAMPLES
+ *     thread PID PROCESS TID NAME
+ *     stack CALLER IMAGE FUNCTION LINE [INLINED_FUNCTION LINE]...
+ *     sample TIME_NS WEIGHT_NS STATE THREAD STACK
+ *
+ * A STATE is an enum sample_state, and all but 0 make the sample a wait. A LINE of 0 is unknown.
+ */
+#include <elf.h>
+#include <linux/perf_event.h>
+
+#include "format/profile_file.h"
+#include "format/support/console.h"
+#include "format/support/hash.h"
+#include "format/support/text.h"
+#include "format/support/units.h"
+
+enum { EVENT_CPU = 1, EVENT_WAITS, FUNCTION_BYTES = 0x1000 };
+
+struct maker {
+    struct profile profile;
+    struct interner image_names, function_names;
+    struct id_map processes, lifetimes, frames;
+    struct sample_block block;
+    struct buffer chunks;
+    uint32_t block_count;
+    struct chunk_packer *packer;
+    struct profile_writer *writer;
+    char *rest; /* of the line */
+};
+
+static char *next_word(struct maker *maker)
+{
+    char *word = maker->rest ? strsep(&maker->rest, " ") : "", *to = word;
+
+    for (const char *from = word; *from; to++) {
+        bool escaped = from[0] == '%' && from[1] && from[2];
+
+        *to = (char)(escaped ? strtol((char[]){from[1], from[2], 0}, NULL, 16) : *from);
+        from += escaped ? 3 : 1;
+    }
+    if (*to)
+        *to = 0;
+    return word;
+}
+
+static uint64_t next_number(struct maker *maker)
+{
+    return strtoull(next_word(maker), NULL, 10);
+}
+
+static void add_recording(struct maker *maker)
+{
+    struct profile_recording *recording = array_add(&maker->profile.recordings);
+
+    recording->header.host = string_copy(next_word(maker));
+    recording->id = hash_bytes(string_bytes(recording->header.host));
+    recording->header.target = string_copy(next_word(maker));
+    recording->header.call_graph = CALL_GRAPH_DWARF;
+    recording->end_ns = next_number(maker);
+    array_push(&recording->header.events,
+               (struct tape_event){string_copy("cpu-clock"), .type = PERF_TYPE_SOFTWARE,
+                                   .config = PERF_COUNT_SW_CPU_CLOCK,
+                                   .frequency_hz = next_number(maker)});
+    recording->health.samples_lost = next_number(maker);
+    recording->health.complete = true;
+}
+
+static void add_thread(struct maker *maker)
+{
+    struct profile *profile = &maker->profile;
+    uint32_t pid = (uint32_t)next_number(maker);
+    const char *process = next_word(maker);
+    uint32_t tid = (uint32_t)next_number(maker);
+
+    if (!id_map_get(&maker->processes, pid, 0)) {
+        id_map_set(&maker->processes, pid, 0, (uint32_t)profile->processes.count);
+        array_push(&profile->processes,
+                   (struct profile_process){1, pid, .name = string_copy(process)});
+    }
+    if (!id_map_get(&maker->lifetimes, tid, 0))
+        id_map_set(&maker->lifetimes, tid, 0, (uint32_t)profile->threads.count);
+    array_push(&profile->threads,
+               (struct profile_thread){id_map_get(&maker->processes, pid, 0), tid,
+                                       id_map_get(&maker->lifetimes, tid, 0),
+                                       string_copy(next_word(maker))});
+}
+
+static uint32_t image_row(struct maker *maker, const char *name)
+{
+    uint32_t row = interner_add(&maker->image_names, string_bytes(name));
+    enum image_kind user_kind = ends_with(name, "[jit]") ? IMAGE_JIT : IMAGE_NATIVE;
+
+    if (row < maker->profile.images.count)
+        return row;
+    array_push(&maker->profile.images,
+               (struct profile_image){string_copy(name), string_printf("/opt/%s", name),
+                                      build_id_from(string_bytes("0123456789abcdefghij")),
+                                      same_string(name, "[kernel]") ? IMAGE_KERNEL : user_kind,
+                                      EM_X86_64});
+    /* Each image has one source file, of the same row. */
+    array_push(&maker->profile.files, (struct profile_file){string_printf("src/%s.c", name)});
+    array_last(&maker->profile.images)->build_id.data[0] = (uint8_t)row;
+    return row;
+}
+
+static uint32_t frame_row(struct maker *maker, uint32_t image, uint32_t inlined_into)
+{
+    struct profile *profile = &maker->profile;
+    const char *name = next_word(maker);
+    uint32_t line = (uint32_t)next_number(maker), file = line ? image : 0;
+    char *key = string_printf("%u %d %s", image, inlined_into != 0, name);
+    uint32_t function = interner_add(&maker->function_names, string_bytes(key));
+    uint64_t start = inlined_into ? 0 : (uint64_t)function * FUNCTION_BYTES;
+    uint64_t place = (uint64_t)function << 32 | line;
+
+    free(key);
+    if (function == profile->functions.count)
+        array_push(&profile->functions,
+                   (struct profile_function){string_copy(name), .image = image, .file = file,
+                                             .line = line, .address = start,
+                                             .size = start ? FUNCTION_BYTES : 0});
+    if (!id_map_get(&maker->frames, place, inlined_into)) {
+        uint64_t address = start ? start + line : profile->frames.items[inlined_into].address;
+
+        id_map_set(&maker->frames, place, inlined_into, (uint32_t)profile->frames.count);
+        array_push(&profile->frames,
+                   (struct profile_frame){function, address, file, line, inlined_into});
+    }
+    return id_map_get(&maker->frames, place, inlined_into);
+}
+
+static void add_stack(struct maker *maker)
+{
+    struct profile_stack stack = {.caller = (uint32_t)next_number(maker)};
+    uint32_t image = image_row(maker, next_word(maker));
+
+    while (maker->rest)
+        stack.frame = frame_row(maker, image, stack.frame);
+    array_push(&maker->profile.stacks, stack);
+}
+
+static void end_block(struct maker *maker)
+{
+    if (maker->block.count)
+        profile_writer_pack(maker->writer, maker->packer, maker->block_count++, &maker->block,
+                            &maker->chunks);
+    maker->block.count = 0;
+}
+
+static void add_sample(struct maker *maker)
+{
+    static const enum sample_column order[] = {COLUMN_TIME, COLUMN_WEIGHT, COLUMN_STATE,
+                                               COLUMN_THREAD, COLUMN_STACK};
+    uint64_t values[COLUMN_END] = {0};
+
+    for (size_t i = 0; i < COUNT_OF(order); i++)
+        values[order[i]] = next_number(maker);
+    values[COLUMN_EVENT] = values[COLUMN_STATE] == STATE_RUNNING ? EVENT_CPU : EVENT_WAITS;
+    values[COLUMN_CPU] = values[COLUMN_THREAD] % 4;
+    sample_block_add(&maker->block, values);
+    maker->profile.sample_count++;
+    array_last(&maker->profile.recordings)->health.samples++;
+    if (maker->block.count == SAMPLE_BLOCK_MAX)
+        end_block(maker);
+}
+
+static bool add_line(struct maker *maker, struct error *err)
+{
+    static const struct {
+        const char *word;
+        void (*add)(struct maker *maker);
+    } kinds[] = {{"sample", add_sample},
+                 {"stack", add_stack},
+                 {"thread", add_thread},
+                 {"recording", add_recording}};
+    const char *word = next_word(maker);
+
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (same_string(word, kinds[i].word)) {
+            kinds[i].add(maker);
+            return true;
+        }
+    }
+    return fail(err, "a line starts with '%s'", word);
+}
+
+static bool make_profile(struct maker *maker, struct error *err)
+{
+    char *line = NULL;
+    size_t capacity = 0;
+    bool ok = true;
+
+    maker->profile.realtime_ns = 1700000000 * NS_PER_S;
+    array_push(&maker->profile.events,
+               (struct profile_event){string_copy("cpu-clock"), true, false});
+    array_push(&maker->profile.events, (struct profile_event){string_copy("off-cpu"), true, true});
+    while (ok && getline(&line, &capacity, stdin) > 0) {
+        line[strcspn(line, "\n")] = 0;
+        maker->rest = line;
+        ok = add_line(maker, err);
+    }
+    free(line);
+    end_block(maker);
+    return ok && profile_writer_put(maker->writer, buffer_bytes(&maker->chunks), err) &&
+           profile_writer_commit(maker->writer, &maker->profile, maker->block_count, err);
+}
+
+int main(int argc, char **argv)
+{
+    struct error err = {0};
+    struct maker maker = {.packer = chunk_packer_new(1),
+                          .writer =
+                              profile_writer_open(argc > 1 ? argv[1] : "data.profile", 1, &err)};
+
+    profile_init(&maker.profile);
+
+    bool ok = maker.writer && make_profile(&maker, &err);
+
+    profile_writer_free(maker.writer);
+    chunk_packer_free(maker.packer);
+    profile_free(&maker.profile);
+    interner_free(&maker.image_names);
+    interner_free(&maker.function_names);
+    id_map_free(&maker.processes);
+    id_map_free(&maker.lifetimes);
+    id_map_free(&maker.frames);
+    sample_block_free(&maker.block);
+    buffer_free(&maker.chunks);
+    return ok ? 0 : console_fail(&(struct console){"make-profile"}, &err);
+}
