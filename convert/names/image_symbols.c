@@ -25,6 +25,17 @@ static void add_mini_debug_info(struct image_symbols *symbols, struct elf_file *
     symbols->mini_debug_file = file;
 }
 
+/* Each of these sections is one function, whose name is known without a symbol. */
+static void add_init_and_fini(struct image_symbols *symbols, const struct elf_file *file)
+{
+    array_each (section, &file->sections)
+        if (same_string(section->name, ".init") || same_string(section->name, ".fini"))
+            array_push(&symbols->functions.symbols,
+                       (struct symbol){section->address, section->size,
+                                       same_string(section->name, ".init") ? "_init" : "_fini",
+                                       .is_label = true});
+}
+
 static struct elf_symbols largest_table(struct image_files *files, uint32_t type)
 {
     struct elf_symbols largest = {0};
@@ -54,6 +65,7 @@ void image_symbols_load(struct image_symbols *symbols, struct image_files *files
     symbols->has_full_table = full.count > 0;
     elf_symbols_add_functions(&full, &symbols->functions);
     elf_symbols_add_functions(&exported, &symbols->functions);
+    add_init_and_fini(symbols, main_file);
     if (mini_holder)
         add_mini_debug_info(symbols, mini_holder);
     symbol_table_finish(&symbols->functions);

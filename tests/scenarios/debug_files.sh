@@ -203,13 +203,6 @@ test_pipe_in_the_place_of_any_file_is_not_opened() {
     expect_offsets program
 }
 
-# overwrite_section FILE SECTION: fills the start of it with bytes that mean nothing.
-overwrite_section() {
-    local offset
-    offset=$(readelf -SW "$1" 2>/dev/null | sed 's/^[^]]*]//' | awk -v name="$2" '$1 == name { print $4 }')
-    printf '\001\376\375%.0s' {1..200} | dd of="$1" bs=1 seek=$((16#$offset)) conv=notrunc status=none
-}
-
 test_damaged_debug_file_costs_only_its_own_names() {
     local place section
     build library.so names/library.c -shared -fPIC

@@ -93,3 +93,10 @@ expect_offsets() {
     hottest "$1" 2 >names
     expect_match names "^$1\\+0x[0-9a-f]+ $1\\+0x[0-9a-f]+\$"
 }
+
+# overwrite_section FILE SECTION: fills the start of it with bytes that mean nothing.
+overwrite_section() {
+    local offset
+    offset=$(readelf -SW "$1" 2>/dev/null | sed 's/^[^]]*]//' | awk -v name="$2" '$1 == name { print $4 }')
+    printf '\001\376\375%.0s' {1..200} | dd of="$1" bs=1 seek=$((16#$offset)) conv=notrunc status=none
+}

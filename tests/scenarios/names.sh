@@ -163,6 +163,15 @@ test_exported_names_need_no_section_headers() {
     done
 }
 
+test_init_and_fini_are_named_in_a_stripped_file() {
+    local function
+    build_stripped program
+    for function in _init _fini; do
+        expect_equal "the name" \
+            "$(name_at program "$(nm program.full | awk -v name=$function '$3 == name { print $1 }')")" $function
+    done
+}
+
 test_body_behind_a_jump_in_the_vdso_takes_the_name_of_the_jump() {
     local body
     [ "$(uname -m)" = x86_64 ] || skip "it is about x86"
@@ -208,6 +217,18 @@ test_rust_names_have_no_hash_in_either_mangling() {
         rpt --export folded >folded
         expect_match folded '[;<]\[u8[^;]+ as generics::Work>::work;generics::spin;generics::step [0-9]+$'
     done
+}
+
+test_damaged_go_table_gives_a_warning() {
+    local code
+    build program names/go_table.c -shared -nostdlib -g0 -Wl,--build-id,-Bsymbolic
+    code=$(nm program | awk '$3 == "code" { print $1 }')
+    strip program
+    expect_equal "the chain" "$(printf %x $((16#$code + 9)) | chains program)" \
+        "main.inner main.go:20 < main.outer main.go:10"
+    overwrite_section program .gopclntab
+    expect_equal "the name" "$(name_at program "$code" 2>warnings)" ""
+    expect_match warnings 'program is damaged.*Go table'
 }
 
 # build_go NAME [ARGUMENT...]: inlined.go, and any further files, with neither symbols nor DWARF.

@@ -8,7 +8,8 @@ def plain_path:
 
 def same_place($a; $b):
     $a.line == $b.line
-    and ($a.line == 0 or ($a.file | plain_path) as $path | ($b.file | plain_path)[-($path | length):] == $path);
+    and ($a.line == 0 or $a.file == $b.file
+         or ($a.file | plain_path) as $path | ($b.file | plain_path)[-($path | length):] == $path);
 
 def our_frames:
     [range(1; length; 3) as $i | (.[$i + 2] | split(":")) as $place

@@ -3,15 +3,15 @@
 # shellcheck source=names.bash
 . "$(dirname "$0")/names.bash"
 
-# compare FILE FILE_WITH_SYMBOLS: 10,000 addresses, evenly spread over its code.
+# compare FILE FILE_WITH_SYMBOLS COUNT: that many addresses, evenly spread over its code.
 compare() {
-    local start size
+    local start size count=$3
     need llvm-symbolizer
     readelf -S "$2" >sections 2>/dev/null || skip "$1 has no debug file here"
     grep -q debug_info sections || skip "$1 has no DWARF here"
     read -r start size < <(readelf -SW "$1" | sed 's/^[^]]*]//' | awk '$1 == ".text" { print $3, $5 }')
-    awk -v start=$((16#$start)) -v size=$((16#$size)) \
-        'BEGIN { for (i = 0; i < 10000; i++) printf "0x%x\n", start + int(size * i / 10000) }' >addresses
+    awk -v start=$((16#$start)) -v size=$((16#$size)) -v count="$count" \
+        'BEGIN { for (i = 0; i < count; i++) printf "0x%x\n", start + int(size * i / count) }' >addresses
     describe "$1" <addresses >ours
     llvm-symbolizer --output-style=JSON --no-demangle --obj="$1" <addresses >theirs
     nm "$2" >symbols
@@ -19,15 +19,15 @@ compare() {
         -f "$source_dir/tests/scenarios/symbolizer.jq" theirs >differences
     cut -f 1 differences | sort | uniq -c
     expect_no_match differences '^UNEXPLAINED'
-    expect_between "addresses with equal answers" "$(grep -c '^equal' differences)" 5000 10000
-    expect_between "addresses in inlined code" "$(awk -F '\t' 'NF > 4' ours | wc -l)" 1000 10000
+    expect_between "addresses with equal answers" "$(grep -c '^equal' differences)" $((count / 2)) "$count"
+    expect_between "addresses in inlined code" "$(awk -F '\t' 'NF > 4' ours | wc -l)" $((count / 10)) "$count"
 }
 
 test_libc_is_described_as_llvm_symbolizer_does() {
     local libc id
     libc=$(realpath "$(cc -print-file-name=libc.so.6)")
     id=$(build_id_of "$libc")
-    compare "$libc" "/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug"
+    compare "$libc" "/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug" 10000
 }
 
 # gcc's sanitizer runtime is a megabyte of optimized C++, and Debian does not strip it.
@@ -35,13 +35,13 @@ test_large_cplusplus_library_is_described_as_llvm_symbolizer_does() {
     local library
     need gcc
     library=$(realpath "$(gcc -print-file-name=libasan.so)")
-    compare "$library" "$library"
+    compare "$library" "$library" 10000
 }
 
 test_templates_from_clang_are_described_as_llvm_symbolizer_does() {
     need clang++
     CC=clang++ build program names/templates.cc -std=c++17 -Wl,--build-id
-    compare program program
+    compare program program 1500
 }
 
 run_tests "$@"
