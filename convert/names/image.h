@@ -11,6 +11,7 @@ struct image_search {
     string_array symbol_paths;
     const char *vmlinux;
     const char *build_id_cache; /* perf's ~/.debug, or NULL */
+    size_t jobs;                /* threads that may unpack one file's DWARF */
 };
 
 struct image_store;

@@ -7,6 +7,7 @@
 /* What all images share. */
 struct image_context {
     const struct console *console;
+    const struct image_search *search;
     struct searcher *searcher;
     atomic_uint missing_count; /* of the files that were not found */
 };

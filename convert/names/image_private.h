@@ -14,7 +14,7 @@ struct image {
 };
 
 struct image_store {
-    const struct image_search *places;
+
     struct image_context context;
     struct interner identities;
     ARRAY(struct image *) images; /* in the order of `identities` */

@@ -9,7 +9,7 @@ struct image_store *image_store_new(const struct image_search *search,
 {
     struct image_store *store = NEW(struct image_store);
 
-    store->places = search;
+    store->context.search = search;
     store->context.console = console;
     store->context.searcher = searcher_new(search, console);
     return store;
@@ -47,8 +47,8 @@ const struct bundle_omission *omission_of(const struct bundle *bundle, const cha
 }
 
 static void identify(const struct searcher *searcher, const struct tape_header *header,
-                     const struct bundle *bundle, const struct bundled_file *bundled, const char *path, uint64_t time_ns,
-                     struct recorded_file *recorded)
+                     const struct bundle *bundle, const struct bundled_file *bundled,
+                     const char *path, uint64_t time_ns, struct recorded_file *recorded)
 {
     const struct tape_mapping *mapping = &recorded->mapping;
 

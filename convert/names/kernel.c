@@ -174,7 +174,7 @@ static void load_vmlinux(struct kernel *kernel)
 {
     const struct console *console = kernel->store->context.console;
     const char *release = or_empty(kernel->header->kernel_release);
-    const char *given = kernel->store->places->vmlinux;
+    const char *given = kernel->store->context.search->vmlinux;
     struct image *image = new_optional_image(kernel, &kernel->build_id);
     struct recorded_file *recorded = &image->files.recorded;
 
@@ -250,11 +250,13 @@ static bool local_symbols_hold(struct kernel *kernel, const struct module *modul
     const struct symbol_table *owners = &local_symbols(kernel)->modules;
 
     if (!module)
-        return !symbol_table_at(owners, address) || (kernel->same_boot && is_empty(&kernel->bundled));
+        return !symbol_table_at(owners, address) ||
+               (kernel->same_boot && is_empty(&kernel->bundled));
 
     const struct symbol *first = symbol_table_at(owners, module->mapping->start);
 
-    return first && first->start == module->mapping->start && same_string(first->name, module->name);
+    return first && first->start == module->mapping->start &&
+           same_string(first->name, module->name);
 }
 
 const char *kernel_describe(struct kernel *kernel, uint64_t address, struct code_name *name)
@@ -278,7 +280,8 @@ const char *kernel_describe(struct kernel *kernel, uint64_t address, struct code
         (image_name = describe_by_symbol(kernel, &kernel->local, address, name)))
         return image_name;
     code_name_reset(name);
-    name->unnamed = kernel->vmlinux || has_symbols(kernel) ? UNNAMED_NO_SYMBOL : UNNAMED_KERNEL_HIDDEN;
+    name->unnamed =
+        kernel->vmlinux || has_symbols(kernel) ? UNNAMED_NO_SYMBOL : UNNAMED_KERNEL_HIDDEN;
     return module ? module->name : KERNEL_NAME;
 }
 

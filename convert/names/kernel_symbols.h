@@ -17,9 +17,9 @@ struct kernel_symbols {
 void kernel_symbols_add_bundle(struct kernel_symbols *symbols, const struct bundle *bundle);
 
 enum kallsyms_kinship {
-        KALLSYMS_SAME_BOOT,
-        KALLSYMS_SAME_BUILD,   /* the kernel's own symbols are moved to match the anchor */
-        KALLSYMS_SAME_RELEASE, /* it is used only if the anchor matches as it is */
+    KALLSYMS_SAME_BOOT,
+    KALLSYMS_SAME_BUILD,   /* the kernel's own symbols are moved to match the anchor */
+    KALLSYMS_SAME_RELEASE, /* it is used only if the anchor matches as it is */
 };
 
 /* How a kallsyms file relates to the recorded kernel. */

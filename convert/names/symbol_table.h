@@ -4,7 +4,13 @@
 #include "format/support/array.h"
 
 /* Among aliases, the later kinds are the names that users know. */
-enum symbol_scope { SYMBOL_LOCAL, SYMBOL_LOCAL_INDIRECT, SYMBOL_OLD_VERSION, SYMBOL_WEAK, SYMBOL_GLOBAL };
+enum symbol_scope {
+    SYMBOL_LOCAL,
+    SYMBOL_LOCAL_INDIRECT,
+    SYMBOL_OLD_VERSION,
+    SYMBOL_WEAK,
+    SYMBOL_GLOBAL
+};
 
 struct symbol {
     uint64_t start, size;

@@ -12,7 +12,7 @@ describe() {
 profile() {
     need_sampling
     rec -q -F 5000 "$@" 2>rec.log || fail "rec failed: $(cat rec.log)"
-    convert
+    convert data.zst
 }
 
 # convert [CONV_OPTION...]
@@ -36,6 +36,14 @@ addresses_of() {
     read -r start size < <(nm -S "$1" | awk -v name="$2" '$4 == name { print $1, $2 }')
     # shellcheck disable=SC2046 # one argument for each
     printf '%x\n' $(seq $((16#$start)) $((16#$start + 16#$size - 1)))
+}
+
+# spread_addresses FILE COUNT: evenly over its .text section.
+spread_addresses() {
+    local start size
+    read -r start size < <(readelf -SW "$1" | sed 's/^[^]]*]//' | awk '$1 == ".text" { print $3, $5 }')
+    awk -v start=$((16#$start)) -v size=$((16#$size)) -v count="$2" \
+        'BEGIN { for (i = 0; i < count; i++) printf "0x%x\n", start + int(size * i / count) }'
 }
 
 # chains [--symbol-path DIR] FILE: each distinct answer for the addresses on standard input, as

@@ -88,7 +88,7 @@ test_hot_stub_is_named_from_the_bundle_alone() {
     build program names/library_user.c ./library.so
     profile ./program bounce
     rm library.so
-    convert
+    convert data.zst
     rpt --symbols --image library.so >rows
     expect_match rows ' p[io]ng@plt$'
     expect_no_match rows ' _init$'
@@ -195,8 +195,8 @@ test_cplusplus_names_are_as_perf_shows_them() {
         expect_match names '^shop::long_name<0, 1, 2, .{1500,}, 399>$'
         expect_match names '^shop::overloaded'
         expect_equal "overloads" "$(grep -c '^_ZN4shop10overloadedE[id]$' symbols)" 2
-        rpt --export folded >folded
-        expect_match folded \
+        rpt --export folded >stacks
+        expect_match stacks \
             '::fill;shop::Shelf<char, 3>::fill[^;]*::operator\(\);\(anonymous namespace\)::local_step;middle_step;inner_step [0-9]+$'
         expect_equal "the copy out of line" \
             "$(name_near program _ZN12_GLOBAL__N_110local_stepEm 0)" "(anonymous namespace)::local_step"
@@ -214,8 +214,8 @@ test_rust_names_have_no_hash_in_either_mangling() {
         report '.rows[].symbol' --symbols --image program >names
         expect_match names '^<\[u8[;:] 4(: usize)?\] as generics::Work>::work$'
         expect_match names '^generics(::a_module_[a-z_]+){15}::deepest$'
-        rpt --export folded >folded
-        expect_match folded '[;<]\[u8[^;]+ as generics::Work>::work;generics::spin;generics::step [0-9]+$'
+        rpt --export folded >stacks
+        expect_match stacks '[;<]\[u8[^;]+ as generics::Work>::work;generics::spin;generics::step [0-9]+$'
     done
 }
 
@@ -243,8 +243,8 @@ build_go() {
 expect_go_lines() {
     report '.rows[] | "\(.symbol) \(.file // "" | sub(".*/"; "")):\(.line)"' --lines --inlines >lines
     grep -q -x -F "main.step $(line_of step inlined.go)" lines || fail "no line in: $(cat lines)"
-    rpt --export folded >folded
-    expect_match folded ';main.\(\*counter\).spin;main.step [0-9]+$'
+    rpt --export folded >stacks
+    expect_match stacks ';main.\(\*counter\).spin;main.step [0-9]+$'
 }
 
 test_stripped_go_has_names_lines_and_inlined_calls() {
@@ -252,7 +252,7 @@ test_stripped_go_has_names_lines_and_inlined_calls() {
     profile ./program
     expect_go_lines
     rm program
-    convert
+    convert data.zst
     expect_equal "the hottest function" "$(hottest program 1)" 'main.(*counter).spin'
 }
 
@@ -266,7 +266,7 @@ test_cgo_has_the_names_of_both_languages() {
     strip program
     profile ./program
     rm program
-    convert
+    convert data.zst
     expect_between "the share of Go" "$(percent_of 'main.(*counter).spin' --image program)" 30 70
 }
 

@@ -5,13 +5,11 @@
 
 # compare FILE FILE_WITH_SYMBOLS COUNT: that many addresses, evenly spread over its code.
 compare() {
-    local start size count=$3
+    local count=$3
     need llvm-symbolizer
     readelf -S "$2" >sections 2>/dev/null || skip "$1 has no debug file here"
     grep -q debug_info sections || skip "$1 has no DWARF here"
-    read -r start size < <(readelf -SW "$1" | sed 's/^[^]]*]//' | awk '$1 == ".text" { print $3, $5 }')
-    awk -v start=$((16#$start)) -v size=$((16#$size)) -v count="$count" \
-        'BEGIN { for (i = 0; i < count; i++) printf "0x%x\n", start + int(size * i / count) }' >addresses
+    spread_addresses "$1" "$count" >addresses
     describe "$1" <addresses >ours
     llvm-symbolizer --output-style=JSON --no-demangle --obj="$1" <addresses >theirs
     nm "$2" >symbols

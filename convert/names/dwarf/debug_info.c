@@ -94,6 +94,7 @@ struct debug_info *debug_info_open(struct image_files *files, const struct image
                                 .code_start = lowest_code_address(file),
                                 .built_s = image_files_modified_s(files),
                                 .split_finder = {files, &info->reader.sections}};
+    dwarf_sections_unpack(file, files->context->search->jobs);
     if (!open_reader(&info->reader, file)) {
         elf_file_note_damage(file, damaged_dwarf);
         return info;

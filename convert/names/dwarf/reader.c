@@ -1,5 +1,7 @@
 #include "convert/names/dwarf/reader.h"
 
+#include "format/support/parallel.h"
+
 static const char *const section_names[DEBUG_SECTION_END] = {
     [DEBUG_INFO] = ".debug_info",         [DEBUG_ABBREV] = ".debug_abbrev",
     [DEBUG_STR] = ".debug_str",           [DEBUG_STR_OFFSETS] = ".debug_str_offsets",
@@ -13,6 +15,28 @@ static void cut_unterminated_string(struct bytes *strings)
 {
     while (strings->size && strings->data[strings->size - 1])
         strings->size--;
+}
+
+struct unpacking {
+    struct elf_file *file;
+    atomic_size_t next;
+};
+
+static void unpack_sections(void *context)
+{
+    struct unpacking *unpacking = context;
+
+    for (size_t i; (i = unpacking->next++) < DEBUG_SECTION_END;)
+        elf_file_content_of(unpacking->file, section_names[i]);
+}
+
+void dwarf_sections_unpack(struct elf_file *file, size_t jobs)
+{
+    const struct elf_section *info = elf_file_section(file, section_names[DEBUG_INFO]);
+
+    /* .debug_info is larger than the others together, so a third thread would gain nothing. */
+    if (info && elf_section_is_compressed(info) && jobs > 1)
+        parallel_run(2, unpack_sections, &(struct unpacking){file});
 }
 
 struct dwarf_sections dwarf_sections_of(struct elf_file *file, const char *suffix)

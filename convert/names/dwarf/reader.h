@@ -25,6 +25,8 @@ struct dwarf_sections {
     struct bytes of[DEBUG_SECTION_END];
 };
 
+/* Unpacks the sections on up to `jobs` threads, so that dwarf_sections_of() finds them ready. */
+void dwarf_sections_unpack(struct elf_file *file, size_t jobs);
 /* `suffix` is "" or ".dwo". */
 struct dwarf_sections dwarf_sections_of(struct elf_file *file, const char *suffix);
 /* Frees what dwarf_sections_of() unpacked. */

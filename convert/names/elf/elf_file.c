@@ -198,7 +198,6 @@ struct elf_file *elf_file_from_bytes(const char *path, struct bytes bytes, struc
 
     file->path = string_copy(path);
     file->bytes = bytes;
-    pthread_mutex_init(&file->unpacking, NULL);
     if (read_headers(file, err))
         return file;
     elf_file_close(file);
@@ -232,7 +231,6 @@ void elf_file_close(struct elf_file *file)
         buffer_free(&section->unpacked);
     array_free(&file->sections);
     array_free(&file->segments);
-    pthread_mutex_destroy(&file->unpacking);
     free(file->path);
     free(file);
 }
@@ -283,20 +281,23 @@ static bool unpack_section(const struct elf_file *file, struct elf_section *sect
                           &section->unpacked);
 }
 
+bool elf_section_is_compressed(const struct elf_section *section)
+{
+    return (section->flags & SHF_COMPRESSED) || is_gnu_compressed(section);
+}
+
 struct bytes elf_file_content(struct elf_file *file, struct elf_section *section)
 {
     if (!section || !section->stored.size)
         return (struct bytes){0};
-    if (!(section->flags & SHF_COMPRESSED) && !is_gnu_compressed(section))
+    if (!elf_section_is_compressed(section))
         return section->stored;
-    pthread_mutex_lock(&file->unpacking);
-    if (!section->unpacked.data && !unpack_section(file, section))
-        elf_file_note_damage(file, "a compressed section does not unpack");
-
-    struct bytes content = buffer_bytes(&section->unpacked);
-
-    pthread_mutex_unlock(&file->unpacking);
-    return content;
+    if (once_begin(&section->unpacking)) {
+        if (!unpack_section(file, section))
+            elf_file_note_damage(file, "a compressed section does not unpack");
+        once_end(&section->unpacking);
+    }
+    return buffer_bytes(&section->unpacked);
 }
 
 struct bytes elf_file_content_of(struct elf_file *file, const char *name)
@@ -308,8 +309,10 @@ void elf_file_drop_content(struct elf_file *file, const char *name)
 {
     struct elf_section *section = elf_file_section(file, name);
 
-    if (section)
-        buffer_free(&section->unpacked);
+    if (!section)
+        return;
+    buffer_free(&section->unpacked);
+    section->unpacking.done = false;
 }
 
 const struct elf_segment *elf_file_segment(const struct elf_file *file, uint32_t type)

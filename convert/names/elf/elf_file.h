@@ -5,9 +5,9 @@
 #pragma once
 
 #include <elf.h>
-#include <pthread.h>
 #include <sys/stat.h>
 
+#include "convert/names/once.h"
 #include "format/support/cursor.h"
 #include "format/wire.h"
 
@@ -21,6 +21,7 @@ struct elf_section {
     uint32_t type, link;
     uint64_t flags, address, size, alignment;
     struct bytes stored; /* as in the file, perhaps compressed */
+    struct once unpacking;
     struct buffer unpacked;
 };
 
@@ -36,7 +37,6 @@ struct elf_file {
     ARRAY(struct elf_section) sections;
     bool reduced;               /* set by the owner: the segments have holes where the code was */
     const char *_Atomic damage; /* a fault that reading it has met, or NULL */
-    pthread_mutex_t unpacking;
 };
 
 /* Maps a regular file, and opens nothing else. `err->code` is 0 if the content is at fault. */
@@ -58,10 +58,12 @@ struct elf_section *elf_file_section(const struct elf_file *file, const char *na
 struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
 struct elf_section *elf_file_section_at(const struct elf_file *file, uint64_t index);
 
+bool elf_section_is_compressed(const struct elf_section *section);
+
 /* Uncompressed. `section` may be NULL. */
 struct bytes elf_file_content(struct elf_file *file, struct elf_section *section);
 struct bytes elf_file_content_of(struct elf_file *file, const char *name);
-/* Frees the memory behind a compressed section's content. */
+/* Frees the memory behind a compressed section's content, which no thread may be using. */
 void elf_file_drop_content(struct elf_file *file, const char *name);
 
 const struct elf_segment *elf_file_segment(const struct elf_file *file, uint32_t type);
@@ -91,10 +93,9 @@ static inline struct bytes bytes_from(struct bytes bytes, uint64_t offset)
 /* "" unless a terminated string starts there. */
 static inline const char *bytes_string_at(struct bytes strings, uint64_t offset)
 {
-    if (offset < strings.size && strings.data[strings.size - 1] == '\0')
-        return (const char *)strings.data + offset;
+    /* The first test spares a scan of each string in any sound table. */
+    bool ends = offset < strings.size && (strings.data[strings.size - 1] == '\0' ||
+                                          memchr(strings.data + offset, 0, strings.size - offset));
 
-    struct cursor cursor = cursor_over(bytes_from(strings, offset));
-
-    return cursor_string(&cursor);
+    return ends ? (const char *)strings.data + offset : "";
 }

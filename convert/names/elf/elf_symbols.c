@@ -133,7 +133,8 @@ static bool is_marker(const char *name)
            starts_with(name, "__start_") || starts_with(name, "__stop_");
 }
 
-static enum symbol_scope scope_of(const struct elf_symbols *symbols, size_t index, unsigned info, const char *name)
+static enum symbol_scope scope_of(const struct elf_symbols *symbols, size_t index, unsigned info,
+                                  const char *name)
 {
     if (ELF64_ST_BIND(info) == STB_LOCAL)
         return ELF64_ST_TYPE(info) == STT_GNU_IFUNC ? SYMBOL_LOCAL_INDIRECT : SYMBOL_LOCAL;
@@ -162,13 +163,12 @@ void elf_symbols_add_functions(const struct elf_symbols *symbols, struct symbol_
 
         if (!limit || !*name || (type == STT_NOTYPE && is_marker(name)))
             continue;
-        array_push(&table->symbols,
-                   (struct symbol){
-                       .start = entry.st_value,
-                       .size = entry.st_size ? MIN(entry.st_size, limit) : limit,
-                       .name = name,
-                       .scope = scope_of(symbols, i, entry.st_info, name),
-                       .is_label = !entry.st_size,
-                   });
+        array_push(&table->symbols, (struct symbol){
+                                        .start = entry.st_value,
+                                        .size = entry.st_size ? MIN(entry.st_size, limit) : limit,
+                                        .name = name,
+                                        .scope = scope_of(symbols, i, entry.st_info, name),
+                                        .is_label = !entry.st_size,
+                                    });
     }
 }

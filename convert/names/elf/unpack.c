@@ -1,6 +1,7 @@
 #include "convert/names/elf/unpack.h"
 
 #include <lzma.h>
+#include <sys/mman.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -21,12 +22,26 @@ static bool unpack_zstd(struct bytes packed, struct buffer *out)
     return ZSTD_decompress(out->data, out->size, packed.data, packed.size) == out->size;
 }
 
+/* NULL if it cannot be had: the size is the file's word, and must not end the program. */
+static void *allocate_output(size_t size)
+{
+    const size_t huge_page = 2 * MIB;
+    void *data;
+
+    if (size < huge_page)
+        return malloc(MAX(size, 1));
+    if (posix_memalign(&data, huge_page, size) != 0)
+        return NULL;
+    /* Page faults would otherwise add a fifth to the time. */
+    madvise(data, size, MADV_HUGEPAGE);
+    return data;
+}
+
 bool unpack_exactly(uint32_t method, struct bytes packed, uint64_t size, struct buffer *out)
 {
     if (size / MAX_RATIO > packed.size)
         return false;
-    /* A size that cannot be had is the file's fault, and must not end the program. */
-    *out = (struct buffer){malloc(MAX(size, 1)), size, size};
+    *out = (struct buffer){allocate_output(size), size, size};
     if (out->data && ((method == UNPACK_ZLIB && unpack_zlib(packed, out)) ||
                       (method == UNPACK_ZSTD && unpack_zstd(packed, out))))
         return true;

@@ -68,7 +68,8 @@ static bool has_inode(const struct elf_file *file, const struct tape_mapping *ma
            is_mapped_as(file, mapping);
 }
 
-bool prove_recorded(const struct elf_file *file, const struct recorded_file *recorded, struct error *err)
+bool prove_recorded(const struct elf_file *file, const struct recorded_file *recorded,
+                    struct error *err)
 {
     if (recorded->build_id.size)
         return prove_build_id(file, &recorded->build_id, err);

@@ -66,7 +66,8 @@ bool searcher_is_same_boot(const struct searcher *searcher, const struct tape_he
 
 bool searcher_is_same_perf_host(const struct searcher *searcher, const struct tape_header *header)
 {
-    return recorded_by_perf(header) && same_string(or_empty(header->host), searcher->host.nodename) &&
+    return recorded_by_perf(header) &&
+           same_string(or_empty(header->host), searcher->host.nodename) &&
            same_string(or_empty(header->kernel_release), searcher->host.release);
 }
 
@@ -205,7 +206,8 @@ static void try_last_resorts(struct hunt *hunt, enum download_kind kind)
                                         path_base_name(recorded->paths.items[0])));
 }
 
-static enum fitness judge_binary(const struct hunt *hunt, const struct elf_file *file, struct error *err)
+static enum fitness judge_binary(const struct hunt *hunt, const struct elf_file *file,
+                                 struct error *err)
 {
     /* Without its code it is a debug file, whose program headers are not the original's. */
     bool has_code = !file->sections.count;

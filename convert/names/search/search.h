@@ -22,8 +22,8 @@ struct recorded_file {
     struct bytes content_hash;
     enum file_proof proof;
     struct tape_mapping mapping; /* one of its mappings; zeroed for a kernel */
-    const char *given_path;             /* where the user says that it is, or NULL */
-    bool offline;                       /* not worth a download */
+    const char *given_path;      /* where the user says that it is, or NULL */
+    bool offline;                /* not worth a download */
 };
 
 /* The caller closes `file`. */

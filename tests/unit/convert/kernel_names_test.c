@@ -93,7 +93,8 @@ static void assert_described(struct host *host, uint64_t address, const char *ex
         kernel_new(store, &host->header, NULL, host->mappings, host->mapping_count);
     struct code_name name = {0};
     const char *image = kernel_describe(kernel, address, &name);
-    char *found = string_printf("%s %s", image, name.unnamed ? "?" : array_last(&name.frames)->name);
+    char *found =
+        string_printf("%s %s", image, name.unnamed ? "?" : array_last(&name.frames)->name);
 
     ck_assert_str_eq(found, expected);
     ck_assert(name.unnamed || address - name.start < name.size);
@@ -156,7 +157,8 @@ TEST(vmlinux_is_moved_to_the_recorded_address_if_it_is_of_that_build)
     struct host host = {
         .places.vmlinux = self->path,
         .header = {"perf", .kernel_build_id = self->build_id},
-        .mappings = {{.file_offset = TEXT + (uintptr_t)kernel_new, .path = "[kernel.kallsyms]kernel_new"}},
+        .mappings = {{.file_offset = TEXT + (uintptr_t)kernel_new,
+                      .path = "[kernel.kallsyms]kernel_new"}},
         .mapping_count = 1,
     };
     uint64_t address = TEXT + (uintptr_t)kernel_describe + 1;

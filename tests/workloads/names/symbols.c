@@ -1,4 +1,5 @@
-/* Symbols of every awkward kind. It needs no libc and is never run, so it builds for any machine. */
+/* Symbols of every awkward kind. It needs no libc and is never run, so it builds for any machine.
+ */
 int first_import(int value);
 int second_import(int value);
 int (*volatile address_taken)(int);

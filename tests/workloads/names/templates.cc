@@ -7,7 +7,8 @@
 
 #include "tests/workloads/names/steps.h"
 
-namespace {
+namespace
+{
 // Both inlined and, through the pointer below, out of line. gcc gives it no linkage name.
 inline __attribute__((always_inline)) uint64_t local_step(unsigned long value)
 {
@@ -17,11 +18,15 @@ inline __attribute__((always_inline)) uint64_t local_step(unsigned long value)
 
 uint64_t (*volatile out_of_line)(unsigned long) = local_step;
 
-namespace shop {
+namespace shop
+{
 template <typename Item, int count> struct Shelf {
     static SEPARATE uint64_t fill(uint64_t value)
     {
-        auto once = [](uint64_t from) __attribute__((always_inline)) { return local_step(from); };
+        auto once = [](uint64_t from) __attribute__((always_inline))
+        {
+            return local_step(from);
+        };
 
         for (uint64_t end = thread_cpu_us() + 20000; thread_cpu_us() < end;)
             value = once(value);
