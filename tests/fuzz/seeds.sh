@@ -82,6 +82,20 @@ seeds_bundled_elf() {
         echo "no 32-bit seed: this compiler cannot build one"
 }
 
+seeds_elf_names() {
+    local small=(-w -shared -fPIC -nostdlib '-Wl,-z,noseparate-code,-z,norelro')
+    build symbols names/symbols.c "${small[@]}"
+    build vdso names/vdso.c "${small[@]}" -s
+    build dwarf4 names/library.c "${small[@]}" -gdwarf-4
+    build dwarf5 names/inlined.c "${small[@]}" -ffunction-sections -fvisibility=hidden -emain \
+        -Wl,--gc-sections -gz
+    build go names/go_table.c "${small[@]}" -g0
+    objcopy --only-keep-debug --strip-debug symbols table
+    xz table
+    objcopy --strip-all --add-section .gnu_debugdata=table.xz symbols mini
+    cp symbols vdso dwarf4 dwarf5 go mini "$seeds"
+}
+
 seeds_perf_data() {
     local record=(perf record -q -N -F 300 -e cpu-clock:u)
     printf 'PERFILE2\x10\0\0\0\0\0\0\0' >"$seeds/empty"
