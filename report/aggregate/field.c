@@ -5,7 +5,7 @@
 #include "report/select/stack.h"
 
 const struct field_traits field_traits[FIELD_END] = {
-    [FIELD_IMAGE] = {{"image", "image", CELL_NAME}, OF_FUNCTION},
+    [FIELD_IMAGE] = {{"image", "image", CELL_LINE}, OF_FUNCTION},
     [FIELD_SYMBOL] = {{"symbol", "symbol", CELL_SYMBOL}, OF_FUNCTION},
     [FIELD_SYMBOL_ADDRESS] = {{"address", "address", CELL_ADDRESS}, OF_FUNCTION, .describes = true},
     [FIELD_SYMBOL_SOURCE] = {{NULL, "source", CELL_PATH}, OF_FUNCTION, .describes = true},

@@ -6,6 +6,7 @@
 
 struct listing {
     const struct report *report;
+    const struct profile *profile;
     struct table *table;
     bool brief;              /* long stretches without samples are left out */
     struct source **sources; /* for each file, once it has been looked for */
@@ -17,6 +18,20 @@ struct listing {
 };
 
 void listing_init(struct listing *listing, const struct report *report, struct table *table);
-void listing_add(struct listing *listing, const struct annotated *annotated);
+void listing_add_source(struct listing *listing, const struct annotated *annotated);
+void listing_add_instructions(struct listing *listing, const struct annotated *annotated);
 /* Adds the warnings to the table, and frees the rest. */
 void listing_finish(struct listing *listing);
+
+/* What the two kinds of listing share. */
+
+enum listing_kind { LISTING_SOURCE, LISTING_INSTRUCTION };
+enum { LISTING_CONTEXT = 3 }; /* rows beside one that has samples */
+
+/* `text` is NULL for a line whose source is missing. */
+void listing_add_row(struct listing *listing, const struct annotated *annotated,
+                     const struct spot *spot, enum listing_kind kind, const char *text);
+/* Marks rows that were left out. */
+void listing_add_gap(struct listing *listing);
+/* For a title: short enough for a terminal. */
+const char *listing_function_name(struct listing *listing, uint32_t function);

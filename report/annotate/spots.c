@@ -131,21 +131,13 @@ static void add_frame(struct finder *finder, uint32_t innermost, size_t tally_nu
     }
 }
 
-struct line_order {
-    const struct profile *profile;
-    uint32_t own_symbol;
-};
-
 static int compare_lines(const void *first, const void *second, void *context)
 {
-    const struct line_order *order = context;
-    const struct profile *profile = order->profile;
+    const struct profile *profile = context;
     const struct spot *a = first, *b = second;
-    int result = COMPARE(b->function == order->own_symbol, a->function == order->own_symbol);
-
-    if (!result && a->function != b->function)
-        result = strcmp(profile->functions.items[a->function].name,
+    int result = strcmp(profile->functions.items[a->function].name,
                         profile->functions.items[b->function].name);
+
     if (!result && a->file != b->file)
         result = strcmp(profile->files.items[a->file].path, profile->files.items[b->file].path);
     result = result ? result : COMPARE(a->file, b->file);
@@ -187,15 +179,12 @@ static void put_in_order(const struct report *report, annotated_array *functions
     size_t kept = 0;
 
     array_each (annotated, functions) {
-        struct line_order order = {&selection->profile,
-                                   selection->symbols.items[annotated->function]};
-
         if (!report->options->symbol && !annotated->whole.own.samples) {
             free_spots(annotated);
             continue;
         }
         qsort_r(annotated->lines.items, annotated->lines.count, sizeof(struct spot), compare_lines,
-                &order);
+                (void *)&selection->profile);
         array_sort(&annotated->addresses, compare_addresses);
         functions->items[kept++] = *annotated;
     }

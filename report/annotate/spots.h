@@ -18,7 +18,7 @@ typedef ARRAY(struct spot) spot_array;
 struct annotated {
     uint32_t function;    /* a symbol's row; with --assembly, one of its functions */
     struct spot whole;    /* only its amounts are set */
-    spot_array lines;     /* by function, its own first, then by file and line */
+    spot_array lines;     /* by function, file and line */
     spot_array addresses; /* in order; only with --assembly */
 };
 

@@ -1,13 +1,6 @@
 #include "report/print/shorten.h"
 
-#include <ctype.h>
-
 #include "format/support/text.h"
-
-static bool is_identifier(char c)
-{
-    return isalnum((unsigned char)c) || c == '_';
-}
 
 /* The length of a run at `text` whose brackets enclose nothing that could be left out, or 0. */
 static size_t literal_length(const char *text)
@@ -98,7 +91,7 @@ static void put_collapsed(struct buffer *out, const char *name, struct detail de
         }
 
         /* Rust's <Type as Trait>::method and Go's (*Type).method are the name itself. */
-        bool is_scope = at == name || at[-1] == '.' || (*at == '<' && !is_identifier(at[-1]));
+        bool is_scope = at == name || at[-1] == '.' || (*at == '<' && strchr("<( &", at[-1]));
         char c = *at++;
 
         buffer_put_u8(out, (uint8_t)c);

@@ -168,10 +168,25 @@ bool name_matches(const char *pattern, const char *name)
     return same_string(pattern, name) || (strpbrk(pattern, "*?") && fnmatch(pattern, name, 0) == 0);
 }
 
+/* Whether `rest` is only template arguments and parameters, and names nothing inside them. */
+static bool is_signature(const char *rest)
+{
+    size_t depth = 0;
+
+    if (*rest != '<' && *rest != '(')
+        return false;
+    for (; *rest && (depth || *rest != ':'); rest++)
+        if (*rest == '<' || *rest == '(')
+            depth++;
+        else if (depth && (*rest == '>' || *rest == ')'))
+            depth--;
+    return !*rest;
+}
+
 bool function_matches(const char *pattern, const struct profile_function *function)
 {
     return name_matches(pattern, function->name) || same_string(pattern, function->linkage_name) ||
-           (starts_with(function->name, pattern) && function->name[strlen(pattern)] == '(');
+           (starts_with(function->name, pattern) && is_signature(function->name + strlen(pattern)));
 }
 
 /* A relative pattern matches the path's end, since the recording host's folders are not these. */

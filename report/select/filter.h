@@ -57,7 +57,7 @@ void filter_free(struct filter *filter);
 
 /* Equal, or matching as a shell pattern if `pattern` holds * or ?. */
 bool name_matches(const char *pattern, const char *name);
-/* Also by its linkage name, and without its parameter list. */
+/* Also by its linkage name, and without its template arguments and parameters. */
 bool function_matches(const char *pattern, const struct profile_function *function);
 
 /* Whether any of `patterns` matches. `row` is a thread, a frame or a CPU, as `criterion` needs. */

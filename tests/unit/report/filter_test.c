@@ -119,6 +119,19 @@ TEST_EACH(a_filter_that_matches_nothing_says_what_there_is, 10)
     ASSERT_CONTAINS(outcome.err, cases[_i][1]);
 }
 
+TEST(a_function_is_matched_without_its_signature_but_not_by_its_lambdas)
+{
+    struct made_up *made_up = made_up_new();
+
+    made_up_samples(made_up, 4, "A::f(int)::{lambda()}::operator()");
+    made_up_samples(made_up, 3, "A::f<std::string>(int) const");
+    made_up_samples(made_up, 2, "A::foo");
+    made_up_samples(made_up, 1, "A::f");
+    made_up_write(made_up, "a.profile");
+    ck_assert_str_eq(rpt_rows("-i A::f a.profile"),
+                     "3 75.00 server A::f<std::string>(int) const|1 25.00 server A::f");
+}
+
 TEST(percentages_are_of_the_selection_unless_global)
 {
     write_hosts();

@@ -7,7 +7,7 @@ static const char long_name[] =
     "> "
     "> >::push_back(std::pair<int, long> const&)";
 
-TEST_EACH(a_long_name_loses_its_least_telling_part_first, 11)
+TEST_EACH(a_long_name_loses_its_least_telling_part_first, 12)
 {
     static const struct {
         const char *name;
@@ -23,6 +23,7 @@ TEST_EACH(a_long_name_loses_its_least_telling_part_first, 11)
         {"(anonymous namespace)::A<int>::operator<<(int, long)", 44,
          "(anonymous namespace)::A<..>::operator<<(..)"},
         {"<app::Queue<app::Job> as app::Run>::run", 35, "<app::Queue<..> as app::Run>::run"},
+        {"A::operator()<std::pair<int, int> >", 20, "A::operator()<..>"},
         {"main.(*Server).handleConnection", 24, "main.(*Serv..eConnection"},
         {"\u6f22\u5b57\u6f22\u5b57\u6f22\u5b57", 8, "\u6f22..\u5b57"},
         {"f<<<<((((", 5, "f<.."},
