@@ -8,8 +8,8 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* Returns the start of the last function. */
-static uint64_t compile_rules(struct bytes input, const struct machine *machine, bool is_debug_frame,
-                              struct bytes header)
+static uint64_t compile_rules(struct bytes input, const struct machine *machine,
+                              bool is_debug_frame, struct bytes header)
 {
     struct cfi_table table = {{input}, is_debug_frame, machine->word_bytes};
     struct rule_draft draft;

@@ -189,9 +189,9 @@ static void describe_frame(void)
 {
     static const uint8_t code[] = {0x50, 0x48, 0xff, 0xcf, 0x75, 0xfb, 0x58, 0xc3};
     static const char eh_frame[] = "\x14\0\0\0\0\0\0\0\x01zR\0\x01\x78\x10\x01\x1b"
-                                   "\x0c\x07\x08\x90\x01\0\0"           /* the CIE */
-                                   "\x14\0\0\0\x1c\0\0\0"               /* an FDE */
-                                   "\xd8\xff\xff\xff\x08\0\0\0\0"       /* 8 bytes, 40 back */
+                                   "\x0c\x07\x08\x90\x01\0\0"          /* the CIE */
+                                   "\x14\0\0\0\x1c\0\0\0"              /* an FDE */
+                                   "\xd8\xff\xff\xff\x08\0\0\0\0"      /* 8 bytes, 40 back */
                                    "\x41\x0e\x10\x46\x0e\x08\0\0\0\0"; /* push; pop */
     char *region = new_region(REGION_BYTES);
 

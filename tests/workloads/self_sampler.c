@@ -1,7 +1,7 @@
 /*
- * self_sampler SAMPLES dwarf|fp: an arm64 program that runs scenes.h, and writes what a kernel would
- * sample of it to standard output, as a piped perf.data. It is for qemu-user, which has no events.
- * It must be static, with a build id, and not position-independent.
+ * self_sampler SAMPLES dwarf|fp: an arm64 program that runs scenes.h, and writes what a kernel
+ * would sample of it to standard output, as a piped perf.data. It is for qemu-user, which has no
+ * events. It must be static, with a build id, and not position-independent.
  */
 #include <link.h>
 #include <linux/perf_event.h>
@@ -161,7 +161,7 @@ void __kernel_rt_sigreturn(void);
 
 __asm__(".text\n"
         "nop\n"
-".globl __kernel_rt_sigreturn\n"
+        ".globl __kernel_rt_sigreturn\n"
         ".type __kernel_rt_sigreturn, %function\n"
         "__kernel_rt_sigreturn: mov x8, 139; svc 0\n"
         ".size __kernel_rt_sigreturn, 8\n");

@@ -42,8 +42,9 @@ static void assert_same_row(const struct cfi_row *row, Dwarf_Frame *frame)
         bool saved = dwarf_frame_register(frame, number, storage, &operations, &count) == 0 &&
                      count == 2 && operations[1].atom == DW_OP_plus_uconst;
 
-        if (saved ? rule->kind != CFI_SAVED_AT_OFFSET || rule->offset != (int64_t)operations[1].number
-                  : rule->kind == CFI_SAVED_AT_OFFSET && rule->offset)
+        if (saved
+                ? rule->kind != CFI_SAVED_AT_OFFSET || rule->offset != (int64_t)operations[1].number
+                : rule->kind == CFI_SAVED_AT_OFFSET && rule->offset)
             ck_abort_msg("register %d differs", number);
     }
 }
@@ -69,7 +70,8 @@ TEST_EACH(rows_equal_those_of_libdw, 2 * COUNT_OF(libraries))
     struct image_section text = section_named(elf, ".text");
     struct cfi_table table = {.section = section_named(elf, ".eh_frame"), .word_bytes = 8};
 
-    cfi_table_index(&table, _i % 2 ? (struct image_section){0} : section_named(elf, ".eh_frame_hdr"));
+    cfi_table_index(&table,
+                    _i % 2 ? (struct image_section){0} : section_named(elf, ".eh_frame_hdr"));
     ck_assert_int_eq(table.index.count > 0, _i % 2);
     for (int i = 0; i < 3000; i++) {
         uint64_t address = text.address + random_below(&seed, text.bytes.size);

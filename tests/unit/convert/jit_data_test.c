@@ -12,9 +12,12 @@ static const struct {
     const char *name;
     size_t loads, with_lines, with_rules, bad;
 } files[] = {
-    {"jitlink.dump", 3, 3, 3, 0},         {"julia.dump", 21, 13, 0, 0},
-    {"php.dump", 39, 0, 0, 0},            {"wasmtime.dump", 246, 0, 0, 0},
-    {"nodejs-perf-map.map", 28, 0, 0, 0}, {"nodejs-perf-map-regression.map", 2, 0, 0, 1},
+    {"jitlink.dump", 3, 3, 3, 0},
+    {"julia.dump", 21, 13, 0, 0},
+    {"php.dump", 39, 0, 0, 0},
+    {"wasmtime.dump", 246, 0, 0, 0},
+    {"nodejs-perf-map.map", 28, 0, 0, 0},
+    {"nodejs-perf-map-regression.map", 2, 0, 0, 1},
 };
 
 static bool has_rule(const struct jit_code *code)

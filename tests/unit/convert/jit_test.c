@@ -243,7 +243,8 @@ TEST_EACH(lines_follow_a_move_with_or_without_perfs_offset, 2)
     struct fixture fixture = {0};
     FILE *dump = begin_dump(&fixture, 0);
     uint64_t base = 0x1000 + (uint64_t)_i * 0x40;
-    const struct jitdump_line lines[] = {{base + 16, 9, "b.js"}, {base, 7, "a.js"}, {base + 8, 8, "\xff"}};
+    const struct jitdump_line lines[] = {
+        {base + 16, 9, "b.js"}, {base, 7, "a.js"}, {base + 8, 8, "\xff"}};
 
     jitdump_lines(dump, 0x1000, lines, COUNT_OF(lines));
     jitdump_load(dump, PID, 10, 0x1000, 0x100, "f", NULL);
@@ -260,7 +261,9 @@ TEST_EACH(lines_follow_a_move_with_or_without_perfs_offset, 2)
 
 TEST(path_that_node_garbled_is_taken_from_the_functions_name)
 {
-    static const char paths[][24] = {"\x80\2\xf3\0\0\0\0\0garbage!main.js", "node:internal/something", "\x80\2\xf3\0\0\0\0\0garbage!util.js"};
+    static const char paths[][24] = {"\x80\2\xf3\0\0\0\0\0garbage!main.js",
+                                     "node:internal/something",
+                                     "\x80\2\xf3\0\0\0\0\0garbage!util.js"};
     struct fixture fixture = {0};
     FILE *dump = begin_dump(&fixture, 0);
 

@@ -37,7 +37,10 @@ static inline struct unwound made_up_walk(uint32_t machine_id, struct image_sect
     const struct machine *machine = machine_by_id(machine_id);
     struct made_up_process process = {
         .finder = {made_up_site},
-        .code = {.start = CODE_START, .size = CODE_BYTES, .eh_frame = eh_frame.bytes, .eh_frame_address = eh_frame.address},
+        .code = {.start = CODE_START,
+                 .size = CODE_BYTES,
+                 .eh_frame = eh_frame.bytes,
+                 .eh_frame_address = eh_frame.address},
     };
     uint64_t sampled[REGISTER_COUNT] = {0};
     struct tape_event event = {.sample_regs_user = register_bit(machine->sampled_count) - 1};

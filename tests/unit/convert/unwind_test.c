@@ -4,7 +4,8 @@
 #include "tests/unit/convert/made_up_walk.h"
 #include "tests/unit/test.h"
 
-#define BYTES(...) ((struct bytes){(const uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__})})
+#define BYTES(...)                                                                                 \
+    ((struct bytes){(const uint8_t[]){__VA_ARGS__}, sizeof((uint8_t[]){__VA_ARGS__})})
 #define WORDS(...)                                                                                 \
     ((struct bytes){(const uint8_t *)(uint64_t[]){__VA_ARGS__}, sizeof((uint64_t[]){__VA_ARGS__})})
 
@@ -47,7 +48,8 @@ static void assert_walk(uint32_t machine, struct buffer *table, const uint64_t *
     add_function(table, machine, false, ROOT,
                  BYTES(DW_CFA_undefined, machine == EM_X86_64 ? RIP : X30));
 
-    struct unwound out = made_up_walk(machine, (struct image_section){buffer_bytes(table)}, registers, stack);
+    struct unwound out =
+        made_up_walk(machine, (struct image_section){buffer_bytes(table)}, registers, stack);
 
     array_each (location, &out.locations)
         buffer_printf(&text, "%s%x", text.size ? " " : "", *location);
@@ -150,8 +152,9 @@ TEST_EACH(walk_ends_whatever_the_table_holds, 20)
                      (struct bytes){instructions, random_below(&seed, sizeof instructions + 1)});
         table.data[random_below(&seed, table.size)] ^= round % 5 ? 0 : random_u64(&seed);
 
-        struct unwound out = made_up_walk(machine, (struct image_section){buffer_bytes(&table)}, registers,
-                                          (struct bytes){(uint8_t *)stack, sizeof stack});
+        struct unwound out =
+            made_up_walk(machine, (struct image_section){buffer_bytes(&table)}, registers,
+                         (struct bytes){(uint8_t *)stack, sizeof stack});
 
         ck_assert_uint_le(out.locations.count, COUNT_OF(stack) + 2);
         array_free(&out.locations);
