@@ -127,6 +127,7 @@ bool settings_parse(struct settings *settings, int argc, char **argv, struct err
     if (home && !conversion->search.build_id_cache)
         conversion->search.build_id_cache = own(settings, string_printf("%s/.debug", home));
     conversion->jobs = MIN(settings->jobs ?: usable_cores(), MAX_JOBS);
+    conversion->search.jobs = conversion->jobs;
     return check_search(&conversion->search, err) && check_output(settings, err);
 }
 

@@ -19,6 +19,8 @@ bool summary_is_whole(const struct recording *recording, struct error *err)
     if (health->samples_damaged)
         buffer_printf(&faults, ", %s sample%s lost", format_count(health->samples_damaged).text,
                       health->samples_damaged == 1 ? " is" : "s are");
+    if (recording->first_fault)
+        buffer_printf(&faults, "; %s", recording->first_fault);
     if (faults.size)
         error_set(err, 0, false, "%s is damaged%s:%s", recording->source,
                   health->unfinished ? " and unfinished" : "", buffer_string(&faults) + 1);

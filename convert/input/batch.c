@@ -2,12 +2,16 @@
 
 #include "format/sample_delta.h"
 
+/* More than a chunk of the largest size holds of the smallest real record. */
+enum { MAX_RECORDS = 1 << 20 };
+
 struct batch_reader {
     struct chunk_unpacker *unpacker;
     struct sample_decoder *decoder;
     const struct recording *recording;
     uint64_t batch_time_ns;
     struct cursor records;
+    size_t records_left, samples_left;
 };
 
 struct batch_reader *batch_reader_new(void)
@@ -32,12 +36,16 @@ bool batch_reader_open(struct batch_reader *reader, const struct recording *reco
                        const struct batch *batch, struct error *err)
 {
     struct bytes payload = {0};
-    bool ok = chunk_unpack(reader->unpacker, batch->fd, &batch->chunk, &payload, err);
+    bool ok = batch->chunk.header.count <= MAX_RECORDS
+                  ? chunk_unpack(reader->unpacker, batch->fd, &batch->chunk, &payload, err)
+                  : fail(err, "it claims more than %d samples", MAX_RECORDS);
 
     reader->recording = recording;
     reader->batch_time_ns = batch->chunk.header.first_ns;
     reader->records = cursor_over(payload);
     reader->records.failed = !ok;
+    reader->records_left = MAX_RECORDS;
+    reader->samples_left = batch->chunk.header.count;
     sample_decoder_start_chunk(reader->decoder);
     return ok;
 }
@@ -62,8 +70,14 @@ void batch_item_parse(struct batch_item *item, const struct recording *recording
 
 bool batch_reader_next(struct batch_reader *reader, struct batch_item *item)
 {
+
     if (!sample_decoder_next(reader->decoder, &reader->records, &item->record))
         return false;
+    if (!reader->records_left-- ||
+        (item->record.type == PERF_RECORD_SAMPLE && !reader->samples_left--)) {
+        reader->records.failed = true;
+        return false;
+    }
     batch_item_parse(item, reader->recording, reader->batch_time_ns);
     return true;
 }

@@ -31,6 +31,7 @@ struct recording {
      * known; the passes count the rest.
      */
     struct profile_health health;
+    char *first_fault;         /* why a chunk with good checksums was not read, or NULL */
     uint64_t charged_until_ns; /* where `charged_ns` ends; UINT64_MAX if with the samples */
     ARRAY(struct tape_gap) sample_gaps; /* when samples are known to be missing */
     u32_array own_fds;                  /* scratch files, closed with the recording */

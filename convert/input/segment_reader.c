@@ -4,7 +4,10 @@
 
 /* What the messages of a recording may take: this, and so much for each byte on the tape. */
 #define MESSAGE_BUDGET_BYTES (256 * MIB)
-enum { MESSAGE_BUDGET_FOR_EACH_BYTE = 128 };
+enum { MESSAGE_BUDGET_FOR_EACH_BYTE = 512, MAX_EVENTS = 1024 };
+
+/* At most, for a record of side-band. */
+enum { TIMELINE_BYTES_FOR_EACH_BYTE = 8 };
 
 struct segment_reader {
     struct recording *recording;
@@ -60,8 +63,9 @@ static bool read_kind(struct segment_reader *reader, struct chunk_run run, enum 
             return fail_context(err, "%s", at->file->name);
         } else {
             reader->recording->health.damaged_bytes += chunk_end(&at->chunk) - at->chunk.offset;
-            recording_note(reader->recording, string_printf("A %s chunk could not be read: %s.",
-                                                            tape_kind_name(kind), err->cause));
+            if (!reader->recording->first_fault)
+                reader->recording->first_fault =
+                    string_printf("in a %s chunk, %s", tape_kind_name(kind), err->cause);
         }
     }
     return true;
@@ -97,6 +101,8 @@ static bool read_header(struct segment_reader *reader, const struct chunk_header
     struct tape_header header = {0};
     bool ok = wire_decode(&tape_header_schema, payload, &header, &reader->budget_bytes, err);
 
+    if (ok && header.events.count > MAX_EVENTS)
+        ok = fail(err, "it has %zu events, and the limit is %d", header.events.count, MAX_EVENTS);
     if (ok && (!header.events.count || header.target_kind > TARGET_CGROUP ||
                header.method > ATTACH_INHERIT || header.call_graph > CALL_GRAPH_DWARF))
         ok = fail(err, "it has no event, or an unknown target, method or call graph");
@@ -204,10 +210,11 @@ static bool read_side_band(struct segment_reader *reader, const struct chunk_hea
     struct record_origin origin;
 
     while (kernel_record_next(&records, &record)) {
-        /* A record is never smaller than the timeline's note of it. */
-        if (record.body.size > reader->budget_bytes)
+        size_t cost_bytes = TIMELINE_BYTES_FOR_EACH_BYTE * record.body.size;
+
+        if (cost_bytes > reader->budget_bytes)
             return fail(err, "it would take more memory than any real recording does");
-        reader->budget_bytes -= record.body.size;
+        reader->budget_bytes -= cost_bytes;
         if (!kernel_origin_parse(recording->header.events.items, &record, &origin) ||
             !history_add_record(&recording->history, &record, origin.time_ns))
             return fail(err, "the record before byte %zu is malformed", records.offset);

@@ -71,6 +71,7 @@ static void look_up_task(struct resolver *resolver, struct cached_task *slot, ui
         scene,
         process ? &scene->processes[process - timeline->processes.items] : NULL,
         process ? process->space : 0,
+        process && time_ns < process->loaded_ns,
         hash_pair(hash_pair((uintptr_t)scene, (uintptr_t)process), task.era.id) | 1,
     };
     slot->has_user_side =
@@ -112,8 +113,10 @@ static void add_sample(struct resolver *resolver, const struct scene *scene,
     bool off_cpu = item->readable && item->event->role == EVENT_OFF_CPU;
 
     /* The idle task does not wait, and a thread that has lost its tid never comes back. */
-    if (off_cpu && !is_one_thread(origin))
+    if (off_cpu && !is_one_thread(origin)) {
+        resolved->unpaired++;
         return;
+    }
 
     struct cached_task *task = task_of(resolver, scene, item, sample->cgroup,
                                        origin->pid == 0 && sample_has_user_state(item));

@@ -20,7 +20,7 @@ struct resolved {
     ARRAY(struct switch_mark) marks;
     ARRAY(struct tape_gap) losses; /* of samples or switches, in a ring */
     uint64_t cuts[CUT_END];
-    uint64_t sampled_ns, idle_samples, duplicates;
+    uint64_t sampled_ns, idle_samples, duplicates, unpaired;
     uint64_t damaged_samples, damaged_bytes;
 };
 

@@ -128,7 +128,9 @@ static void unwind_user_side(struct stack_builder *builder, const struct batch_i
 
     user->locations.count = 0;
     user->cut = CUT_NONE;
-    if (copies_stacks(item->event) && item->sample.regs_abi)
+    if (builder->sites.moment.in_exec)
+        user->cut = wants_stack ? CUT_NO_USER_STATE : CUT_NONE;
+    else if (copies_stacks(item->event) && item->sample.regs_abi)
         unwind_stack_copy(builder->unwinder, header, item->event, &item->sample, finder, user);
     else if (chain->addresses.size)
         unwind_frame_pointers(builder->unwinder, header, chain, finder, user);

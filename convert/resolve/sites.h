@@ -10,6 +10,7 @@ struct moment {
     const struct scene *scene;
     const struct scene_process *extras; /* NULL if the process is unknown */
     uint32_t space;
+    bool in_exec; /* its user registers are still the last program's */
     uint64_t era; /* distinct among all scenes and processes */
     uint64_t time_ns;
 };

@@ -196,6 +196,9 @@ static void play_mmap(struct replay *replay, const struct happening *mmap)
     const char *path = replay->history->files.items[mmap->file].path;
 
     spaces_map(replay->timeline->spaces, draft->process.space, mmap);
+    /* The vdso is the last thing that exec maps. */
+    if (draft->clues.comm_from_exec && !draft->process.loaded_ns && same_string(path, "[vdso]"))
+        draft->process.loaded_ns = mmap->time_ns;
     if (draft->clues.comm_from_exec && !draft->clues.executable && path[0] == '/' && path[1] != '/')
         draft->clues.executable = path;
 }

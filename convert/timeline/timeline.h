@@ -9,8 +9,9 @@ struct process {
     uint32_t forked_from; /* a pid; 0 if it began with an exec, or before the recording */
     uint32_t space;
     uint64_t from_ns, until_ns;
-    uint64_t born_ns; /* the fork; an exec keeps it */
-    const char *name; /* NULL if unknown, like `command` and `cgroup` */
+    uint64_t born_ns;   /* the fork; an exec keeps it */
+    uint64_t loaded_ns; /* until then it was in exec, with the last program's registers; or 0 */
+    const char *name;   /* NULL if unknown, like `command` and `cgroup` */
     const char *command;
     const char *cgroup;
     uint32_t inner_pid;

@@ -186,6 +186,26 @@ TEST(a_reading_that_an_exec_interrupted_is_not_believed)
     assert_samples(&converted, "new/new [no mapping],");
 }
 
+TEST(a_sample_inside_exec_does_not_read_the_old_stack_by_the_new_mappings)
+{
+    const uint64_t chain[] = {UINT64_MAX << 31, PERF_CONTEXT_USER, CODE};
+    struct tape_mapping vdso = made_mapping("[vdso]", CODE + SIZE, SIZE, 0);
+    struct script script = {0};
+
+    made_tape_init(&script.tape, CALL_GRAPH_FP);
+    run(&script, 1, 10, "/bin/new");
+    made_mmap(&script.side_band, at(3, 10, 10), &vdso);
+    for (uint64_t ms = 2; ms <= 4; ms += 2)
+        made_sample(&script.samples, at(ms, 10, 10), PERF_RECORD_MISC_KERNEL, chain, 3,
+                    CALL_GRAPH_FP);
+
+    struct converted converted = finish(&script, 20);
+
+    ck_assert_uint_eq(converted.samples.items[0].depth, 2); /* [truncated], and the kernel */
+    ck_assert_uint_eq(converted.samples.items[1].depth, 3);
+    converted_free(&converted);
+}
+
 TEST(after_lost_side_band_only_what_a_snapshot_confirms_is_named)
 {
     struct script script;
