@@ -1,5 +1,6 @@
 #include "convert/names/image_private.h"
 
+#include "convert/names/elf/function_index.h"
 #include "format/support/text.h"
 
 struct image *image_new(struct image_context *context, const struct tape_header *header)
@@ -62,41 +63,29 @@ uint64_t image_entry_point(struct image *image)
 /* Without section headers, only .eh_frame_hdr tells where .eh_frame starts, and nothing its end. */
 static struct image_section unwind_section_by_segment(const struct elf_file *file, const char *name)
 {
-    enum { INDEX_VERSION = 1, PC_RELATIVE_32_BITS = 0x1b };
-    const struct elf_segment *segment = elf_file_segment(file, PT_GNU_EH_FRAME);
+    const struct elf_segment *index = elf_file_segment(file, PT_GNU_EH_FRAME);
+    uint64_t rules = elf_unwind_rules_address(file);
 
-    if (!segment || file->sections.count)
-        return (struct image_section){0};
-
-    struct image_section index = {bytes_slice(file->bytes, segment->offset, segment->file_size),
-                                  segment->address};
-    struct cursor cursor = cursor_over(index.bytes);
-
-    if (same_string(name, ".eh_frame_hdr"))
-        return index;
-    if (!same_string(name, ".eh_frame") || cursor_u8(&cursor) != INDEX_VERSION ||
-        cursor_u8(&cursor) != PC_RELATIVE_32_BITS)
-        return (struct image_section){0};
-    cursor_u16(&cursor);
-
-    uint64_t address = index.address + cursor.offset;
-
-    address += (uint64_t)(int32_t)cursor_u32(&cursor);
-    return (struct image_section){elf_file_bytes_at(file, address), address};
+    if (rules && same_string(name, ".eh_frame"))
+        return (struct image_section){elf_file_bytes_at(file, rules), rules};
+    if (index && same_string(name, ".eh_frame_hdr"))
+        return (struct image_section){bytes_slice(file->bytes, index->offset, index->file_size),
+                                      index->address};
+    return (struct image_section){0};
 }
 
 struct image_section image_section(struct image *image, const char *name)
 {
-    struct elf_file *file = image_files_main(&image->files);
-    struct image_section found =
-        file ? unwind_section_by_segment(file, name) : (struct image_section){0};
+    struct elf_file *file = image_files_with(&image->files, name);
 
-    if (found.bytes.size || !(file = image_files_with(&image->files, name)))
-        return found;
+    if (file) {
+        struct elf_section *section = elf_file_section(file, name);
 
-    struct elf_section *section = elf_file_section(file, name);
-
-    return (struct image_section){elf_file_content(file, section), section->address};
+        return (struct image_section){elf_file_content(file, section), section->address};
+    }
+    file = image_files_main(&image->files);
+    return file && !file->sections.count ? unwind_section_by_segment(file, name)
+                                         : (struct image_section){0};
 }
 
 struct bytes image_code(struct image *image, uint64_t address, uint64_t size)

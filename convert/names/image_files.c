@@ -37,8 +37,6 @@ static struct elf_file *open_bundled(const struct image_files *files, struct bun
     if (!file)
         console_warn(files->context->console, "the recording's copy of %s is not used: %s",
                      copy.file->about.path, err.cause);
-    else
-        file->reduced = copy.file->about.reduced;
     return file;
 }
 
@@ -177,7 +175,7 @@ static void open_binary(struct image_files *files)
     struct search_result found = {0};
 
     files->files[FILE_BUNDLED] = open_bundled(files, files->bundled);
-    if (!files->files[FILE_BUNDLED] || files->files[FILE_BUNDLED]->reduced)
+    if (!files->files[FILE_BUNDLED] || files->bundled.file->about.reduced)
         open_local(files, &found);
     if (binary_of(files)) {
         if (!found.file && *found.refusal)
@@ -243,23 +241,21 @@ uint64_t image_files_modified_s(struct image_files *files)
 
 struct elf_file *image_files_open_shared(struct image_files *files, struct elf_file *debug_file)
 {
-    struct cursor cursor = cursor_over(elf_file_content_of(debug_file, ".gnu_debugaltlink"));
-    const char *link = cursor_string(&cursor);
-    struct build_id build_id = build_id_from(cursor_bytes(&cursor, cursor_left(&cursor)));
+    struct shared_link link = elf_shared_link(debug_file);
     struct bundled_copy copy = {files->bundled.bundle};
     struct search_result found = {0};
 
-    if (!build_id.size)
+    if (!link.id.size)
         return NULL;
     if (copy.bundle)
-        copy.file = bundle_debug_file_with(copy.bundle, &build_id);
+        copy.file = bundle_debug_file_with(copy.bundle, &link.id);
     found.file = open_bundled(files, copy);
     if (!found.file)
-        search_shared_file(files->context->searcher, debug_file, link, &build_id, &found);
+        search_shared_file(files->context->searcher, debug_file, &link, &found);
     if (!found.file)
         console_warn(files->context->console,
                      "%s lacks some inlined functions without the dwz file %s%s",
-                     image_files_path(files), *found.refusal ? found.refusal : link,
+                     image_files_path(files), *found.refusal ? found.refusal : link.path,
                      *found.refusal ? "" : "; name its folder with --symbol-path");
     return found.file;
 }

@@ -1,3 +1,4 @@
+#include "convert/names/dwarf/reader.h"
 #include "convert/names/image_private.h"
 #include "format/support/text.h"
 
@@ -9,6 +10,7 @@ struct image_store *image_store_new(const struct image_search *search,
 {
     struct image_store *store = NEW(struct image_store);
 
+    dwarf_reader_prepare();
     store->context.search = search;
     store->context.console = console;
     store->context.searcher = searcher_new(search, console);

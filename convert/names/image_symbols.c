@@ -1,6 +1,7 @@
 #include "convert/names/image_symbols.h"
 
 #include "convert/names/elf/elf_symbols.h"
+#include "convert/names/elf/function_index.h"
 #include "convert/names/elf/plt.h"
 #include "convert/names/elf/unpack.h"
 #include "convert/names/elf/vdso.h"
@@ -36,6 +37,17 @@ static void add_init_and_fini(struct image_symbols *symbols, const struct elf_fi
                                        .is_label = true});
 }
 
+/* In a stripped file, the next symbol may lie beyond any number of static functions. */
+static void end_labels_at_functions(struct image_symbols *symbols, const struct elf_file *file)
+{
+    array_each (symbol, &symbols->functions.symbols) {
+        uint64_t next = symbol->is_label ? elf_function_from(file, symbol->start + 1).start : 0;
+
+        if (next)
+            symbol->size = MIN(symbol->size, next - symbol->start);
+    }
+}
+
 static struct elf_symbols largest_table(struct image_files *files, uint32_t type)
 {
     struct elf_symbols largest = {0};
@@ -69,7 +81,10 @@ void image_symbols_load(struct image_symbols *symbols, struct image_files *files
     if (mini_holder)
         add_mini_debug_info(symbols, mini_holder);
     symbol_table_finish(&symbols->functions);
-    vdso_name_bodies(main_file, &symbols->functions);
+    if (!symbols->has_full_table) {
+        end_labels_at_functions(symbols, main_file);
+        vdso_name_bodies(main_file, &symbols->functions);
+    }
     plt_add_stubs(main_file, &symbols->functions, &symbols->stub_names, &symbols->stubs);
     symbol_table_finish(&symbols->stubs);
     if (go_module_find(&go, files) && !go_table_read(&symbols->go, &go))

@@ -133,6 +133,14 @@ test_dwz_file_is_found_or_missed_with_a_warning() {
     done
 }
 
+test_dwz_file_of_the_dwarf_5_standard_is_found() {
+    need gcc dwz
+    CC=gcc build one names/inlined.c -Wl,--build-id -gdwarf-5
+    CC=gcc build two names/inlined.c -Wl,--build-id -gdwarf-5 -DFIRST_VALUE=5
+    dwz --dwarf-5 -m common.debug -r one two || skip "this dwz has no --dwarf-5"
+    expect_inline_chain one one
+}
+
 test_split_dwarf_is_found_in_a_package_or_a_symbol_path() {
     local version
     need clang llvm-dwp

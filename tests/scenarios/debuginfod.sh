@@ -53,7 +53,7 @@ test_debug_file_and_binary_are_downloaded() {
     expect_offsets program
 }
 
-test_silent_server_times_out_once() {
+test_silent_server_times_out_once_and_the_cache_still_serves() {
     build_stripped program
     build_stripped other -DFIRST_VALUE=5
     profile sh -c './program; ./other'
@@ -61,11 +61,13 @@ test_silent_server_times_out_once() {
     mv program.debug served
     serve served
     wait_until server_has debuginfo program
+    "${beside_server[@]}" debuginfod-find debuginfo "$(build_id_of program)"
     kill -STOP "$server"
 
     "${beside_server[@]}" DEBUGINFOD_TIMEOUT=1 timeout 60 conv 2>conv.log
     expect_equal "the warnings" "$(grep -c 'debuginfod at .* timed out after 1 s' conv.log)" 1
-    expect_offsets program
+    expect_named program
+    expect_offsets other
 }
 
 run_tests "$@"

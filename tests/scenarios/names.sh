@@ -14,9 +14,14 @@ name_at() {
     describe "$1" <<<"$2" | awk -F '\t' 'NF > 1 { print $(NF - 2) }'
 }
 
+# address_of FILE SYMBOL
+address_of() {
+    nm "$1" | awk -v name="$2" '$3 == name { print $1 }'
+}
+
 # name_near FILE SYMBOL OFFSET
 name_near() {
-    name_at "$1" "$(printf %x $((16#$(nm "$1" | awk -v name="$2" '$3 == name { print $1 }') + $3)))"
+    name_at "$1" "$(printf %x $((16#$(address_of "$1" "$2") + $3)))"
 }
 
 # callee_of FILE FUNCTION: the name of the last thing that it calls.
@@ -116,6 +121,14 @@ test_label_without_a_size_reaches_the_next_symbol_or_the_end_of_its_section() {
     expect_labels
 }
 
+test_label_in_a_stripped_file_ends_before_the_next_static_function() {
+    need gcc
+    CC=gcc build full.so names/library.c -shared -fPIC -fno-toplevel-reorder
+    strip -o library.so full.so
+    expect_equal "the label" "$(name_at library.so "$(address_of full.so exported_label)")" exported_label
+    expect_equal "its neighbour" "$(addresses_of full.so hidden_function | chains library.so)" ""
+}
+
 test_arm64_files_are_named_on_any_machine() {
     local flags
     need aarch64-linux-gnu-gcc clang ld.lld llvm-objdump
@@ -167,8 +180,7 @@ test_init_and_fini_are_named_in_a_stripped_file() {
     local function
     build_stripped program
     for function in _init _fini; do
-        expect_equal "the name" \
-            "$(name_at program "$(nm program.full | awk -v name=$function '$3 == name { print $1 }')")" $function
+        expect_equal "the name" "$(name_at program "$(address_of program.full $function)")" $function
     done
 }
 
@@ -200,6 +212,10 @@ test_cplusplus_names_are_as_perf_shows_them() {
             '::fill;shop::Shelf<char, 3>::fill[^;]*::operator\(\);\(anonymous namespace\)::local_step;middle_step;inner_step [0-9]+$'
         expect_equal "the copy out of line" \
             "$(name_near program _ZN12_GLOBAL__N_110local_stepEm 0)" "(anonymous namespace)::local_step"
+
+        rm program
+        convert data.zst
+        report '.rows[].symbol' --symbols --image program | diff names -
     done
 }
 
@@ -222,7 +238,7 @@ test_rust_names_have_no_hash_in_either_mangling() {
 test_damaged_go_table_gives_a_warning() {
     local code
     build program names/go_table.c -shared -nostdlib -g0 -Wl,--build-id,-Bsymbolic
-    code=$(nm program | awk '$3 == "code" { print $1 }')
+    code=$(address_of program code)
     strip program
     expect_equal "the chain" "$(printf %x $((16#$code + 9)) | chains program)" \
         "main.inner main.go:20 < main.outer main.go:10"

@@ -184,7 +184,7 @@ static struct source_file file_of(struct debug_info *info, struct unit *unit, Dw
     Dwarf_Attribute found;
     Dwarf_Word index;
 
-    if (dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &index) != 0)
+    if (dwarf_formudata(die_attribute(die, attribute, &found), &index) != 0)
         return (struct source_file){0};
     return file_numbered(info, unit->split ? unit->lines : line_table_of(info, found.cu), index);
 }

@@ -5,9 +5,6 @@
 #include "convert/names/demangle.h"
 #include "format/support/text.h"
 
-/* Of links from a definition to its declaration, and of functions within functions. */
-enum { MAX_HOPS = 8 };
-
 void die_children_free(struct die_children *children)
 {
     array_each (list, &children->lists)
@@ -51,12 +48,8 @@ static void find_ancestors(struct die_children *children, Dwarf_Die *die, die_ar
 
 static Dwarf_Die declaration_of(Dwarf_Die die)
 {
-    Dwarf_Die next;
-
-    for (unsigned hops = 0; hops < MAX_HOPS && (die_follow(&die, DW_AT_abstract_origin, &next) ||
-                                                die_follow(&die, DW_AT_specification, &next));
-         hops++)
-        die = next;
+    for (unsigned hops = 0; hops < DIE_MAX_HOPS && die_to_declaration(&die);)
+        hops++;
     return die;
 }
 
@@ -100,7 +93,7 @@ static bool put_scopes(struct die_children *children, Dwarf_Die *function, unsig
 
         if (tag == DW_TAG_lexical_block)
             continue;
-        if (tag == DW_TAG_subprogram && !mangled && hops < MAX_HOPS)
+        if (tag == DW_TAG_subprogram && !mangled && hops < DIE_MAX_HOPS)
             put_scopes(children, scope, hops + 1, out);
         if (mangled)
             demangle(mangled, out);

@@ -1,5 +1,7 @@
 #include "convert/names/dwarf/reader.h"
 
+#include <dwarf.h>
+
 #include "format/support/parallel.h"
 
 static const char *const section_names[DEBUG_SECTION_END] = {
@@ -92,16 +94,13 @@ static void write_headers(struct buffer *out)
     buffer_free(&names);
 }
 
-static void start_libelf(void)
+void dwarf_reader_prepare(void)
 {
     elf_version(EV_CURRENT);
 }
 
 bool dwarf_reader_open(struct dwarf_reader *reader, const struct dwarf_sections *sections)
 {
-    static pthread_once_t libelf_started = PTHREAD_ONCE_INIT;
-
-    pthread_once(&libelf_started, start_libelf);
     *reader = (struct dwarf_reader){.sections = *sections};
     write_headers(&reader->headers);
     reader->elf = allocated(elf_memory((char *)reader->headers.data, reader->headers.size));
@@ -123,27 +122,57 @@ void dwarf_reader_close(struct dwarf_reader *reader)
     *reader = (struct dwarf_reader){0};
 }
 
-const char *die_string(Dwarf_Die *die, unsigned attribute)
-{
-    Dwarf_Attribute found;
-    const char *text = dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
-
-    return text && *text ? text : NULL;
-}
-
-uint64_t die_number(Dwarf_Die *die, unsigned attribute)
-{
-    Dwarf_Attribute found;
-    Dwarf_Word value;
-
-    return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &value) == 0 ? value : 0;
-}
-
 bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target)
 {
     Dwarf_Attribute found;
 
-    return dwarf_formref_die(dwarf_attr(die, attribute, &found), target);
+    if (!dwarf_attr(die, attribute, &found))
+        return false;
+    if (found.form != DW_FORM_ref_sup4 && found.form != DW_FORM_ref_sup8)
+        return dwarf_formref_die(&found, target);
+
+    /* libdw would look for these in the wrong file. As plain numbers it reads them rightly. */
+    Dwarf *shared = dwarf_getalt(dwarf_cu_getdwarf(found.cu));
+    Dwarf_Word offset;
+
+    found.form = found.form == DW_FORM_ref_sup4 ? DW_FORM_data4 : DW_FORM_data8;
+    return shared && dwarf_formudata(&found, &offset) == 0 && dwarf_offdie(shared, offset, target);
+}
+
+bool die_to_declaration(Dwarf_Die *die)
+{
+    Dwarf_Die next;
+
+    if (!die_follow(die, DW_AT_abstract_origin, &next) && !die_follow(die, DW_AT_specification, &next))
+        return false;
+    *die = next;
+    return true;
+}
+
+Dwarf_Attribute *die_attribute(const Dwarf_Die *die, unsigned attribute, Dwarf_Attribute *found)
+{
+    Dwarf_Die holder = *die;
+
+    for (unsigned hops = 0; !dwarf_attr(&holder, attribute, found); hops++)
+        if (hops == DIE_MAX_HOPS || !die_to_declaration(&holder))
+            return NULL;
+    return found;
+}
+
+const char *die_string(const Dwarf_Die *die, unsigned attribute)
+{
+    Dwarf_Attribute found;
+    const char *text = dwarf_formstring(die_attribute(die, attribute, &found));
+
+    return text && *text ? text : NULL;
+}
+
+uint64_t die_number(const Dwarf_Die *die, unsigned attribute)
+{
+    Dwarf_Attribute found;
+    Dwarf_Word value;
+
+    return dwarf_formudata(die_attribute(die, attribute, &found), &value) == 0 ? value : 0;
 }
 
 bool die_first_child(Dwarf_Die *parent, Dwarf_Die *child)

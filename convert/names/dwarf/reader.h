@@ -39,21 +39,27 @@ struct dwarf_reader {
     struct buffer headers;
 };
 
+/* Call it before any reader is opened, while no other thread runs. */
+void dwarf_reader_prepare(void);
+
 /* The bytes outlive the reader. False if libdw refuses them. */
 bool dwarf_reader_open(struct dwarf_reader *reader, const struct dwarf_sections *sections);
 /* Accepts a zeroed reader, and leaves one. */
 void dwarf_reader_close(struct dwarf_reader *reader);
 
-/* These also look at what the entry is an instance or a definition of. NULL or 0 if absent. */
-const char *die_string(Dwarf_Die *die, unsigned attribute);
-uint64_t die_number(Dwarf_Die *die, unsigned attribute);
-
 /* The entry that the attribute refers to, if `die` itself has it. */
 bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
+/* Moves `die` one hop, to what it is an instance or a definition of. False if there is nothing. */
+bool die_to_declaration(Dwarf_Die *die);
+
+/* These also look along those hops. NULL or 0 if absent. */
+Dwarf_Attribute *die_attribute(const Dwarf_Die *die, unsigned attribute, Dwarf_Attribute *found);
+const char *die_string(const Dwarf_Die *die, unsigned attribute);
+uint64_t die_number(const Dwarf_Die *die, unsigned attribute);
 
 /* Steps through the children of an entry, which must come in rising order. */
 bool die_first_child(Dwarf_Die *parent, Dwarf_Die *child);
 bool die_next_sibling(Dwarf_Die *die);
 
-/* Deeper entries are ignored, which bounds recursion. */
-enum { DIE_MAX_DEPTH = 250 };
+/* Deeper entries and further hops are ignored, which bounds recursion and ends cycles. */
+enum { DIE_MAX_DEPTH = 250, DIE_MAX_HOPS = 8 };

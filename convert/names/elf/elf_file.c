@@ -323,8 +323,22 @@ const struct elf_segment *elf_file_segment(const struct elf_file *file, uint32_t
     return NULL;
 }
 
+const struct elf_section *elf_file_module_code(const struct elf_file *file)
+{
+    array_each (section, &file->sections)
+        if ((section->flags & SHF_EXECINSTR) && section->size &&
+            !starts_with(section->name, ".init"))
+            return section;
+    return NULL;
+}
+
 struct bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address)
 {
+    if (file->type == ET_REL) {
+        const struct elf_section *code = elf_file_module_code(file);
+
+        return code ? bytes_from(code->stored, address) : (struct bytes){0};
+    }
     /* A debug file or a reduced one has segments that promise bytes which it does not hold. */
     array_each (section, &file->sections)
         if ((section->flags & SHF_ALLOC) && address - section->address < section->stored.size)

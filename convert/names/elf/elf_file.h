@@ -35,7 +35,7 @@ struct elf_file {
     struct build_id build_id;
     ARRAY(struct elf_segment) segments;
     ARRAY(struct elf_section) sections;
-    bool reduced;               /* set by the owner: the segments have holes where the code was */
+
     const char *_Atomic damage; /* a fault that reading it has met, or NULL */
 };
 
@@ -65,6 +65,9 @@ struct bytes elf_file_content(struct elf_file *file, struct elf_section *section
 struct bytes elf_file_content_of(struct elf_file *file, const char *name);
 /* Frees the memory behind a compressed section's content, which no thread may be using. */
 void elf_file_drop_content(struct elf_file *file, const char *name);
+
+/* Of a kernel module: the section that is loaded at its start, and so has known addresses. */
+const struct elf_section *elf_file_module_code(const struct elf_file *file);
 
 const struct elf_segment *elf_file_segment(const struct elf_file *file, uint32_t type);
 /* What the file holds from `address` to the end of that section, or segment if it has no sections.

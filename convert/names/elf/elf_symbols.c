@@ -114,7 +114,7 @@ static uint64_t code_left(const struct elf_file *file, const Elf64_Sym *entry)
         return 0;
     if (section && entry->st_shndx != SHN_XINDEX) {
         uint64_t offset = entry->st_value - section->address;
-        bool is_code = file->type == ET_REL ? same_string(section->name, ".text")
+        bool is_code = file->type == ET_REL ? section == elf_file_module_code(file)
                                             : section->flags & SHF_EXECINSTR;
 
         return is_code && offset < section->size ? section->size - offset : 0;

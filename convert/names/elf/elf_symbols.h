@@ -17,7 +17,7 @@ Elf64_Sym elf_symbols_entry(const struct elf_symbols *symbols, uint64_t index);
 /* 0 if no symbol has that name. */
 uint64_t elf_symbols_address_of(const struct elf_symbols *symbols, const char *name);
 
-/* Pushes the functions and code labels. Of a kernel module, those in .text, by their offsets. */
+/* Pushes the functions and code labels. Of a kernel module, only those in its first code. */
 void elf_symbols_add_functions(const struct elf_symbols *symbols, struct symbol_table *table);
 
 /* The value of a tag in the dynamic segment, or 0. */

@@ -17,6 +17,7 @@ static const char *server_urls(void)
 #include <pthread.h>
 #include <unistd.h>
 
+#include "convert/names/search/search.h"
 #include "format/support/units.h"
 
 /* The library is loaded only when wanted: it brings in thirty others, which slow every start. */
@@ -26,10 +27,11 @@ struct downloader {
     __typeof__(debuginfod_begin) *begin;
     __typeof__(debuginfod_end) *end;
     __typeof__(debuginfod_set_progressfn) *set_progressfn;
+    __typeof__(debuginfod_set_user_data) *set_user_data;
     __typeof__(debuginfod_find_debuginfo) *find[DOWNLOAD_DEBUG_FILE + 1];
     debuginfod_client *client;
     pthread_mutex_t lock;
-    bool gave_up;
+    bool timed_out, failed;
 };
 
 struct download {
@@ -38,12 +40,11 @@ struct download {
     bool announced;
 };
 
-/* The library's callback is given no context that can be read without the library. */
-static _Thread_local struct download *current_download;
-
-static int show_progress(UNUSED debuginfod_client *client, long done_bytes, long total_bytes)
+static int show_progress(debuginfod_client *client, long done_bytes, long total_bytes)
 {
-    struct download *download = current_download;
+    __typeof__(debuginfod_get_user_data) *get_user_data =
+        dlsym(RTLD_DEFAULT, "debuginfod_get_user_data");
+    struct download *download = get_user_data(client);
 
     if (total_bytes <= 0)
         return 0;
@@ -57,13 +58,14 @@ static int show_progress(UNUSED debuginfod_client *client, long done_bytes, long
 
 static bool load_library(struct downloader *downloader)
 {
-    void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
+    void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY | RTLD_GLOBAL);
 
     if (!library)
         return false;
     downloader->begin = dlsym(library, "debuginfod_begin");
     downloader->end = dlsym(library, "debuginfod_end");
     downloader->set_progressfn = dlsym(library, "debuginfod_set_progressfn");
+    downloader->set_user_data = dlsym(library, "debuginfod_set_user_data");
     downloader->find[DOWNLOAD_BINARY] = dlsym(library, "debuginfod_find_executable");
     downloader->find[DOWNLOAD_DEBUG_FILE] = dlsym(library, "debuginfod_find_debuginfo");
     downloader->client = downloader->begin();
@@ -101,6 +103,21 @@ void downloader_free(struct downloader *downloader)
     free(downloader);
 }
 
+static void note_failure(struct downloader *downloader, int code)
+{
+    if (code == ETIME) {
+        console_warn(downloader->console,
+                     "debuginfod at %s timed out after %s s, and is not asked again; "
+                     "raise DEBUGINFOD_TIMEOUT to wait longer",
+                     server_urls(), or_empty(getenv("DEBUGINFOD_TIMEOUT")));
+        downloader->timed_out = true;
+    } else if (code != ENOENT && !downloader->failed) {
+        console_warn(downloader->console, "debuginfod at %s failed: %s", server_urls(),
+                     strerror(code));
+        downloader->failed = true;
+    }
+}
+
 static char *fetch(struct downloader *downloader, enum download_kind kind,
                    const struct build_id *build_id, const char *name)
 {
@@ -111,11 +128,10 @@ static char *fetch(struct downloader *downloader, enum download_kind kind,
     };
     char *path = NULL;
 
-    current_download = &download;
+    downloader->set_user_data(downloader->client, &download);
 
     int result = downloader->find[kind](downloader->client, build_id->data, build_id->size, &path);
 
-    current_download = NULL;
     if (download.announced)
         console_progress_end(download.console);
     free(download.label);
@@ -123,18 +139,19 @@ static char *fetch(struct downloader *downloader, enum download_kind kind,
         close(result);
         return path;
     }
-    if (result == -ENOENT || result == -EFBIG)
-        return NULL;
-    downloader->gave_up = true;
-    if (result == -ETIME)
-        console_warn(download.console,
-                     "debuginfod at %s timed out after %s s, and is not asked again; "
-                     "raise DEBUGINFOD_TIMEOUT to wait longer",
-                     server_urls(), or_empty(getenv("DEBUGINFOD_TIMEOUT")));
-    else
-        console_warn(download.console, "debuginfod at %s failed, and is not asked again: %s",
-                     server_urls(), strerror(-result));
+    note_failure(downloader, -result);
     return NULL;
+}
+
+/* The library does not look in its cache without going on to the servers. */
+static char *cached_path(enum download_kind kind, const struct build_id *build_id)
+{
+    const char *own = getenv("DEBUGINFOD_CACHE_PATH"), *caches = getenv("XDG_CACHE_HOME");
+
+    return string_printf("%s%s%s/%s/%s", own ?: caches ?: or_empty(getenv("HOME")),
+                         own || caches ? "" : "/.cache", own ? "" : "/debuginfod_client",
+                         format_build_id(build_id).text,
+                         kind == DOWNLOAD_BINARY ? "executable" : "debuginfo");
 }
 
 char *downloader_fetch(struct downloader *downloader, enum download_kind kind,
@@ -144,7 +161,8 @@ char *downloader_fetch(struct downloader *downloader, enum download_kind kind,
         return NULL;
     pthread_mutex_lock(&downloader->lock);
 
-    char *path = downloader->gave_up ? NULL : fetch(downloader, kind, build_id, name);
+    char *path = downloader->timed_out ? cached_path(kind, build_id)
+                                       : fetch(downloader, kind, build_id, name);
 
     pthread_mutex_unlock(&downloader->lock);
     return path;

@@ -14,7 +14,7 @@ void downloader_free(struct downloader *downloader);
 
 /*
  * The file's path in debuginfod's cache, for the caller to free; or NULL. `name` is for messages.
- * After a server has failed to answer, it warns, and asks no more.
+ * After a time-out it warns, and from then on gives only the path that the file would have there.
  */
 char *downloader_fetch(struct downloader *downloader, enum download_kind kind,
                        const struct build_id *build_id, const char *name);

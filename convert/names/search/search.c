@@ -128,10 +128,9 @@ struct hunt {
     const struct recorded_file *recorded;
     struct search_result *result;
     /* Fills `err` only if the file is worth a warning. */
-    enum fitness (*judge)(const struct hunt *hunt, const struct elf_file *file, struct error *err);
+    enum fitness (*judge)(const struct hunt *hunt, struct elf_file *file, struct error *err);
     enum fitness best;
-    const char *link; /* from .gnu_debuglink, or "" */
-    uint32_t link_checksum;
+    struct debug_link link;
 };
 
 static void note_refusal(struct search_result *result, const char *path, enum unnamed_cause cause,
@@ -206,8 +205,7 @@ static void try_last_resorts(struct hunt *hunt, enum download_kind kind)
                                         path_base_name(recorded->paths.items[0])));
 }
 
-static enum fitness judge_binary(const struct hunt *hunt, const struct elf_file *file,
-                                 struct error *err)
+static enum fitness judge_binary(const struct hunt *hunt, struct elf_file *file, struct error *err)
 {
     /* Without its code it is a debug file, whose program headers are not the original's. */
     bool has_code = !file->sections.count;
@@ -244,17 +242,17 @@ void search_binary(struct searcher *searcher, const struct recorded_file *record
     try_last_resorts(&hunt, DOWNLOAD_BINARY);
 }
 
-static enum fitness judge_debug_file(const struct hunt *hunt, const struct elf_file *file,
+static enum fitness judge_debug_file(const struct hunt *hunt, struct elf_file *file,
                                      struct error *err)
 {
     const struct build_id *build_id = &hunt->recorded->build_id;
 
-    if (build_id->size && (file->build_id.size || !*hunt->link)) {
+    if (build_id->size && (file->build_id.size || !*hunt->link.name)) {
         if (!prove_build_id(file, build_id, err))
             return UNFIT;
-    } else if (!*hunt->link || !same_string(path_base_name(file->path), hunt->link)) {
+    } else if (!*hunt->link.name || !same_string(path_base_name(file->path), hunt->link.name)) {
         return UNFIT;
-    } else if (crc32_z(0, file->bytes.data, file->bytes.size) != hunt->link_checksum) {
+    } else if (crc32_z(0, file->bytes.data, file->bytes.size) != hunt->link.checksum) {
         error_set(err, 0, false, "it is from another build (its checksum differs)");
         return UNFIT;
     }
@@ -267,14 +265,14 @@ static void try_debug_link(struct hunt *hunt, const char *root, const char *path
 {
     int length = folder_length(path);
 
-    try_path(hunt, string_printf("%s%.*s%s", root, length, path, hunt->link));
-    try_path(hunt, string_printf("%s%.*s.debug/%s", root, length, path, hunt->link));
+    try_path(hunt, string_printf("%s%.*s%s", root, length, path, hunt->link.name));
+    try_path(hunt, string_printf("%s%.*s.debug/%s", root, length, path, hunt->link.name));
 }
 
 static void try_debug_places(struct hunt *hunt, const char *path)
 {
-    if (*hunt->link && *path == '/') {
-        char *linked = string_printf("%.*s%s", folder_length(path), path, hunt->link);
+    if (*hunt->link.name && *path == '/') {
+        char *linked = string_printf("%.*s%s", folder_length(path), path, hunt->link.name);
 
         array_each (root, &hunt->searcher->roots)
             try_debug_link(hunt, *root, path);
@@ -297,19 +295,15 @@ void search_debug_file(struct searcher *searcher, const struct recorded_file *re
                        struct elf_file *binary, struct search_result *result)
 {
     struct hunt hunt = {searcher, recorded, result, judge_debug_file};
-    struct cursor link =
-        cursor_over(binary ? elf_file_content_of(binary, ".gnu_debuglink") : (struct bytes){0});
 
     *result = (struct search_result){.cause = UNNAMED_NO_FILE};
-    hunt.link = path_base_name(cursor_string(&link));
-    cursor_skip(&link, -link.offset & 3);
-    hunt.link_checksum = cursor_u32(&link);
-    if (!recorded->build_id.size && !*hunt.link)
+    hunt.link = binary ? elf_debug_link(binary) : (struct debug_link){""};
+    if (!recorded->build_id.size && !*hunt.link.name)
         return;
     if (recorded->given_path)
         try_path(&hunt, string_copy(recorded->given_path));
     try_build_id(&hunt, ".debug");
-    if (binary && binary->status.st_size && *hunt.link)
+    if (binary && binary->status.st_size && *hunt.link.name)
         try_debug_link(&hunt, "", binary->path);
     array_each (path, &recorded->paths)
         try_debug_places(&hunt, *path);
@@ -334,25 +328,26 @@ void search_list_places(const struct searcher *searcher, const char *path, const
     }
 }
 
-static enum fitness judge_shared_file(const struct hunt *hunt, const struct elf_file *file,
+static enum fitness judge_shared_file(const struct hunt *hunt, struct elf_file *file,
                                       struct error *err)
 {
+    file->build_id = elf_shared_id(file);
     return prove_build_id(file, &hunt->recorded->build_id, err) ? FIT : UNFIT;
 }
 
-void search_shared_file(struct searcher *searcher, struct elf_file *debug_file, const char *link,
-                        const struct build_id *build_id, struct search_result *result)
+void search_shared_file(struct searcher *searcher, struct elf_file *debug_file,
+                        const struct shared_link *link, struct search_result *result)
 {
-    struct recorded_file recorded = {.build_id = *build_id};
+    struct recorded_file recorded = {.build_id = link->id};
     struct hunt hunt = {searcher, &recorded, result, judge_shared_file};
     /* A relative link starts from the file itself, and not from its symbolic link in .build-id. */
     char *near = realpath(debug_file->path, NULL) ?: string_copy(debug_file->path);
     string_array places = {0};
 
     *result = (struct search_result){.cause = UNNAMED_NO_FILE};
-    array_push(&recorded.paths, string_copy(link));
+    array_push(&recorded.paths, string_copy(link->path));
     try_build_id(&hunt, ".debug");
-    search_list_places(searcher, link, near, &places);
+    search_list_places(searcher, link->path, near, &places);
     array_each (place, &places)
         try_path(&hunt, *place);
     try_last_resorts(&hunt, DOWNLOAD_DEBUG_FILE);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "convert/names/elf/elf_file.h"
+#include "convert/names/elf/links.h"
 #include "convert/names/image.h"
 #include "format/support/text.h"
 
@@ -53,9 +53,9 @@ void search_binary(struct searcher *searcher, const struct recorded_file *record
 /* A file with its DWARF, or failing that with its symbols. `binary` may be NULL. */
 void search_debug_file(struct searcher *searcher, const struct recorded_file *recorded,
                        struct elf_file *binary, struct search_result *result);
-/* The file that dwz moved part of `debug_file` to, given its .gnu_debugaltlink. */
-void search_shared_file(struct searcher *searcher, struct elf_file *debug_file, const char *link,
-                        const struct build_id *build_id, struct search_result *result);
+/* The file that dwz moved part of `debug_file` to. */
+void search_shared_file(struct searcher *searcher, struct elf_file *debug_file,
+                        const struct shared_link *link, struct search_result *result);
 
 /* Appends the places of a .dwo or .dwp file that was made at `path`, for a binary at `near`. */
 void search_list_places(const struct searcher *searcher, const char *path, const char *near,

@@ -1,4 +1,4 @@
-/* A library that is hot in a static function which directly follows an exported one. */
+/* A library that is hot in a static function which follows an exported one and a label. */
 #include "tests/workloads/burn.h"
 
 void exported_function(uint64_t us);
@@ -9,6 +9,10 @@ void exported_function(uint64_t us)
     hidden_function(us);
     burn_us(us / 3);
 }
+
+__asm__(".text\n"
+        ".globl exported_label\n"
+        "exported_label: nop");
 
 static SEPARATE void hidden_function(uint64_t us)
 {
