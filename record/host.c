@@ -48,6 +48,15 @@ int64_t host_kernel_setting(const char *name, int64_t fallback)
     return value;
 }
 
+uint64_t host_max_sample_rate_hz(void)
+{
+    /* The kernel's clock events fire no faster than this, whatever the setting. */
+    const int64_t ceiling_hz = 100000;
+    int64_t hz = host_kernel_setting("perf_event_max_sample_rate", ceiling_hz);
+
+    return (uint64_t)(hz > 0 ? MIN(hz, ceiling_hz) : ceiling_hz);
+}
+
 bool cpu_list_parse(const char *text, u32_array *cpus)
 {
     for (char *end;; text = end + 1) {

@@ -5,6 +5,7 @@
 
 /* A number in /proc/sys/kernel, or `fallback`. */
 int64_t host_kernel_setting(const char *name, int64_t fallback);
+uint64_t host_max_sample_rate_hz(void);
 
 /* Parses a list such as "0,2-3", and appends its numbers. */
 bool cpu_list_parse(const char *text, u32_array *cpus);

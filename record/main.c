@@ -1,4 +1,7 @@
 /* rec: samples a target, and writes a tape. */
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "format/support/text.h"
 #include "record/host.h"
 #include "record/messages.h"
@@ -67,12 +70,21 @@ static int answer_query(const struct settings *settings)
     return console_fail(&settings->console, &err);
 }
 
+/* Or the tape could become standard error. A command finds them closed, as they were. */
+static void occupy_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
     struct settings settings;
     struct error err = {0};
     int status;
 
+    occupy_closed_streams();
     if (!settings_parse(&settings, argc, argv, &err))
         status = console_fail(&settings.console, &err);
     else if (event_query_is_asked(&settings.query))

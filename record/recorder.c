@@ -7,16 +7,18 @@
 #include "record/host.h"
 #include "record/relay.h"
 
-#define TICK_NS (100 * NS_PER_MS)
-#define CUT_TICK_NS (10 * NS_PER_MS)
-/* After a round, side-band wakes the pump no sooner than this: a storm of threads costs little. */
-#define SIDE_BAND_REST_NS (10 * NS_PER_MS)
+/* Without other cause, the pump wakes this often. */
+#define TICK_NS (250 * NS_PER_MS)
+#define CGROUP_TICK_NS (100 * NS_PER_MS) /* only its samples betray a process that moves in */
+#define SHORT_TICK_NS (10 * NS_PER_MS)
 #define CPU_CHECK_NS (500 * NS_PER_MS)
 /* How long a snapshot may hold up a cut or the end, since reading /proc can hang. */
 #define SNAPSHOT_PATIENCE_NS (10 * NS_PER_S)
-#define SNAPSHOT_PATIENCE_AFTER_SIGNAL_NS (300 * NS_PER_MS)
+#define SNAPSHOT_PATIENCE_AFTER_SIGNAL_NS (200 * NS_PER_MS)
+#define CPU_TIME_PATIENCE_NS (800 * NS_PER_MS)
 
-enum { PUMP_NICENESS = -10 };
+/* Starting and ending threads flat out, one CPU writes a byte of side-band in about this time. */
+enum { SIDE_BAND_NS_PER_BYTE = 80, PUMP_NICENESS = -10 };
 
 /* The order of the descriptors that are polled. Those of the sample rings, then side-band, follow.
  */
@@ -107,7 +109,9 @@ static bool start_tape(struct recorder *recorder, struct error *err)
 {
     const struct settings *settings = recorder->settings;
 
-    surveyor_ask_for_snapshot(recorder->relay.surveyor, SNAPSHOT_DUE);
+    /* A child may have been born between the listing of the target and the start. */
+    surveyor_ask_for_snapshot(recorder->relay.surveyor,
+                              recorder->target->kind == TARGET_PIDS ? SNAPSHOT_AFTER_GAP : SNAPSHOT_DUE);
     if (!writer_start(recorder->writer, &recorder->recording.header, err))
         return false;
     if (settings->bundle.level == BUNDLE_LEVEL_NONE)
@@ -160,13 +164,13 @@ const struct sampler *recorder_sampler(const struct recorder *recorder)
     return &recorder->sampler;
 }
 
-static bool poll_until(struct pollfd *fds, size_t count, uint64_t deadline_ns)
+static void poll_until(struct pollfd *fds, size_t count, uint64_t deadline_ns)
 {
     uint64_t wait_ns = deadline_ns - MIN(deadline_ns, now_ns());
 
-    return ppoll(fds, count,
+    ppoll(fds, count,
                  &(struct timespec){(time_t)(wait_ns / NS_PER_S), (long)(wait_ns % NS_PER_S)},
-                 NULL) > 0;
+                 NULL);
 }
 
 static uint64_t end_ns(const struct recorder *recorder)
@@ -177,17 +181,40 @@ static uint64_t end_ns(const struct recorder *recorder)
     return duration_ns ? start_ns + MIN(duration_ns, UINT64_MAX - start_ns) : UINT64_MAX;
 }
 
+/*
+ * Side-band wakes the pump at once, so that the bundle finds files while they exist. While more
+ * keeps coming the pump lets it gather instead, since a wake-up costs more than a thousand records:
+ * briefly if the target is mapping files, and else for as long as the rings can take it.
+ */
+static uint64_t side_band_rest_ns(const struct recorder *recorder)
+{
+    uint64_t rest_ns = recorder->sampler.sizes.side_band_bytes * SIDE_BAND_NS_PER_BYTE;
+
+    if (!recorder->outcome.had_side_band)
+        return 0;
+    rest_ns = MIN(rest_ns, CGROUP_TICK_NS);
+    if (recorder->outcome.side_band_busy)
+        return rest_ns / 32;
+    return recorder->relay.last_mapping_ns + TICK_NS > recorder->round_ns ? rest_ns / 4 : rest_ns;
+}
+
+static uint64_t tick_ns(const struct recorder *recorder)
+{
+    if (recorder->cut.began_ns)
+        return SHORT_TICK_NS;
+    return recorder->target->kind == TARGET_CGROUP ? CGROUP_TICK_NS : TICK_NS;
+}
+
 static void wait_for_work(struct recorder *recorder)
 {
     struct pollfd *fds = recorder->watched.items;
-    uint64_t deadline_ns = recorder->round_ns + (recorder->cut.began_ns ? CUT_TICK_NS : TICK_NS);
-    uint64_t rested_ns = recorder->round_ns + SIDE_BAND_REST_NS;
-    bool rests = recorder->outcome.had_side_band && !recorder->outcome.side_band_busy;
+    uint64_t rest_ns = side_band_rest_ns(recorder), pause_ns = tick_ns(recorder);
+    uint64_t due_ns = MIN(writer_deadline_ns(recorder->writer), end_ns(recorder));
 
-    deadline_ns = MIN(deadline_ns, MIN(writer_deadline_ns(recorder->writer), end_ns(recorder)));
-    if (!rests ||
-        !poll_until(fds, WATCH_FIRST_RING + recorder->pumped_cpus, MIN(rested_ns, deadline_ns)))
-        poll_until(fds, recorder->watched.count, deadline_ns);
+    if (rest_ns && !recorder->outcome.blocked)
+        pause_ns = MIN(pause_ns, rest_ns);
+    poll_until(fds, recorder->watched.count - (rest_ns ? recorder->pumped_cpus : 0),
+               MIN(recorder->round_ns + pause_ns, due_ns));
     if (fds[WATCH_SURVEYOR].revents)
         eventfd_read(fds[WATCH_SURVEYOR].fd, &(eventfd_t){0});
 }
@@ -242,8 +269,8 @@ static void begin_cut(struct recorder *recorder)
 {
     relay_write_entries(&recorder->relay);
     recorder->relay.holds_entries = true;
-    recorder->cut =
-        (struct cut){now_ns(), surveyor_ask_for_snapshot(recorder->relay.surveyor, SNAPSHOT_DUE)};
+    recorder->cut.began_ns = now_ns();
+    recorder->cut.snapshot = relay_ask_for_snapshot(&recorder->relay, SNAPSHOT_DUE);
 }
 
 static void continue_cut(struct recorder *recorder)
@@ -335,7 +362,16 @@ void recorder_run(struct recorder *recorder)
     recorder->stop_ns = now_ns();
     recorder->recording.stop.cause = cause;
     writer_stop(recorder->writer, recorder->signals->stop_fd, cause == STOP_SIGNAL);
-    recorder->last_snapshot = relay_ask_for_last_snapshot(&recorder->relay);
+    recorder->relay.holds_entries = false;
+    recorder->last_snapshot = relay_ask_for_snapshot(&recorder->relay, SNAPSHOT_LAST);
+}
+
+static uint64_t patience_ns(const struct recorder *recorder)
+{
+    if (recorder->recording.stop.cause != STOP_SIGNAL)
+        return SNAPSHOT_PATIENCE_NS;
+    return recorder->relay.survey.cpu_time_is_final ? SNAPSHOT_PATIENCE_AFTER_SIGNAL_NS
+                                                    : CPU_TIME_PATIENCE_NS;
 }
 
 /* Side-band stays on meanwhile, so that the filter can vouch for the entries. */
@@ -344,20 +380,17 @@ static void await_last_snapshot(struct recorder *recorder)
     struct relay *relay = &recorder->relay;
     struct pollfd fds[] = {{surveyor_event_fd(relay->surveyor), POLLIN},
                            {recorder->signals->stop_fd, POLLIN}};
-    bool signalled = recorder->recording.stop.cause == STOP_SIGNAL;
-    uint64_t deadline_ns =
-        now_ns() + (signalled ? SNAPSHOT_PATIENCE_AFTER_SIGNAL_NS : SNAPSHOT_PATIENCE_NS);
 
-    for (pump_once(recorder); relay->survey.snapshots_done < recorder->last_snapshot;
-         pump_once(recorder)) {
-        if (now_ns() >= deadline_ns || fds[1].revents) {
-            array_push(&relay->totals->notes,
-                       string_copy("the last snapshot was cut short, to stop in time."));
-            break;
-        }
-        poll_until(fds, COUNT_OF(fds), MIN(deadline_ns, now_ns() + TICK_NS));
+    while (relay->survey.snapshots_done < recorder->last_snapshot && !fds[1].revents &&
+           now_ns() < recorder->stop_ns + patience_ns(recorder)) {
+        poll_until(fds, COUNT_OF(fds), now_ns() + SHORT_TICK_NS);
         eventfd_read(fds[0].fd, &(eventfd_t){0});
+        pump_once(recorder);
     }
+    if (!relay->survey.snapshots_done ||
+        (relay->survey.snapshots_done < recorder->last_snapshot && relay->totals->gaps.count))
+        array_push(&relay->totals->notes,
+                   string_copy("the stop cut a snapshot short, so some processes may lack names."));
     relay_write_entries(relay);
     relay->totals->has_cpu_time &= relay->survey.cpu_time_is_final;
     recorder->recording.hidden_pid = relay->survey.hidden_pid;

@@ -13,12 +13,14 @@ static void *reserve_record(void *context, enum tape_kind kind, size_t size)
 static void commit_record(void *context, enum tape_kind kind, const struct kernel_record *record,
                           const struct record_origin *origin, const struct tape_event *event)
 {
-    const struct relay *relay = context;
+    struct relay *relay = context;
 
     if (event)
         bundler_see_sample(relay->bundler, event, record);
     else if (kind == TAPE_SIDE_BAND)
         bundler_see_record(relay->bundler, record, origin->time_ns);
+    if (record->type == PERF_RECORD_MMAP2)
+        relay->last_mapping_ns = origin->time_ns;
     newcomers_see_record(relay->newcomers, record, origin);
     relay->totals->samples_kept += event != NULL;
     writer_commit(relay->writer, kind, origin->time_ns);
@@ -111,7 +113,7 @@ static void accept_survey(struct relay *relay, const struct survey_status *surve
     relay->totals->system_ns = survey->cpu_time.system_ns;
 }
 
-static struct pump_outcome run_round(struct relay *relay, bool last)
+static struct pump_outcome run_round(struct relay *relay, bool with_young)
 {
     /* Taken first, so that the round sees every FORK from before the entries were read. */
     struct survey_status survey = surveyor_take(relay->surveyor, &relay->unchecked);
@@ -121,7 +123,7 @@ static struct pump_outcome run_round(struct relay *relay, bool last)
 
     if (outcome.filter_is_current)
         accept_survey(relay, &survey);
-    newcomers_take(relay->newcomers, round_ns, last, &newcomers);
+    newcomers_take(relay->newcomers, round_ns, with_young, &newcomers);
     surveyor_look_at(relay->surveyor, &newcomers);
     array_free(&newcomers);
     if (outcome.gap_ended)
@@ -134,9 +136,8 @@ struct pump_outcome relay_round(struct relay *relay)
     return run_round(relay, false);
 }
 
-uint64_t relay_ask_for_last_snapshot(struct relay *relay)
+uint64_t relay_ask_for_snapshot(struct relay *relay, enum snapshot_cause cause)
 {
-    relay->holds_entries = false;
     run_round(relay, true);
-    return surveyor_ask_for_snapshot(relay->surveyor, SNAPSHOT_LAST);
+    return surveyor_ask_for_snapshot(relay->surveyor, cause);
 }

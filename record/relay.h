@@ -19,6 +19,7 @@ struct relay {
     struct survey_status survey;    /* as of the entries that have been checked */
     struct tape_snapshot unchecked; /* they wait for the filter to catch up */
     struct tape_snapshot checked;
+    uint64_t last_mapping_ns; /* when the target last mapped code */
     bool holds_entries; /* in `checked`, for the caller's cut */
 };
 
@@ -37,5 +38,5 @@ struct pump_outcome relay_round(struct relay *relay);
 /* Writes the entries that are checked, unless they are held. */
 void relay_write_entries(struct relay *relay);
 
-/* Call it once samples are off. Returns what `survey.snapshots_done` will reach. */
-uint64_t relay_ask_for_last_snapshot(struct relay *relay);
+/* Runs a round first, so as to miss no child. Returns what `survey.snapshots_done` will reach. */
+uint64_t relay_ask_for_snapshot(struct relay *relay, enum snapshot_cause cause);

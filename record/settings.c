@@ -4,6 +4,7 @@
 
 #include "format/support/options.h"
 #include "format/support/text.h"
+#include "record/host.h"
 
 #define MAX_RING_BYTES GIB
 
@@ -84,7 +85,7 @@ static bool set_frequency(void *field, const char *value, struct error *err)
 {
     if (!same_string(value, "max"))
         return option_number(field, value, err);
-    *(uint64_t *)field = NS_PER_S;
+    *(uint64_t *)field = host_max_sample_rate_hz();
     return true;
 }
 

@@ -165,7 +165,7 @@ static bool probe_host(struct sampler *sampler, struct error *err)
         !permissions_probe(&host->permissions, sampler->header->cpus.items[0], err))
         return false;
     host->features = kernel_features_probe();
-    host->max_rate_hz = (uint64_t)host_kernel_setting("perf_event_max_sample_rate", 100000);
+    host->max_rate_hz = host_max_sample_rate_hz();
     return true;
 }
 

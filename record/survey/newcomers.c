@@ -73,7 +73,7 @@ void newcomers_see_record(struct newcomers *newcomers, const struct kernel_recor
         if (has_moved_in(newcomers, origin->pid))
             add_mover(newcomers, origin->pid, origin->time_ns);
     } else if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
-        array_push(&newcomers->urgent, (struct newcomer){origin->pid, origin->time_ns});
+        array_push(&newcomers->urgent, (struct newcomer){origin->pid, origin->time_ns, .did_exec = true});
     } else if (record->type == PERF_RECORD_FORK && kernel_task_parse(record, &task)) {
         see_fork(newcomers, &task);
     } else if (record->type == PERF_RECORD_EXIT && origin->pid == origin->tid) {
@@ -96,14 +96,13 @@ void newcomers_take(struct newcomers *newcomers, uint64_t round_ns, bool all, ne
             array_push(out, *newcomer);
     newcomers->urgent.count = 0;
     array_each (child, &newcomers->young) {
-        bool old_enough = child->seen_ns + OLD_ENOUGH_NS <= round_ns;
+        bool exited = pid_set_has(&newcomers->exited, child->pid);
+        bool due = exited || child->seen_ns + OLD_ENOUGH_NS <= round_ns;
 
-        child->outlived_tick = old_enough && !pid_set_has(&newcomers->exited, child->pid);
-        if (is_gone(newcomers, child->pid))
-            continue;
-        if (old_enough || all || pid_set_has(&newcomers->exited, child->pid))
+        child->outlived_tick = !exited && child->seen_ns + PROC_TICK_NS <= round_ns;
+        if ((due || all) && !is_gone(newcomers, child->pid))
             array_push(out, *child);
-        else
+        if (!due)
             newcomers->young.items[still_young++] = *child;
     }
     newcomers->young.count = still_young;

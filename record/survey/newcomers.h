@@ -6,7 +6,8 @@
 struct newcomer {
     uint32_t pid;
     uint64_t seen_ns;   /* a process that started after this is another one */
-    bool moved_in;      /* into the cgroup, so the tape lacks its mappings */
+    bool did_exec;     /* just now. If it lives on, it comes again as a child that is old enough */
+    bool moved_in;     /* into the cgroup, so the tape lacks its mappings */
     bool outlived_tick; /* it held its pid for so long that a start time tells it from the next */
 };
 
@@ -24,6 +25,6 @@ void newcomers_see_in_snapshot(struct newcomers *newcomers, uint32_t pid);
 
 /*
  * After a round that began at `round_ns`, appends those that have moved in or done an exec, and the
- * children that are old enough: most die young, and are never looked at. `all` takes the young too.
+ * children that are old enough: most die young, and are never looked at. `all` adds the young too.
  */
 void newcomers_take(struct newcomers *newcomers, uint64_t round_ns, bool all, newcomer_array *out);

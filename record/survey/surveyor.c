@@ -17,7 +17,11 @@ enum {
     /* Each kind of work rests for this many times the CPU time that it took. */
     CPU_TIME_REST = 1000,
     GAP_SNAPSHOT_REST = 20,
+    EXEC_REST = 500,
 };
+
+/* For the arguments of processes that live too briefly to be looked at otherwise. */
+#define EXEC_ALLOWANCE_NS (100 * NS_PER_MS)
 
 struct requests {
     newcomer_array newcomers;
@@ -36,6 +40,7 @@ struct surveyor {
     struct build_id_cache *build_ids; /* NULL if none are wanted */
     struct cpu_time baseline;
     bool stopped_counting;
+    uint64_t newcomers_cost_ns;
     uint64_t start_ns, window_ns, next_reading_ns, next_gap_snapshot_ns;
 
     pthread_mutex_t lock;
@@ -137,9 +142,15 @@ static bool is_of_target(struct surveyor *surveyor, const struct newcomer *newco
 
 static void look_at_newcomers(struct surveyor *surveyor, newcomer_array *newcomers)
 {
+    uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    bool can_afford_execs =
+        surveyor->newcomers_cost_ns < EXEC_ALLOWANCE_NS + (now_ns() - surveyor->start_ns) / EXEC_REST;
     bool any_moved_in = false;
 
     array_each (newcomer, newcomers) {
+        if (newcomer->did_exec && !can_afford_execs)
+            continue;
+
         enum process_parts parts =
             newcomer->moved_in ? PROCESS_THREADS | PROCESS_MAPPINGS : PROCESS_IDENTITY;
         struct tape_process process = {0};
@@ -152,6 +163,7 @@ static void look_at_newcomers(struct surveyor *surveyor, newcomer_array *newcome
             wire_free(&tape_process_schema, &process);
         any_moved_in |= newcomer->moved_in;
     }
+    surveyor->newcomers_cost_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns;
     array_free(newcomers);
     if (any_moved_in) {
         post_cgroups(surveyor, NULL);
@@ -252,7 +264,8 @@ static void destroy(struct surveyor *surveyor)
 
 static void do_work(struct surveyor *surveyor, struct requests *work)
 {
-    look_at_newcomers(surveyor, &work->newcomers);
+    if (work->newcomers.count)
+        look_at_newcomers(surveyor, &work->newcomers);
     if (work->due && work->after_gap && of_processes(surveyor))
         family_adopt_all(&surveyor->family);
     if (work->last || now_ns() >= surveyor->next_reading_ns)

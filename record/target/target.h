@@ -42,6 +42,6 @@ void target_list_processes(const struct target *target, process_stat_array *tabl
 
 /*
  * Whether the command or all the pids have exited, or the cgroup is gone. Ask when `end_fd` is
- * readable, and every 100 ms or so: not every end can be waited for.
+ * readable, and a few times a second: not every end can be waited for.
  */
 bool target_has_ended(struct target *target);

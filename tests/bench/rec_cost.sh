@@ -14,38 +14,33 @@ rec_cpu_ns() {
     cat /proc/"$rec_pid"/task/*/schedstat | awk '{ sum += $1 } END { printf "%.0f", sum }'
 }
 
-# steady NAME PID: rec's share of a core, once its start is over, and its memory beside the rings.
+# steady NAME LABEL PID: rec's share of a core once its start is over, and its memory beside rings.
 steady() {
     local before
-    start_rec rec --pid "$2"
-    sleep 0.9
-    before=$(rec_cpu_ns)
-    sleep 1.7
-    note "$1.percent" "$(calculate "($(rec_cpu_ns) - $before) / 1.7e7")"
-    note "$1.mib" "$(awk '/^[0-9a-f]+-/ { ring = /perf_event/ } /^Rss:/ && !ring { sum += $2 }
-        END { print sum / 1024 }' "/proc/$rec_pid/smaps")"
-    stop_rec
-}
-
-# steady_on NAME LABEL PID
-steady_on() {
+    start_rec rec --pid "$3"
+    sleep 4
     for _ in $(seq "$rounds"); do
-        steady "$1" "$3"
+        before=$(rec_cpu_ns)
+        sleep 1.7
+        note "$1.percent" "$(calculate "($(rec_cpu_ns) - $before) / 1.7e7")"
+        note "$1.mib" "$(awk '/^[0-9a-f]+-/ { ring = /perf_event/ } /^Rss:/ && !ring { sum += $2 }
+            END { print sum / 1024 }' "/proc/$rec_pid/smaps")"
     done
+    stop_rec
     show "$2: % of a core" "$1.percent"
     show "$2: MiB" "$1.mib"
 }
 
 start ./split 600000
 busy=$started
-steady_on busy "one busy core" "$busy"
+steady busy "one busy core" "$busy"
 start sleep 600
-steady_on neighbour "an idle target beside it" "$started"
+steady neighbour "an idle target beside it" "$started"
 kill -- "-$busy"
 
 start ./turnover pool count
 pool=$started
-steady_on pool "threads without pause" "$pool"
+steady pool "threads without pause" "$pool"
 kill -- "-$pool"
 
 start redis-server --port 0 --unixsocket "$PWD/redis.socket" --save '' >/dev/null

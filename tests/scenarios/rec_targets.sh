@@ -45,6 +45,12 @@ test_a_commands_output_stays_out_of_a_piped_tape() {
     expect_equal complete "$(report .info.complete)" true
 }
 
+test_closed_standard_streams_do_not_end_up_in_the_tape() {
+    need_sampling
+    rec true <&- >&- 2>&-
+    conv -q --strict
+}
+
 test_a_command_is_sampled_from_its_exec() {
     need_sampling
     for method in $(methods); do
