@@ -39,7 +39,7 @@ static int record(const struct settings *settings, struct target *target,
     return status;
 }
 
-static int run(const struct settings *settings)
+static int open_and_record(const struct settings *settings)
 {
     bool tape_on_stdout = same_string(or_empty(settings->output.path), "-");
     struct signals signals = {-1, -1, .witness_fd = -1};
@@ -60,14 +60,20 @@ static int run(const struct settings *settings)
     return status;
 }
 
-static int answer_query(const struct settings *settings)
+static int do_job(const struct settings *settings)
 {
+    const struct event_request *events = &settings->sampling.events;
     struct error err = {0};
 
-    if (event_query_answer(&settings->query, &settings->sampling.events, &settings->target.command,
-                           stdout, &err))
-        return EXIT_SUCCESS;
-    return console_fail(&settings->console, &err);
+    if (event_query_is_asked(&settings->query))
+        return event_query_answer(&settings->query, events, &settings->target.command, stdout, &err)
+                   ? EXIT_SUCCESS
+                   : console_fail(&settings->console, &err);
+    if (!host_check_namespaces(&err))
+        return console_fail(&settings->console, &err);
+    if (settings->count.wanted)
+        return count_run(&settings->count, events, &settings->target, &settings->console);
+    return open_and_record(settings);
 }
 
 /* Or the tape could become standard error. A command finds them closed, as they were. */
@@ -85,17 +91,10 @@ int main(int argc, char **argv)
     int status;
 
     occupy_closed_streams();
-    if (!settings_parse(&settings, argc, argv, &err))
-        status = console_fail(&settings.console, &err);
-    else if (event_query_is_asked(&settings.query))
-        status = answer_query(&settings);
-    else if (!host_check_namespaces(&err))
-        status = console_fail(&settings.console, &err);
-    else if (settings.count.wanted)
-        status = count_run(&settings.count, &settings.sampling.events, &settings.target,
-                           &settings.console);
+    if (settings_parse(&settings, argc, argv, &err))
+        status = do_job(&settings);
     else
-        status = run(&settings);
+        status = console_fail(&settings.console, &err);
     settings_free(&settings);
     return status;
 }

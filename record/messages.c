@@ -153,6 +153,8 @@ static void advise(const struct console *console, const struct recording *record
 {
     const struct tape_totals *totals = &recording->totals;
 
+    array_each (note, &totals->notes)
+        console_warn(console, "%s", *note);
     if (recording->hidden_pid)
         console_warn(console,
                      "the mappings of process %u are hidden from you, so its code may "

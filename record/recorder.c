@@ -110,8 +110,9 @@ static bool start_tape(struct recorder *recorder, struct error *err)
     const struct settings *settings = recorder->settings;
 
     /* A child may have been born between the listing of the target and the start. */
-    surveyor_ask_for_snapshot(recorder->relay.surveyor,
-                              recorder->target->kind == TARGET_PIDS ? SNAPSHOT_AFTER_GAP : SNAPSHOT_DUE);
+    surveyor_ask_for_snapshot(recorder->relay.surveyor, recorder->target->kind == TARGET_PIDS
+                                                            ? SNAPSHOT_AFTER_GAP
+                                                            : SNAPSHOT_DUE);
     if (!writer_start(recorder->writer, &recorder->recording.header, err))
         return false;
     if (settings->bundle.level == BUNDLE_LEVEL_NONE)
@@ -168,9 +169,8 @@ static void poll_until(struct pollfd *fds, size_t count, uint64_t deadline_ns)
 {
     uint64_t wait_ns = deadline_ns - MIN(deadline_ns, now_ns());
 
-    ppoll(fds, count,
-                 &(struct timespec){(time_t)(wait_ns / NS_PER_S), (long)(wait_ns % NS_PER_S)},
-                 NULL);
+    ppoll(fds, count, &(struct timespec){(time_t)(wait_ns / NS_PER_S), (long)(wait_ns % NS_PER_S)},
+          NULL);
 }
 
 static uint64_t end_ns(const struct recorder *recorder)
@@ -256,11 +256,9 @@ static void follow_cpus(struct recorder *recorder)
     }
     array_each (cpu, &added)
         console_note(&recorder->settings->console, "CPU %u came online.", *cpu);
-    if (!ok) {
+    if (!ok)
         array_push(&recording->totals.notes,
                    string_printf("a CPU that came online is not recorded: %s.", err.cause));
-        console_warn(&recorder->settings->console, "%s", *array_last(&recording->totals.notes));
-    }
     recorder->cpus_checked_ns = recorder->round_ns;
     array_free(&added);
 }
@@ -406,8 +404,17 @@ static void count_last_losses(struct recorder *recorder)
             if (pump_may_miss_loss(pump, i, kind))
                 cpu_rings_flush_loss(&sampler->cpus.items[i].rings, kind);
     pump_round(pump);
-    pump_settle_losses(pump, sampler_read_lost(sampler, TAPE_SAMPLES),
-                       sampler_read_lost(sampler, TAPE_SIDE_BAND));
+
+    struct tape_totals *totals = &recorder->recording.totals;
+    uint64_t skipped = pump_settle_losses(pump, sampler_read_lost(sampler, TAPE_SAMPLES),
+                                          sampler_read_lost(sampler, TAPE_SIDE_BAND));
+
+    if (skipped)
+        array_push(&totals->notes,
+                   string_printf("the kernel skipped %s%s sample%s although the rings had room, as "
+                                 "it does at high rates.",
+                                 recorder->relay.filter ? "up to " : "", format_count(skipped).text,
+                                 plural(skipped)));
 }
 
 bool recorder_finish(struct recorder *recorder, struct error *err)

@@ -20,7 +20,7 @@ struct relay {
     struct tape_snapshot unchecked; /* they wait for the filter to catch up */
     struct tape_snapshot checked;
     uint64_t last_mapping_ns; /* when the target last mapped code */
-    bool holds_entries; /* in `checked`, for the caller's cut */
+    bool holds_entries;       /* in `checked`, for the caller's cut */
 };
 
 /*

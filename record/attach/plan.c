@@ -97,7 +97,7 @@ static uint64_t rate_hz(const struct perf_event_attr *attr)
 static void set_rate(struct perf_event_attr *attr, struct tape_event *described, uint64_t hz)
 {
     attr->freq = !is_clock(attr);
-    attr->sample_period = attr->freq ? hz : NS_PER_S / hz;
+    attr->sample_period = attr->freq ? hz : NS_PER_S / MAX(hz, 1);
     described->frequency_hz = hz;
 }
 

@@ -33,9 +33,9 @@ struct pump {
     struct tape_totals *totals;
     struct pump_hooks hooks;
     ARRAY(struct cpu_sources) cpus;
-    struct id_map event_by_id; /* 1 + the index in the header */
-    size_t first_cpu;          /* CPUs take turns, so that a slow output costs them alike */
-    uint64_t doubt_from_ns;    /* of a gap that the filter has yet to hear of, or 0 */
+    struct id_map event_by_id;  /* 1 + the index in the header */
+    size_t first_cpu;           /* CPUs take turns, so that a slow output costs them alike */
+    uint64_t doubt_from_ns;     /* of a gap that the filter has yet to hear of, or 0 */
     uint64_t discarded_samples; /* lost here, and not in the kernel */
     struct pump_outcome outcome;
     uint8_t scratch[RECORD_MAX_BYTES];
@@ -99,6 +99,8 @@ static bool check_for_overflow(struct pump *pump, struct source *source, uint64_
 {
     size_t margin = SIDE_BAND_MAX_BYTES;
 
+    if (source->kind == TAPE_SAMPLES)
+        margin += pump->header->max_stack * sizeof(uint64_t);
     if (source->kind == TAPE_SAMPLES && pump->header->call_graph == CALL_GRAPH_DWARF)
         margin += RECORD_MAX_BYTES;
 
@@ -334,16 +336,22 @@ bool pump_may_miss_loss(const struct pump *pump, size_t index, enum tape_kind ki
     return may_miss_loss(kind == TAPE_SAMPLES ? &cpu->samples : &cpu->side_band);
 }
 
-void pump_settle_losses(struct pump *pump, uint64_t samples_lost, uint64_t side_band_lost)
+uint64_t pump_settle_losses(struct pump *pump, uint64_t samples_lost, uint64_t side_band_lost)
 {
     struct tape_totals *totals = pump->totals;
-    bool by_output = false;
+    uint64_t reported = totals->samples_lost - pump->discarded_samples;
+    uint64_t unreported = samples_lost - MIN(samples_lost, reported);
+    bool ended_full = false, by_output = false;
 
-    array_each (cpu, &pump->cpus)
-        by_output |=
-            may_miss_loss(&cpu->samples) && cpu->samples.full_at < cpu->samples.blocked_until;
-    samples_lost += pump->discarded_samples;
-    if (samples_lost > totals->samples_lost)
-        count_lost_samples(pump, samples_lost - totals->samples_lost, by_output);
+    array_each (cpu, &pump->cpus) {
+        if (may_miss_loss(&cpu->samples)) {
+            ended_full = true;
+            by_output |= cpu->samples.full_at < cpu->samples.blocked_until;
+        }
+    }
     totals->side_band_lost = MAX(totals->side_band_lost, side_band_lost);
+    if (!ended_full)
+        return unreported;
+    count_lost_samples(pump, unreported, by_output);
+    return 0;
 }

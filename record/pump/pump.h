@@ -49,5 +49,9 @@ struct pump_outcome pump_round(struct pump *pump);
  * that was added as number `index` may still be unreported.
  */
 bool pump_may_miss_loss(const struct pump *pump, size_t index, enum tape_kind kind);
-/* Raises the totals to the kernel's own counts of all that was lost, where those are higher. */
-void pump_settle_losses(struct pump *pump, uint64_t samples_lost, uint64_t side_band_lost);
+/*
+ * At the end, raises the totals to the kernel's own counts of all that was lost. At high rates
+ * those include samples that it skipped while every ring had room; their number is returned
+ * instead.
+ */
+uint64_t pump_settle_losses(struct pump *pump, uint64_t samples_lost, uint64_t side_band_lost);

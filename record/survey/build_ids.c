@@ -1,7 +1,9 @@
 #include "record/survey/build_ids.h"
 
+#include "format/support/hash.h"
+#include "record/bundle/access/locate.h"
 #include "record/bundle/binary/misses.h"
-#include "record/bundle/binary/pack.h"
+#include "record/bundle/elf/held_elf.h"
 
 /* If an inode is used again this soon, the kernel's own record of the new mapping is at hand. */
 #define FRESH_NS NS_PER_S
@@ -48,7 +50,7 @@ static bool read_build_id(struct courier *courier, struct mapped *mapped, struct
     if (!locate_mapped_file(courier, mapped, has_inode_of_mapping, &mapped->mapping, &file, err))
         return false;
 
-    bool ok = pack_read_build_id(&(struct desk){.courier = courier}, &file, id, err) &&
+    bool ok = held_elf_build_id(courier, &file, id, err) &&
               inode_content_since(mapped, &file.status, &since_ns, err);
 
     courier_close(courier, &file);

@@ -73,7 +73,8 @@ void newcomers_see_record(struct newcomers *newcomers, const struct kernel_recor
         if (has_moved_in(newcomers, origin->pid))
             add_mover(newcomers, origin->pid, origin->time_ns);
     } else if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
-        array_push(&newcomers->urgent, (struct newcomer){origin->pid, origin->time_ns, .did_exec = true});
+        array_push(&newcomers->urgent,
+                   (struct newcomer){origin->pid, origin->time_ns, .did_exec = true});
     } else if (record->type == PERF_RECORD_FORK && kernel_task_parse(record, &task)) {
         see_fork(newcomers, &task);
     } else if (record->type == PERF_RECORD_EXIT && origin->pid == origin->tid) {

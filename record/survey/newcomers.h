@@ -6,8 +6,8 @@
 struct newcomer {
     uint32_t pid;
     uint64_t seen_ns;   /* a process that started after this is another one */
-    bool did_exec;     /* just now. If it lives on, it comes again as a child that is old enough */
-    bool moved_in;     /* into the cgroup, so the tape lacks its mappings */
+    bool did_exec;      /* just now. If it lives on, it comes again as a child that is old enough */
+    bool moved_in;      /* into the cgroup, so the tape lacks its mappings */
     bool outlived_tick; /* it held its pid for so long that a start time tells it from the next */
 };
 

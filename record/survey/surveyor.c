@@ -143,8 +143,8 @@ static bool is_of_target(struct surveyor *surveyor, const struct newcomer *newco
 static void look_at_newcomers(struct surveyor *surveyor, newcomer_array *newcomers)
 {
     uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    bool can_afford_execs =
-        surveyor->newcomers_cost_ns < EXEC_ALLOWANCE_NS + (now_ns() - surveyor->start_ns) / EXEC_REST;
+    bool can_afford_execs = surveyor->newcomers_cost_ns <
+                            EXEC_ALLOWANCE_NS + (now_ns() - surveyor->start_ns) / EXEC_REST;
     bool any_moved_in = false;
 
     array_each (newcomer, newcomers) {

@@ -148,7 +148,8 @@ int main(int argc, char **argv)
 
     pid_filter_add(filter, PID);
     for (int cpu = 0; cpu < CPUS; cpu++) {
-        host.samples[cpu] = simulated_ring_new(host.call_graph == CALL_GRAPH_DWARF ? MIB : 512 * KIB);
+        host.samples[cpu] =
+            simulated_ring_new(host.call_graph == CALL_GRAPH_DWARF ? MIB : 512 * KIB);
         host.side_band[cpu] = simulated_ring_new(16 * KIB);
         pump_add_cpu(pump, host.samples[cpu].ring, host.side_band[cpu].ring);
         for (int i = 0; i < USED_STACK_WORDS; i++)
@@ -162,7 +163,8 @@ int main(int argc, char **argv)
     writer_stop(writer, -1, false);
     if (!writer_finish(writer, &totals, &summary, &err))
         return console_fail(&console, &err);
-    printf("%.0f %.0f\n", cpus_served(&host, pump_ns),
-           cpus_served(&host, clock_ns(CLOCK_PROCESS_CPUTIME_ID) - clock_ns(CLOCK_THREAD_CPUTIME_ID)));
+    printf(
+        "%.0f %.0f\n", cpus_served(&host, pump_ns),
+        cpus_served(&host, clock_ns(CLOCK_PROCESS_CPUTIME_ID) - clock_ns(CLOCK_THREAD_CPUTIME_ID)));
     return summary.samples != host.written;
 }

@@ -36,7 +36,7 @@ test_sighup_is_ignored_under_nohup() {
 start_counting_command() {
     need_sampling
     build steps steps.c
-    start_rec "$@" rec ./steps signals:
+    start_rec rec ./steps signals:
     wait_until test -e ready
 }
 

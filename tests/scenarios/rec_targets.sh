@@ -134,6 +134,7 @@ test_names_come_by_build_id_without_a_bundle() {
 test_a_later_process_has_its_arguments_on_the_tape() {
     need_sampling
     build steps steps.c
+    # shellcheck disable=SC2016 # for the inner shell
     start_rec rec sh -c './steps first:50 wait:"go $((6 * 7))"; true'
     wait_until tape_has 1 'arguments: .*wait:go 42'
     touch "go 42"

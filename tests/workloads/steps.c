@@ -36,7 +36,7 @@ static _Noreturn void count_signals(void)
     signal(SIGTERM, count_signal);
     signal(SIGHUP, count_signal);
     close(creat("ready", 0666));
-    for (int waited_ms = 0; waited_ms < 300; waited_ms += signal_count > 0)
+    for (int waited_ms = 0; waited_ms<300; waited_ms += signal_count> 0)
         usleep(1000);
     exit(40 + signal_count);
 }

@@ -133,8 +133,9 @@ static void read_processes(void *context, process_stat_array *table)
         uint64_t ticks = process->started_ns / PROC_TICK_NS;
 
         if (process->alive)
-            array_push(table, (struct process_stat){pid, process->parent_pid, ticks,
-                                                    ticks * PROC_TICK_NS, time_of(world->steps) - 1});
+            array_push(table,
+                       (struct process_stat){pid, process->parent_pid, ticks, ticks * PROC_TICK_NS,
+                                             time_of(world->steps) - 1});
     }
 }
 

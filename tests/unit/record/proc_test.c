@@ -41,8 +41,8 @@ TEST(a_name_that_looks_like_fields_misleads_nothing)
     struct process_stat stat;
 
     prctl(PR_SET_NAME, name);
-    ck_assert(proc_read_process((uint32_t)getpid(), PROCESS_THREADS | PROCESS_MAPPINGS, &process,
-                                &stat));
+    ck_assert(
+        proc_read_process((uint32_t)getpid(), PROCESS_THREADS | PROCESS_MAPPINGS, &process, &stat));
     ck_assert_str_eq(process.name, name);
     ck_assert_str_eq(process.threads.items[0].name, name);
     ck_assert_uint_eq(process.parent_pid, getppid());
@@ -59,8 +59,8 @@ static bool is_pid_5(const void *context UNUSED, const struct process_stat *proc
 
 TEST(a_family_is_found_whatever_the_order_of_its_pids)
 {
-    static const struct process_stat all[] = {
-        {1, 0, 0}, {2, 3, 30}, {3, 5, 20}, {4, 1, 20}, {5, 1, 10}, {6, 5, 9}, {7, 99, 50}};
+    static const struct process_stat all[] = {{1, 0, 0},  {2, 3, 30}, {3, 5, 20}, {4, 1, 20},
+                                              {5, 1, 10}, {6, 5, 9},  {7, 99, 50}};
     process_stat_array table = {0};
 
     for (size_t i = 0; i < COUNT_OF(all); i++)

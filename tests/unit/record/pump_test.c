@@ -148,7 +148,8 @@ END_TEST
 
 TEST(a_switch_does_not_name_the_neighbour)
 {
-    const uint64_t to_stranger = task_word(STRANGER, STRANGER), to_member = task_word(MEMBER, MEMBER);
+    const uint64_t to_stranger = task_word(STRANGER, STRANGER),
+                   to_member = task_word(MEMBER, MEMBER);
     struct bench bench;
 
     bench_open(&bench, 0);
@@ -195,6 +196,23 @@ TEST(losses_are_put_down_to_the_output_only_while_it_is_full)
     report_loss(&bench);
     ck_assert_uint_eq(bench.totals.samples_lost, 12);
     ck_assert_uint_eq(bench.totals.samples_lost_output, 5);
+    bench_close(&bench);
+}
+END_TEST
+
+TEST(the_kernels_own_count_is_a_loss_only_if_a_ring_ended_full)
+{
+    struct bench bench;
+
+    bench_open(&bench, 0);
+    overfill_samples(&bench, 5);
+    report_loss(&bench);
+    ck_assert_uint_eq(pump_settle_losses(bench.pump, 8, 0), 3);
+    ck_assert_uint_eq(bench.totals.samples_lost, 5);
+    overfill_samples(&bench, 3);
+    pump_round(bench.pump);
+    ck_assert_uint_eq(pump_settle_losses(bench.pump, 8, 0), 0);
+    ck_assert_uint_eq(bench.totals.samples_lost, 8);
     bench_close(&bench);
 }
 END_TEST

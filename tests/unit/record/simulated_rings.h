@@ -13,7 +13,8 @@ struct simulated_ring {
 
 static inline struct simulated_ring simulated_ring_new(size_t size)
 {
-    return (struct simulated_ring){{NEW(struct perf_event_mmap_page), memory_zeroed(size, 1), size}};
+    return (struct simulated_ring){
+        {NEW(struct perf_event_mmap_page), memory_zeroed(size, 1), size}};
 }
 
 static inline void simulated_ring_free(struct simulated_ring *simulated)
@@ -32,7 +33,7 @@ static inline size_t simulated_ring_room(const struct simulated_ring *simulated)
 
 static inline uint64_t task_word(uint32_t pid, uint32_t tid)
 {
-    return pid | (uint64_t)tid << 32;
+    return pid + tid * (UINT64_C(1) << 32);
 }
 
 static inline uint64_t header_word(uint32_t type, uint16_t misc, size_t size)
@@ -56,8 +57,12 @@ static inline void simulated_ring_append(struct simulated_ring *simulated, const
 static inline void simulated_ring_write(struct simulated_ring *simulated, const uint64_t *words,
                                         struct record_origin origin)
 {
-    uint64_t lost[] = {0, SIMULATED_EVENT_ID, simulated->unreported,
-                       task_word(origin.pid, origin.tid), origin.time_ns, origin.cpu,
+    uint64_t lost[] = {0,
+                       SIMULATED_EVENT_ID,
+                       simulated->unreported,
+                       task_word(origin.pid, origin.tid),
+                       origin.time_ns,
+                       origin.cpu,
                        SIMULATED_EVENT_ID};
     size_t size = words[0] >> 48;
 
@@ -92,8 +97,9 @@ static inline void simulated_ring_write_other(struct simulated_ring *simulated, 
 static inline void simulated_ring_write_sample(struct simulated_ring *simulated,
                                                struct record_origin origin)
 {
-    uint64_t words[] = {0, SIMULATED_EVENT_ID, 0x1000, task_word(origin.pid, origin.tid),
-                        origin.time_ns, origin.cpu};
+    uint64_t words[] = {
+        0,         SIMULATED_EVENT_ID, 0x1000, task_word(origin.pid, origin.tid), origin.time_ns,
+        origin.cpu};
 
     words[0] = header_word(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sizeof words);
     simulated_ring_write(simulated, words, origin);
