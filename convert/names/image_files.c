@@ -6,8 +6,13 @@
 #include "format/support/text.h"
 #include "format/support/units.h"
 
-/* A recording from another machine may lack hundreds of files. */
-enum { MAX_MISSING_WARNINGS = 5 };
+/* For what may be true of hundreds of files. Beyond the first few, it takes --verbose. */
+static __typeof__(console_warn) *warn_if_few(struct image_files *files)
+{
+    enum { FEW = 5 };
+
+    return files->context->common_warnings++ < FEW ? console_warn : console_detail;
+}
 
 void image_files_close(struct image_files *files)
 {
@@ -61,6 +66,14 @@ static struct elf_file *open_own_vdso(const struct image_files *files)
     return NULL;
 }
 
+/* An inode alone proves little: a rebuilt file often gets that of the old one. */
+static bool is_unproven(const struct image_files *files)
+{
+    return !files->recorded.build_id.size &&
+           (files->recorded.proof == PROOF_TRUST ||
+            (files->recorded.proof == PROOF_INODE && !files->header->realtime_ns));
+}
+
 static void open_local(struct image_files *files, struct search_result *found)
 {
     if (same_string(image_files_path(files), "[vdso]"))
@@ -72,11 +85,11 @@ static void open_local(struct image_files *files, struct search_result *found)
         return;
     console_detail(files->context->console, "%s: reading %s", image_files_path(files),
                    found->file->path);
-    if (!files->recorded.build_id.size && files->recorded.proof == PROOF_TRUST &&
-        found->file->status.st_size)
-        console_warn(files->context->console,
-                     "no build id was recorded for %s: its names are wrong unless %s is that file",
-                     image_files_path(files), found->file->path);
+    if (found->file->status.st_size && is_unproven(files))
+        warn_if_few(files)(
+            files->context->console,
+            "no build id was recorded for %s: its names are wrong unless %s is still that file",
+            image_files_path(files), found->file->path);
     files->recorded.build_id = found->file->build_id;
 }
 
@@ -166,8 +179,8 @@ static void warn_of_absence(struct image_files *files)
         console_warn(console, "%s; %s is shown by offsets", files->refusal,
                      path_base_name(image_files_path(files)));
     else
-        (files->context->missing_count++ < MAX_MISSING_WARNINGS ? console_warn : console_detail)(
-            console, "cannot find %s; it is shown by offsets", image_files_path(files));
+        warn_if_few(files)(console, "cannot find %s; it is shown by offsets",
+                           image_files_path(files));
 }
 
 static void open_binary(struct image_files *files)

@@ -9,7 +9,7 @@ struct image_context {
     const struct console *console;
     const struct image_search *search;
     struct searcher *searcher;
-    atomic_uint missing_count; /* of the files that were not found */
+    atomic_uint common_warnings;
 };
 
 struct bundled_copy {

@@ -14,7 +14,6 @@ struct image {
 };
 
 struct image_store {
-
     struct image_context context;
     struct interner identities;
     ARRAY(struct image *) images; /* in the order of `identities` */

@@ -111,7 +111,11 @@ static void add_path(string_array *paths, char *path)
 /* Several recordings may bring one build: stripped in one, whole in another. */
 static bool is_better_copy(const struct bundled_file *a, const struct bundled_file *b)
 {
-    return !b || (COMPARE(a->whole, b->whole) ?: COMPARE(b->about.reduced, a->about.reduced) ?: COMPARE(a->about.size, b->about.size)) > 0;
+    if (!b || a->whole != b->whole)
+        return !b || a->whole;
+    if (a->about.reduced != b->about.reduced)
+        return b->about.reduced;
+    return a->about.size > b->about.size;
 }
 
 struct image *image_store_find(struct image_store *store, const struct tape_header *header,

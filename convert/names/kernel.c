@@ -4,7 +4,7 @@
 
 #include "convert/names/elf/elf_symbols.h"
 #include "convert/names/image_private.h"
-#include "convert/names/kernel_symbols.h"
+#include "convert/names/symbols/kernel_symbols.h"
 #include "format/support/file.h"
 #include "format/support/text.h"
 #include "format/support/units.h"

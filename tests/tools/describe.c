@@ -11,6 +11,7 @@
 #include "convert/names/image.h"
 #include "format/support/options.h"
 #include "format/support/text.h"
+#include "format/support/units.h"
 
 static const struct option_row rows[] = {
     {"symbol-path", 0, "DIR", option_strings, offsetof(struct image_search, symbol_paths),
@@ -49,7 +50,7 @@ int main(int argc, char **argv)
         return console_fail(&console, &err);
 
     /* As perf.data would have it, whose files may be known by their inode alone. */
-    struct tape_header header = {.recorder = "perf"};
+    struct tape_header header = {.recorder = "perf", .realtime_ns = clock_ns(CLOCK_REALTIME)};
     struct tape_mapping mapping = {.path = realpath(file->path, NULL),
                                    .build_id = file->build_id,
                                    .major = major(file->status.st_dev),

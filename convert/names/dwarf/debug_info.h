@@ -1,8 +1,8 @@
 /* Lines and inlined functions from an image's DWARF. It reads only the units that are asked of. */
 #pragma once
 
-#include "convert/names/image_symbols.h"
-#include "convert/names/name_cache.h"
+#include "convert/names/symbols/image_symbols.h"
+#include "convert/names/symbols/name_cache.h"
 
 struct debug_info;
 

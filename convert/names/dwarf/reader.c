@@ -143,7 +143,8 @@ bool die_to_declaration(Dwarf_Die *die)
 {
     Dwarf_Die next;
 
-    if (!die_follow(die, DW_AT_abstract_origin, &next) && !die_follow(die, DW_AT_specification, &next))
+    if (!die_follow(die, DW_AT_abstract_origin, &next) &&
+        !die_follow(die, DW_AT_specification, &next))
         return false;
     *die = next;
     return true;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "convert/names/elf/elf_file.h"
-#include "convert/names/symbol_table.h"
+#include "convert/names/symbols/symbol_table.h"
 
 struct elf_symbols {
     struct elf_file *file;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "convert/names/elf/elf_file.h"
-#include "convert/names/symbol_table.h"
+#include "convert/names/symbols/symbol_table.h"
 
 /*
  * In many x86-64 kernels, __vdso_clock_gettime is a single jump to a body whose symbol was

@@ -23,8 +23,6 @@ static const char *server_urls(void)
 /* The library is loaded only when wanted: it brings in thirty others, which slow every start. */
 struct downloader {
     const struct console *console;
-
-    __typeof__(debuginfod_begin) *begin;
     __typeof__(debuginfod_end) *end;
     __typeof__(debuginfod_set_progressfn) *set_progressfn;
     __typeof__(debuginfod_set_user_data) *set_user_data;
@@ -62,13 +60,15 @@ static bool load_library(struct downloader *downloader)
 
     if (!library)
         return false;
-    downloader->begin = dlsym(library, "debuginfod_begin");
+
+    __typeof__(debuginfod_begin) *begin = dlsym(library, "debuginfod_begin");
+
     downloader->end = dlsym(library, "debuginfod_end");
     downloader->set_progressfn = dlsym(library, "debuginfod_set_progressfn");
     downloader->set_user_data = dlsym(library, "debuginfod_set_user_data");
     downloader->find[DOWNLOAD_BINARY] = dlsym(library, "debuginfod_find_executable");
     downloader->find[DOWNLOAD_DEBUG_FILE] = dlsym(library, "debuginfod_find_debuginfo");
-    downloader->client = downloader->begin();
+    downloader->client = begin();
     return downloader->client;
 }
 

@@ -37,7 +37,7 @@ struct searcher *searcher_new(const struct image_search *places, const struct co
     if (places->sysroot)
         array_push(&searcher->roots, string_copy(places->sysroot));
     array_push(&searcher->roots, string_copy(""));
-    array_each (folder, &searcher->places->symbol_paths) {
+    array_each (folder, &places->symbol_paths) {
         array_push(&searcher->debug_folders, string_copy(*folder));
         array_push(&searcher->debug_folders, string_printf("%s" SYSTEM_DEBUG_FOLDER, *folder));
     }

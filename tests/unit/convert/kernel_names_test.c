@@ -1,6 +1,6 @@
 #include "convert/names/kernel.h"
-#include "convert/names/kernel_symbols.h"
 #include "convert/names/search/search.h"
+#include "convert/names/symbols/kernel_symbols.h"
 #include "tests/unit/test.h"
 
 #include <unistd.h>

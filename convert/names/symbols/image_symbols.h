@@ -2,7 +2,7 @@
 #pragma once
 
 #include "convert/names/go/go_table.h"
-#include "convert/names/symbol_table.h"
+#include "convert/names/symbols/symbol_table.h"
 #include "format/support/hash.h"
 
 struct image_symbols {

@@ -1,4 +1,4 @@
-#include "convert/names/symbol_table.h"
+#include "convert/names/symbols/symbol_table.h"
 
 #include <limits.h>
 

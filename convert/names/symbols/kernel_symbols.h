@@ -2,7 +2,7 @@
 #pragma once
 
 #include "convert/bundle/bundle.h"
-#include "convert/names/symbol_table.h"
+#include "convert/names/symbols/symbol_table.h"
 #include "format/support/hash.h"
 
 /* A zeroed one is empty. Add to it once. */

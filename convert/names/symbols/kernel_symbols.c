@@ -1,4 +1,4 @@
-#include "convert/names/kernel_symbols.h"
+#include "convert/names/symbols/kernel_symbols.h"
 
 #include "format/support/text.h"
 

@@ -1,4 +1,4 @@
-#include "convert/names/name_cache.h"
+#include "convert/names/symbols/name_cache.h"
 
 #include "convert/names/demangle.h"
 
