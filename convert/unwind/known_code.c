@@ -2,8 +2,8 @@
 
 #include <elf.h>
 
+#include "convert/unwind/generated_code.h"
 #include "convert/unwind/tables.h"
-#include "format/support/hash.h"
 #include "format/support/text.h"
 
 enum {
@@ -11,8 +11,7 @@ enum {
     CLONE_GAP_BYTES = 16,
     FUNCTION_ALIGNMENT = 64, /* at most */
     PLT_PUSHED_OFFSET = 11,  /* in an x86 stub: jmp *slot; push index; jmp resolver */
-    ENDBR_BYTES = 4,
-    GO_PROLOGUE_BYTES = 24, /* the check for room on the stack, and a push */
+    GO_PROLOGUE_BYTES = 24,  /* the check for room on the stack, and a push */
 };
 
 static const char *const entry_names[] = {"_start", "_dl_start_user", "clone", "__clone",
@@ -47,33 +46,6 @@ static bool is_among(const char *name, const char *const *names)
             return true;
     }
     return false;
-}
-
-static void draft_end(struct rule_draft *draft, enum stack_cut cut)
-{
-    draft->rule = (struct frame_rule){.step = STEP_END, .link = LINK_LOST, .cut = cut};
-}
-
-static void draft_frame_pointer(struct rule_draft *draft, enum frame_link link)
-{
-    draft->rule = (struct frame_rule){.step = STEP_FRAME_POINTER, .link = link, .cut = CUT_NO_RULE};
-}
-
-/* For code that has moved sp by `depth` bytes since it was called, and changed nothing else. */
-static void draft_frameless(struct rule_draft *draft, const struct machine *machine, int32_t depth)
-{
-    struct cfi_row *row = &draft->row;
-
-    *row = (struct cfi_row){.cfa = {CFI_REGISTER, machine->sp, depth}};
-    if (machine->link != NO_REGISTER) {
-        row->return_column = machine->link;
-    } else {
-        row->return_column = machine->pc;
-        row->cfa.offset += machine->word_bytes;
-        row->registers[machine->pc] =
-            (struct cfi_rule){.kind = CFI_SAVED_AT_OFFSET, .offset = -machine->word_bytes};
-    }
-    rule_draft_compile(draft, machine);
 }
 
 static void draft_signal_return(struct rule_draft *draft, const struct machine *machine)
@@ -115,6 +87,13 @@ static bool is_clone_gap(const struct cfi_table *table, const struct machine *ma
     return false;
 }
 
+/* Where the entry point has a rule, what follows it is other code. */
+static bool is_entry_code(const struct cfi_table *table, uint64_t entry, uint64_t address)
+{
+    return entry && address - entry < ENTRY_CODE_BYTES &&
+           !cfi_table_find(table, entry, &(struct cfi_entry){0});
+}
+
 /* Whether the function has moved sp, and has yet to set the frame pointer. */
 static bool is_in_go_prologue(const struct machine *machine, struct image *image,
                               const struct image_symbol *symbol, uint64_t address)
@@ -131,15 +110,15 @@ static void draft_go(struct rule_draft *draft, const struct machine *machine, st
     uint64_t depth;
 
     if (is_among(symbol->name, go_start_names))
-        draft_end(draft, CUT_NONE);
+        rule_draft_end(draft, CUT_NONE);
     else if (!is_among(symbol->name, go_lent_frame_names) &&
              image_go_stack_depth(image, address, &depth) && depth <= INT16_MAX &&
              (!depth || machine->id == EM_386 ||
               is_in_go_prologue(machine, image, symbol, address)))
-        draft_frameless(draft, machine, (int32_t)depth);
+        rule_draft_frameless(draft, machine, (int32_t)depth);
     else
-        draft_frame_pointer(draft, is_among(symbol->name, go_doubled_frame_names) ? LINK_DOUBLED
-                                                                                  : LINK_KEPT);
+        rule_draft_frame_pointer(
+            draft, is_among(symbol->name, go_doubled_frame_names) ? LINK_DOUBLED : LINK_KEPT);
     /* Go's frame pointers are good, but lead from one stack to another, and only one is copied. */
     if (draft->rule.step == STEP_FRAME_POINTER)
         draft->rule.cut = CUT_COPY_TOO_SMALL;
@@ -152,6 +131,7 @@ static void draft_without_eh_frame(struct rule_draft *draft, struct unwind_table
     struct image_symbol symbol;
     bool named = image_symbol_at(image, address, &symbol);
     const char *name = named ? symbol.name : "";
+    const struct cfi_table *eh_frame = unwind_tables_get(tables, image, SECTION_EH_FRAME);
     uint64_t entry = image_entry_point(image);
 
     if (named && symbol.is_go) {
@@ -159,23 +139,23 @@ static void draft_without_eh_frame(struct rule_draft *draft, struct unwind_table
     } else if (ends_with(name, "@plt")) {
         bool pushed = machine->link == NO_REGISTER && address - symbol.start == PLT_PUSHED_OFFSET;
 
-        draft_frameless(draft, machine, pushed ? machine->word_bytes : 0);
+        rule_draft_frameless(draft, machine, pushed ? machine->word_bytes : 0);
     } else if (rule_draft_from_table(draft, machine,
                                      unwind_tables_get(tables, image, SECTION_DEBUG_FRAME),
                                      address)) {
         return;
     } else if (machine->id == EM_X86_64 && entry - address > CLONE_GAP_BYTES &&
-               is_clone_gap(unwind_tables_get(tables, image, SECTION_EH_FRAME), machine, address)) {
-        draft_frameless(draft, machine, 0);
+               is_clone_gap(eh_frame, machine, address)) {
+        rule_draft_frameless(draft, machine, 0);
         draft->rule.step = STEP_CLONE;
         draft->rule.link = LINK_LOST;
     } else if (named ? symbol.start == entry || is_among(name, entry_names)
-                     : entry && address - entry < ENTRY_CODE_BYTES) {
-        draft_end(draft, CUT_NONE);
+                     : is_entry_code(eh_frame, entry, address)) {
+        rule_draft_end(draft, CUT_NONE);
     } else if (named && address == symbol.start) {
-        draft_frameless(draft, machine, 0);
+        rule_draft_frameless(draft, machine, 0);
     } else {
-        draft_frame_pointer(draft, LINK_PRESUMED);
+        rule_draft_frame_pointer(draft, LINK_PRESUMED);
     }
 }
 
@@ -183,12 +163,12 @@ static void draft_for_image(struct rule_draft *draft, struct unwind_tables *tabl
                             const struct machine *machine, struct image *image, uint64_t address)
 {
     if (image_state(image) != NAMED) {
-        draft_end(draft, CUT_NO_FILE);
+        rule_draft_end(draft, CUT_NO_FILE);
         return;
     }
     machine = machine_by_id(image_machine(image));
     if (!machine) {
-        draft_frame_pointer(draft, LINK_PRESUMED);
+        rule_draft_frame_pointer(draft, LINK_PRESUMED);
         return;
     }
 
@@ -202,101 +182,15 @@ static void draft_for_image(struct rule_draft *draft, struct unwind_tables *tabl
         draft_without_eh_frame(draft, tables, machine, image, address);
 }
 
-/*
- * On x86-64 a trampoline is [endbr64]; sub $8,%rsp; call; add $8,%rsp; ret, in 11 bytes, or in
- * later releases [endbr64]; push %rbp; mov %rsp,%rbp; call; pop %rbp; ret, in 8. On arm64 it is stp
- * x29,x30; mov x29,sp; blr; ldp x29,x30; ret.
- */
-static void draft_python_trampoline(struct rule_draft *draft, const struct machine *machine,
-                                    uint64_t offset, uint64_t size)
-{
-    if (machine->id != EM_X86_64) {
-        if (offset == 0 || offset == 4 || offset == size - 4)
-            draft_frameless(draft, machine, offset == 4 ? 16 : 0);
-        else
-            draft_frame_pointer(draft, LINK_KEPT);
-        return;
-    }
-
-    uint64_t first = size == 11 + ENDBR_BYTES || size == 8 + ENDBR_BYTES ? ENDBR_BYTES : 0;
-
-    if (offset <= first || offset == size - 1)
-        draft_frameless(draft, machine, 0);
-    else if (size - first == 11 || offset == first + 1)
-        draft_frameless(draft, machine, 8);
-    else
-        draft_frame_pointer(draft, LINK_KEPT);
-}
-
-static bool code_has(const struct jit_code *code, uint64_t offset, const char *instructions)
-{
-    struct cursor cursor = cursor_over(code->code);
-    struct bytes wanted = string_bytes(instructions);
-
-    cursor_seek(&cursor, offset);
-    return bytes_equal(cursor_bytes(&cursor, wanted.size), wanted);
-}
-
-/* push %rbp; mov %rsp,%rbp, in either encoding. */
-static bool has_x86_prologue_at(const struct jit_code *code, uint64_t offset)
-{
-    return code_has(code, offset, "\x55\x48\x89\xe5") || code_has(code, offset, "\x55\x48\x8b\xec");
-}
-
-/* Whether the code shows that its frame is not yet made, or gone. */
-static bool draft_around_frame(struct rule_draft *draft, const struct machine *machine,
-                               const struct jit_code *code, uint64_t offset)
-{
-    if (machine->id != EM_X86_64)
-        return false;
-    if (has_x86_prologue_at(code, offset) || code_has(code, offset - 1, "\x5d\xc3"))
-        draft_frameless(draft, machine, 0);
-    else if (has_x86_prologue_at(code, offset - 1))
-        draft_frameless(draft, machine, 8);
-    else
-        return false;
-    return true;
-}
-
-static bool draft_from_unwind_record(struct rule_draft *draft, const struct machine *machine,
-                                     const struct jit_code *code, uint64_t address)
-{
-    struct cfi_table table = {
-        .section = {code->eh_frame, code->eh_frame_address},
-        .word_bytes = machine->word_bytes,
-    };
-
-    cfi_table_index(&table, (struct image_section){0});
-
-    bool covered = rule_draft_from_table(draft, machine, &table, address);
-
-    cfi_table_free(&table);
-    return covered;
-}
-
-static void draft_for_generated(struct rule_draft *draft, const struct machine *machine,
-                                const struct code_site *site)
-{
-    const struct jit_code *code = machine ? site->code : NULL;
-
-    if (site->in_plain_jvm && !(code && code->keeps_frame_pointer))
-        draft_end(draft, CUT_JVM_FRAME_POINTER);
-    else if (code && code->python_trampoline)
-        draft_python_trampoline(draft, machine, site->address - code->start, code->size);
-    else if (!code || (!draft_from_unwind_record(draft, machine, code, site->address) &&
-                       !draft_around_frame(draft, machine, code, site->address - code->start)))
-        draft_frame_pointer(draft, LINK_KEPT);
-}
-
 void rule_draft_for_site(struct rule_draft *draft, struct unwind_tables *tables,
                          const struct machine *machine, const struct code_site *site)
 {
     if (site->kind == SITE_IMAGE)
         draft_for_image(draft, tables, machine, site->image, site->address);
     else if (site->kind == SITE_GENERATED)
-        draft_for_generated(draft, machine, site);
+        rule_draft_for_generated(draft, machine, site);
     else
-        draft_end(draft, CUT_NO_FILE);
+        rule_draft_end(draft, CUT_NO_FILE);
 }
 
 enum code_role code_role_at(struct unwind_tables *tables, struct image *image, uint64_t address)

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "convert/unwind/expression.h"
+#include "convert/unwind/cfi/expression.h"
 
 /* The offset from the CFA at which the register is saved, if that is simple and near; else 0. */
 static int16_t saved_offset(const struct cfi_rule *rule)
@@ -142,4 +142,30 @@ bool rule_draft_from_table(struct rule_draft *draft, const struct machine *machi
     if (is_entering(draft, machine, table, &entry, address, span))
         draft->rule.link = LINK_UNTOUCHED;
     return true;
+}
+
+void rule_draft_end(struct rule_draft *draft, enum stack_cut cut)
+{
+    draft->rule = (struct frame_rule){.step = STEP_END, .link = LINK_LOST, .cut = cut};
+}
+
+void rule_draft_frame_pointer(struct rule_draft *draft, enum frame_link link)
+{
+    draft->rule = (struct frame_rule){.step = STEP_FRAME_POINTER, .link = link, .cut = CUT_NO_RULE};
+}
+
+void rule_draft_frameless(struct rule_draft *draft, const struct machine *machine, int32_t depth)
+{
+    struct cfi_row *row = &draft->row;
+
+    *row = (struct cfi_row){.cfa = {CFI_REGISTER, machine->sp, depth}};
+    if (machine->link != NO_REGISTER) {
+        row->return_column = machine->link;
+    } else {
+        row->return_column = machine->pc;
+        row->cfa.offset += machine->word_bytes;
+        row->registers[machine->pc] =
+            (struct cfi_rule){.kind = CFI_SAVED_AT_OFFSET, .offset = -machine->word_bytes};
+    }
+    rule_draft_compile(draft, machine);
 }

@@ -1,7 +1,7 @@
 /* How to get from a frame at one site to its caller's, compiled to a few bytes. */
 #pragma once
 
-#include "convert/unwind/cfi_row.h"
+#include "convert/unwind/cfi/row.h"
 
 /* The way to the caller through a stack copy. */
 enum step_kind {
@@ -22,6 +22,7 @@ enum frame_link {
     LINK_LOST,      /* anything */
 };
 
+/* It has no padding, so that equal rules have equal bytes. */
 struct frame_rule {
     uint8_t step;          /* enum step_kind */
     uint8_t link;          /* enum frame_link */
@@ -30,10 +31,9 @@ struct frame_rule {
     int32_t cfa_offset;    /* from `cfa_register` */
     int16_t return_offset; /* from the CFA; 0 if the return address is in the link register */
     int16_t fp_offset;     /* from the CFA; 0 if the frame pointer is not saved */
-    uint32_t row;          /* see unwinder_row(); 0 if there is none */
 };
 
-/* A rule and its row, before they are cached. */
+/* A rule, with the row that it came from. */
 struct rule_draft {
     struct frame_rule rule;
     struct cfi_row row; /* unless the step needs none */
@@ -44,3 +44,8 @@ void rule_draft_compile(struct rule_draft *draft, const struct machine *machine)
 /* From the row that `table` has for `address`; false if it has none. */
 bool rule_draft_from_table(struct rule_draft *draft, const struct machine *machine,
                            const struct cfi_table *table, uint64_t address);
+
+void rule_draft_end(struct rule_draft *draft, enum stack_cut cut);
+void rule_draft_frame_pointer(struct rule_draft *draft, enum frame_link link);
+/* For code that has moved sp by `depth` bytes since it was called, and changed nothing else. */
+void rule_draft_frameless(struct rule_draft *draft, const struct machine *machine, int32_t depth);

@@ -2,7 +2,7 @@
  * Unwinding a stack copy. Nearly all rules need only sp and fp, so a walk follows just those two.
  * If it then meets a rule that needs another register, it starts again and restores them all.
  */
-#include "convert/unwind/expression.h"
+#include "convert/unwind/cfi/expression.h"
 #include "convert/unwind/unwinder.h"
 
 /* What clone's result is in, on x86-64. */
@@ -13,7 +13,9 @@ struct walk {
     struct code_finder *finder;
     struct frame_state frame;
     uint64_t address_mask;
-    bool restores_all;
+    struct unwound *out;
+    size_t certain_count; /* if not 0, the frames before a presumed link was followed */
+    bool restores_all, lacked_register;
 };
 
 static inline enum outcome step_by_offsets(struct frame_state *frame, const struct frame_rule *rule)
@@ -195,61 +197,80 @@ static enum stack_cut cut_for(enum outcome outcome, const struct frame_rule *rul
                                                                             : rule->cut;
 }
 
-/* Returns false if it has to be done again with all registers. */
-static bool walk_frames(struct walk *walk, struct unwound *out)
+static bool end_walk(struct walk *walk, enum stack_cut cut)
+{
+    walk->out->cut = cut;
+    return false;
+}
+
+static bool check_step(struct walk *walk, const struct frame_rule *rule, enum outcome outcome)
+{
+    if (outcome == OUTCOME_DONE)
+        return true;
+    walk->lacked_register = outcome == OUTCOME_UNKNOWN_REGISTER;
+    return end_walk(walk, cut_for(outcome, rule, &walk->frame));
+}
+
+/* Any step but the quick one. `interrupted` is false if the frame made a call. */
+static bool take_rare_step(struct walk *walk, const struct code_site *site,
+                           const struct frame_rule *rule, bool interrupted)
+{
+    struct frame_state *frame = &walk->frame;
+    u32_array *locations = &walk->out->locations;
+
+    if (rule->step == STEP_END)
+        return end_walk(walk, rule->cut);
+    if (rule->step == STEP_CLONE && !frame_knows(frame, REGISTER_AX))
+        return end_walk(walk, CUT_NO_RULE);
+    if (rule->step == STEP_CLONE && !frame->values[REGISTER_AX])
+        return end_walk(walk, CUT_NONE);
+    if (rule->link == LINK_PRESUMED && interrupted && may_lack_frame(walk, site))
+        return end_walk(walk, CUT_NO_RULE);
+    if (rule->link == LINK_PRESUMED && !walk->certain_count)
+        walk->certain_count = locations->count;
+    if (rule->step == STEP_FRAME_POINTER)
+        return check_step(walk, rule, step_by_frame_pointer(frame));
+
+    const struct cfi_row *row = unwinder_row(walk->unwinder, frame->machine, site);
+
+    /* No call was made from the way back from a signal: a handler returns to its start. */
+    if (rule->step == STEP_SIGNAL && !interrupted)
+        *array_last(locations) =
+            walk->finder->find(walk->finder, frame->values[frame->machine->pc])->location;
+    return check_step(walk, rule, step_by_row(frame, rule, row));
+}
+
+static void walk_frames(struct walk *walk)
 {
     struct frame_state *frame = &walk->frame;
     const struct machine *machine = frame->machine;
-    uint32_t *locations = out->locations.items;
-    size_t count = 0, certain = 0; /* if not 0, the frames before a presumed link was followed */
-    bool interrupted = true, complete = true;
+    u32_array *locations = &walk->out->locations;
+    bool interrupted = true;
 
-    for (out->cut = CUT_BAD_FRAME; count < UNWIND_MAX_FRAMES;) {
+    locations->count = walk->certain_count = 0;
+    walk->lacked_register = false;
+    walk->out->cut = CUT_BAD_FRAME;
+    while (locations->count < UNWIND_MAX_FRAMES) {
         uint64_t pc = frame->values[machine->pc] &= walk->address_mask;
         struct code_site *site = walk->finder->find(walk->finder, pc - !interrupted);
 
-        if (site->kind == SITE_UNMAPPED && count) {
-            out->cut = certain ? CUT_NO_RULE : CUT_BAD_FRAME;
-            count = certain ? certain : count;
-            break;
+        if (site->kind == SITE_UNMAPPED && locations->count) {
+            if (walk->certain_count) {
+                locations->count = walk->certain_count;
+                walk->out->cut = CUT_NO_RULE;
+            }
+            return;
         }
-        locations[count++] = site->location;
+        locations->items[locations->count++] = site->location;
 
         const struct frame_rule *rule = unwinder_rule(walk->unwinder, machine, site);
-        enum outcome outcome;
+        bool quick = rule->step == STEP_OFFSETS && !walk->restores_all;
 
-        if (__builtin_expect(rule->step == STEP_OFFSETS && !walk->restores_all, 1)) {
-            outcome = step_by_offsets(frame, rule);
-        } else if (rule->step == STEP_END) {
-            out->cut = rule->cut;
-            break;
-        } else if (rule->step == STEP_FRAME_POINTER) {
-            if (rule->link == LINK_PRESUMED && interrupted && may_lack_frame(walk, site)) {
-                out->cut = CUT_NO_RULE;
-                break;
-            }
-            if (rule->link == LINK_PRESUMED && !certain)
-                certain = count;
-            outcome = step_by_frame_pointer(frame);
-        } else if (rule->step == STEP_CLONE &&
-                   !(frame_knows(frame, REGISTER_AX) && frame->values[REGISTER_AX])) {
-            out->cut = frame_knows(frame, REGISTER_AX) ? CUT_NONE : CUT_NO_RULE;
-            break;
-        } else {
-            /* No call was made from the way back from a signal: a handler returns to its start. */
-            if (rule->step == STEP_SIGNAL && !interrupted)
-                locations[count - 1] = walk->finder->find(walk->finder, pc)->location;
-            outcome = step_by_row(frame, rule, unwinder_row(walk->unwinder, rule->row));
-        }
-        if (outcome != OUTCOME_DONE) {
-            out->cut = cut_for(outcome, rule, frame);
-            complete = walk->restores_all || outcome != OUTCOME_UNKNOWN_REGISTER;
-            break;
-        }
+        if (__builtin_expect(quick, 1) ? !check_step(walk, rule, step_by_offsets(frame, rule))
+                                       : !take_rare_step(walk, site, rule, interrupted))
+            return;
         interrupted = rule->step == STEP_SIGNAL;
     }
-    out->locations.count = count;
-    return complete;
 }
 
 void unwind_stack_copy(struct unwinder *unwinder, const struct tape_header *header,
@@ -266,12 +287,14 @@ void unwind_stack_copy(struct unwinder *unwinder, const struct tape_header *head
         return;
     walk.unwinder = unwinder;
     walk.finder = finder;
+    walk.out = out;
     walk.address_mask = machine_address_mask(header);
     for (walk.restores_all = false;; walk.restores_all = true) {
         frame_state_init(&walk.frame, machine, event, sample);
         if (!frame_knows(&walk.frame, machine->pc) || !frame_knows(&walk.frame, machine->sp))
             return;
-        if (walk_frames(&walk, out))
+        walk_frames(&walk);
+        if (walk.restores_all || !walk.lacked_register)
             break;
     }
     /* A dying process has no memory left to copy. */

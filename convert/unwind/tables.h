@@ -1,7 +1,7 @@
 /* The tables behind `struct unwind_tables`. Any thread may call these; the first call reads. */
 #pragma once
 
-#include "convert/unwind/cfi_table.h"
+#include "convert/unwind/cfi/table.h"
 #include "convert/unwind/unwind.h"
 
 enum cfi_section { SECTION_EH_FRAME, SECTION_DEBUG_FRAME, SECTION_END };

@@ -23,7 +23,7 @@ struct code_site {
      * rule's number kept here saves a look-up.
      */
     uint32_t memo;
-    uint32_t location; /* the finder's own word */
+    uint32_t location; /* the finder's number for this place in this code, counted from 0 */
 };
 
 struct code_finder {
@@ -53,7 +53,7 @@ void unwind_tables_free(struct unwind_tables *tables);
 bool unwind_tables_range(struct unwind_tables *tables, struct image *image, uint64_t address,
                          uint64_t *start, uint64_t *size);
 
-/* One for each thread. A finder's memos are for one unwinder only. */
+/* One for each thread. It must always be given the same finder. */
 struct unwinder;
 
 struct unwinder *unwinder_new(struct unwind_tables *tables);

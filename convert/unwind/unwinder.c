@@ -13,56 +13,65 @@ void unwinder_free(struct unwinder *unwinder)
     if (!unwinder)
         return;
     array_free(&unwinder->rules);
-    interner_free(&unwinder->rule_numbers);
+    id_map_free(&unwinder->memo_by_rule);
     interner_free(&unwinder->rows);
-    id_map_free(&unwinder->memos);
-    id_map_free(&unwinder->roles);
+    array_free(&unwinder->memos);
+    array_free(&unwinder->row_numbers);
+    array_free(&unwinder->roles);
     free(unwinder);
 }
 
-static uint32_t compile_memo(struct unwinder *unwinder, const struct machine *machine,
-                             const struct code_site *site)
+static uint32_t *slot_for(u32_array *by_location, const struct code_site *site)
 {
-    struct rule_draft draft;
+    array_extend(by_location, (size_t)site->location + 1);
+    return &by_location->items[site->location];
+}
 
-    rule_draft_for_site(&draft, unwinder->tables, machine, site);
-    if (draft.rule.step != STEP_END && draft.rule.step != STEP_FRAME_POINTER)
-        draft.rule.row = interner_add(
-            &unwinder->rows, (struct bytes){(const uint8_t *)&draft.row, sizeof draft.row});
+static uint32_t memo_of(struct unwinder *unwinder, const struct frame_rule *rule)
+{
+    uint32_t words[3];
 
-    uint32_t memo = interner_add(&unwinder->rule_numbers,
-                                 (struct bytes){(const uint8_t *)&draft.rule, sizeof draft.rule});
+    _Static_assert(sizeof *rule == sizeof words, "a rule is the key of an id_map");
+    memcpy(words, rule, sizeof words);
 
-    if (memo > unwinder->rules.count)
-        array_push(&unwinder->rules, draft.rule);
+    uint64_t key = words[0] | (uint64_t)words[1] << 32;
+    uint32_t memo = id_map_get(&unwinder->memo_by_rule, key, words[2]);
+
+    if (!memo) {
+        array_push(&unwinder->rules, *rule);
+        memo = (uint32_t)unwinder->rules.count;
+        id_map_set(&unwinder->memo_by_rule, key, words[2], memo);
+    }
     return memo;
-}
-
-/* An image and an address make a key of an id_map only if the address is small, as nearly all are.
- */
-static bool has_key(const struct code_site *site)
-{
-    return site->kind == SITE_IMAGE && site->address <= UINT32_MAX;
-}
-
-static uint32_t recall(const struct id_map *map, const struct code_site *site)
-{
-    return has_key(site) ? id_map_get(map, (uintptr_t)site->image, (uint32_t)site->address) : 0;
-}
-
-static uint32_t remember(struct id_map *map, const struct code_site *site, uint32_t value)
-{
-    if (has_key(site))
-        id_map_set(map, (uintptr_t)site->image, (uint32_t)site->address, value);
-    return value;
 }
 
 void unwinder_learn(struct unwinder *unwinder, const struct machine *machine,
                     struct code_site *site)
 {
-    site->memo = recall(&unwinder->memos, site);
-    if (!site->memo)
-        site->memo = remember(&unwinder->memos, site, compile_memo(unwinder, machine, site));
+    uint32_t *memo = slot_for(&unwinder->memos, site);
+    struct rule_draft draft;
+
+    /* The rule for generated code also depends on the flags of its process. */
+    if (!*memo || site->kind != SITE_IMAGE) {
+        rule_draft_for_site(&draft, unwinder->tables, machine, site);
+        *memo = memo_of(unwinder, &draft.rule);
+    }
+    site->memo = *memo;
+}
+
+const struct cfi_row *unwinder_row(struct unwinder *unwinder, const struct machine *machine,
+                                   const struct code_site *site)
+{
+    uint32_t *number = slot_for(&unwinder->row_numbers, site);
+
+    if (!*number) {
+        struct rule_draft draft = {0};
+
+        rule_draft_for_site(&draft, unwinder->tables, machine, site);
+        *number = interner_add(&unwinder->rows,
+                               (struct bytes){(const uint8_t *)&draft.row, sizeof draft.row});
+    }
+    return (const struct cfi_row *)unwinder->rows.entries.items[*number - 1].data;
 }
 
 enum code_role unwinder_code_role(struct unwinder *unwinder, const struct code_site *site)
@@ -70,11 +79,11 @@ enum code_role unwinder_code_role(struct unwinder *unwinder, const struct code_s
     if (site->kind != SITE_IMAGE)
         return ROLE_OTHER;
 
-    uint32_t role = recall(&unwinder->roles, site);
+    uint32_t *role = slot_for(&unwinder->roles, site);
 
-    return role ? role
-                : remember(&unwinder->roles, site,
-                           code_role_at(unwinder->tables, site->image, site->address));
+    if (!*role)
+        *role = code_role_at(unwinder->tables, site->image, site->address);
+    return *role;
 }
 
 bool unwinder_leaf_may_lack_frame(const struct code_site *leaf, uint64_t return_address,

@@ -7,9 +7,10 @@
 struct unwinder {
     struct unwind_tables *tables;
     ARRAY(struct frame_rule) rules; /* by memo, less one */
-    struct interner rule_numbers, rows;
-    struct id_map memos; /* by image and address; it outlasts the finder's cache of sites */
-    struct id_map roles; /* the same for unwinder_code_role() */
+    struct id_map memo_by_rule;
+    struct interner rows;
+    /* By location, and 0 until they are first needed. They outlast the finder's cache of sites. */
+    u32_array memos, row_numbers, roles;
 };
 
 /* Fills in `site->memo`. `machine` is that of generated code. */
@@ -25,10 +26,9 @@ unwinder_rule(struct unwinder *unwinder, const struct machine *machine, struct c
     return &unwinder->rules.items[site->memo - 1];
 }
 
-static inline const struct cfi_row *unwinder_row(const struct unwinder *unwinder, uint32_t row)
-{
-    return (const struct cfi_row *)unwinder->rows.entries.items[row - 1].data;
-}
+/* For a site whose step is neither STEP_FRAME_POINTER nor STEP_END. Few walks need it. */
+const struct cfi_row *unwinder_row(struct unwinder *unwinder, const struct machine *machine,
+                                   const struct code_site *site);
 
 /* code_role_at(), cached. */
 enum code_role unwinder_code_role(struct unwinder *unwinder, const struct code_site *site);

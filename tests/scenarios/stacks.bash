@@ -1,9 +1,15 @@
 # Judging folded stacks, for the scenarios on unwinding and on generated code.
 
-# convert_and_fold [CONV_ARGUMENT...]: writes the stacks, without their thread, to "folded".
+# fold_stacks [FILTER...]: writes the stacks of data.profile, without their thread, to "folded".
+# shellcheck disable=SC2120 # most callers have no filter
+fold_stacks() {
+    rpt --export folded "$@" data.profile -o with_threads
+    sed 's/^[^;]*;//' with_threads >folded
+}
+
 convert_and_fold() {
-    conv -q -o data.profile "$@"
-    rpt --export folded data.profile | sed 's/^[^;]*;//' >folded
+    conv -q
+    fold_stacks
 }
 
 # samples_matching REGEX: the samples in "folded" whose stack, with a ";" at its end, matches.

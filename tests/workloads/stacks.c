@@ -42,7 +42,8 @@ static SEPARATE void plt_scene(void)
 
 static SEPARATE void *thread_main(void *unused)
 {
-    thread_leaf();
+    for (int i = 0; i < 10; i++)
+        thread_leaf();
     STAY();
     return unused;
 }

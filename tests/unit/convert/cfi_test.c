@@ -5,7 +5,7 @@
 #include <gelf.h>
 #include <unistd.h>
 
-#include "convert/unwind/cfi_row.h"
+#include "convert/unwind/cfi/row.h"
 #include "format/support/text.h"
 #include "tests/unit/test.h"
 

@@ -2,7 +2,7 @@
 #include <fcntl.h>
 
 #include "convert/jit/source.h"
-#include "convert/unwind/cfi_table.h"
+#include "convert/unwind/cfi/table.h"
 #include "format/support/file.h"
 #include "format/support/text.h"
 #include "format/support/units.h"

@@ -24,7 +24,7 @@ static inline struct code_site *made_up_site(struct code_finder *finder, uint64_
         .kind = mapped ? SITE_GENERATED : SITE_UNMAPPED,
         .code = mapped ? &process->code : NULL,
         .address = address,
-        .location = (uint32_t)address,
+        .location = mapped ? (uint32_t)address : 0,
     };
     return &process->site;
 }

@@ -1,6 +1,6 @@
 #include <dwarf.h>
 
-#include "convert/unwind/expression.h"
+#include "convert/unwind/cfi/expression.h"
 #include "tests/unit/convert/made_up_walk.h"
 #include "tests/unit/test.h"
 

@@ -1,4 +1,4 @@
-#include "convert/unwind/cfi_row.h"
+#include "convert/unwind/cfi/row.h"
 
 #include <dwarf.h>
 

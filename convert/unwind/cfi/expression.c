@@ -1,4 +1,4 @@
-#include "convert/unwind/expression.h"
+#include "convert/unwind/cfi/expression.h"
 
 #include <dwarf.h>
 

@@ -1,4 +1,4 @@
-#include "convert/unwind/cfi_table.h"
+#include "convert/unwind/cfi/table.h"
 
 #include <dwarf.h>
 

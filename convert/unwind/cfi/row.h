@@ -1,7 +1,7 @@
 /* One row of call frame information: how to get the caller's registers, at one address. */
 #pragma once
 
-#include "convert/unwind/cfi_table.h"
+#include "convert/unwind/cfi/table.h"
 #include "convert/unwind/machine.h"
 
 enum cfi_rule_kind {
