@@ -20,8 +20,7 @@
 /* Starting and ending threads flat out, one CPU writes a byte of side-band in about this time. */
 enum { SIDE_BAND_NS_PER_BYTE = 80, PUMP_NICENESS = -10 };
 
-/* The order of the descriptors that are polled. Those of the sample rings, then side-band, follow.
- */
+/* The descriptors that are polled. The sample rings follow, and then the side-band rings. */
 enum { WATCH_STOP, WATCH_REQUEST, WATCH_TARGET, WATCH_WRITER, WATCH_SURVEYOR, WATCH_FIRST_RING };
 
 /* A segment's end that is under way. */

@@ -11,9 +11,9 @@
 
 #include "format/support/file.h"
 
-/* timeout(1) signals its child, and then the group. */
-enum { SECOND_DELIVERY_MS = 30, COMMAND_POLL_MS = 20 };
+enum { COMMAND_POLL_MS = 20 };
 
+#define SECOND_DELIVERY_NS (30 * NS_PER_MS)
 #define COMMAND_GRACE_NS (500 * NS_PER_MS)
 
 static _Noreturn void become_witness(int channel)
@@ -119,23 +119,23 @@ struct signal_arrival signals_read(int fd)
                                    info.ssi_code == SI_KERNEL && info.ssi_signo == SIGINT};
 }
 
+/* timeout(1) signals its child and then the group, which is no second request. */
+static void absorb_second_delivery(int number)
+{
+    sigset_t same;
+
+    sigemptyset(&same);
+    sigaddset(&same, number);
+    sigtimedwait(&same, NULL, &(struct timespec){.tv_nsec = SECOND_DELIVERY_NS});
+}
+
 static bool went_to_group(const struct signals *signals, struct signal_arrival arrival)
 {
     uint64_t pending = 0;
-    sigset_t same;
 
-    if (arrival.from_terminal)
-        return true;
-    poll(NULL, 0, SECOND_DELIVERY_MS);
-    if (!signals->witness ||
-        !proc_read_status_number((uint32_t)signals->witness, "ShdPnd:", 16, &pending) ||
-        !(pending >> (arrival.number - 1) & 1))
-        return false;
-    /* The recorder's own second copy is no second request. */
-    sigemptyset(&same);
-    sigaddset(&same, arrival.number);
-    sigtimedwait(&same, NULL, &(struct timespec){0});
-    return true;
+    if (signals->witness)
+        proc_read_status_number((uint32_t)signals->witness, "ShdPnd:", 16, &pending);
+    return arrival.from_terminal || (pending >> (arrival.number - 1) & 1);
 }
 
 void signals_stop_command(const struct signals *signals, const struct target *target,
@@ -143,6 +143,8 @@ void signals_stop_command(const struct signals *signals, const struct target *ta
 {
     pid_t pid = target->command.pid;
 
+    if (stop->cause == STOP_SIGNAL && !stop->signal.from_terminal)
+        absorb_second_delivery(stop->signal.number);
     if (!pid)
         return;
     if (stop->cause == STOP_DURATION || stop->cause == STOP_TARGET_ENDED)
