@@ -1,11 +1,11 @@
 #include "record/recorder.h"
 
-#include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 
 #include "record/host.h"
 #include "record/relay.h"
+#include "record/watch.h"
 
 /* Without other cause, the pump wakes this often. */
 #define TICK_NS (250 * NS_PER_MS)
@@ -19,9 +19,6 @@
 
 /* Starting and ending threads flat out, one CPU writes a byte of side-band in about this time. */
 enum { SIDE_BAND_NS_PER_BYTE = 80, PUMP_NICENESS = -10 };
-
-/* The descriptors that are polled. The sample rings follow, and then the side-band rings. */
-enum { WATCH_STOP, WATCH_REQUEST, WATCH_TARGET, WATCH_WRITER, WATCH_SURVEYOR, WATCH_FIRST_RING };
 
 /* A segment's end that is under way. */
 struct cut {
@@ -37,8 +34,7 @@ struct recorder {
     struct recording recording;
     struct sampler sampler;
     struct relay relay;
-    ARRAY(struct pollfd) watched;
-    size_t pumped_cpus;
+    struct watch watch;
     struct pump_outcome outcome; /* of the last round */
     uint64_t round_ns, cpus_checked_ns, target_checked_ns;
     struct cut cut;
@@ -63,7 +59,7 @@ static void describe_recording(struct tape_header *header, const struct settings
 static void watch_rings(struct recorder *recorder)
 {
     const struct sampler *sampler = &recorder->sampler;
-    const int fds[WATCH_FIRST_RING] = {
+    const int fds[WATCH_COUNT] = {
         [WATCH_STOP] = recorder->signals->stop_fd,
         [WATCH_REQUEST] = recorder->signals->request_fd,
         [WATCH_TARGET] = recorder->target->end_fd,
@@ -71,18 +67,12 @@ static void watch_rings(struct recorder *recorder)
         [WATCH_SURVEYOR] = surveyor_event_fd(recorder->relay.surveyor),
     };
 
-    for (; recorder->pumped_cpus < sampler->cpus.count; recorder->pumped_cpus++) {
-        const struct cpu_rings *rings = &sampler->cpus.items[recorder->pumped_cpus].rings;
+    for (size_t i = recorder->watch.cpu_count; i < sampler->cpus.count; i++) {
+        const struct cpu_rings *rings = &sampler->cpus.items[i].rings;
 
         pump_add_cpu(recorder->relay.pump, rings->samples.ring, rings->side_band.ring);
     }
-    recorder->watched.count = 0;
-    for (size_t i = 0; i < COUNT_OF(fds); i++)
-        array_push(&recorder->watched, (struct pollfd){fds[i], POLLIN});
-    array_each (cpu, &sampler->cpus)
-        array_push(&recorder->watched, (struct pollfd){cpu->rings.samples.fd, POLLIN});
-    array_each (cpu, &sampler->cpus)
-        array_push(&recorder->watched, (struct pollfd){cpu->rings.side_band.fd, POLLIN});
+    watch_set(&recorder->watch, fds, sampler);
 }
 
 static bool start_sampling(struct recorder *recorder, struct error *err)
@@ -150,7 +140,7 @@ void recorder_free(struct recorder *recorder)
     sampler_close(&recorder->sampler);
     wire_free(&tape_header_schema, &recorder->recording.header);
     wire_free(&tape_totals_schema, &recorder->recording.totals);
-    array_free(&recorder->watched);
+    watch_free(&recorder->watch);
     free(recorder);
 }
 
@@ -162,14 +152,6 @@ const struct recording *recorder_recording(const struct recorder *recorder)
 const struct sampler *recorder_sampler(const struct recorder *recorder)
 {
     return &recorder->sampler;
-}
-
-static void poll_until(struct pollfd *fds, size_t count, uint64_t deadline_ns)
-{
-    uint64_t wait_ns = deadline_ns - MIN(deadline_ns, now_ns());
-
-    ppoll(fds, count, &(struct timespec){(time_t)(wait_ns / NS_PER_S), (long)(wait_ns % NS_PER_S)},
-          NULL);
 }
 
 static uint64_t end_ns(const struct recorder *recorder)
@@ -206,16 +188,12 @@ static uint64_t tick_ns(const struct recorder *recorder)
 
 static void wait_for_work(struct recorder *recorder)
 {
-    struct pollfd *fds = recorder->watched.items;
     uint64_t rest_ns = side_band_rest_ns(recorder), pause_ns = tick_ns(recorder);
     uint64_t due_ns = MIN(writer_deadline_ns(recorder->writer), end_ns(recorder));
 
     if (rest_ns && !recorder->outcome.blocked)
         pause_ns = MIN(pause_ns, rest_ns);
-    poll_until(fds, recorder->watched.count - (rest_ns ? recorder->pumped_cpus : 0),
-               MIN(recorder->round_ns + pause_ns, due_ns));
-    if (fds[WATCH_SURVEYOR].revents)
-        eventfd_read(fds[WATCH_SURVEYOR].fd, &(eventfd_t){0});
+    watch_wait(&recorder->watch, MIN(recorder->round_ns + pause_ns, due_ns), !rest_ns);
 }
 
 static void pump_once(struct recorder *recorder)
@@ -303,7 +281,7 @@ static void continue_cut(struct recorder *recorder)
 
 static enum stop_cause serve_writer(struct recorder *recorder)
 {
-    if (recorder->watched.items[WATCH_REQUEST].revents &&
+    if (watch_is_ready(&recorder->watch, WATCH_REQUEST) &&
         signals_read(recorder->signals->request_fd).number)
         writer_request_file(recorder->writer);
     if (now_ns() >= writer_deadline_ns(recorder->writer)) {
@@ -326,14 +304,14 @@ static enum stop_cause serve_writer(struct recorder *recorder)
 
 static enum stop_cause find_stop_cause(struct recorder *recorder)
 {
-    const struct pollfd *fds = recorder->watched.items;
     uint64_t time_ns = now_ns();
 
-    if (fds[WATCH_STOP].revents)
-        recorder->recording.stop.signal = signals_read(fds[WATCH_STOP].fd);
+    if (watch_is_ready(&recorder->watch, WATCH_STOP))
+        recorder->recording.stop.signal = signals_read(recorder->signals->stop_fd);
     if (recorder->recording.stop.signal.number)
         return STOP_SIGNAL;
-    if (fds[WATCH_TARGET].revents || time_ns >= recorder->target_checked_ns + TICK_NS) {
+    if (watch_is_ready(&recorder->watch, WATCH_TARGET) ||
+        time_ns >= recorder->target_checked_ns + TICK_NS) {
         recorder->target_checked_ns = time_ns;
         if (target_has_ended(recorder->target))
             return command_has_ended(&recorder->target->command) ? STOP_COMMAND_EXITED
@@ -380,7 +358,7 @@ static void await_last_snapshot(struct recorder *recorder)
 
     while (relay->survey.snapshots_done < recorder->last_snapshot && !fds[1].revents &&
            now_ns() < recorder->stop_ns + patience_ns(recorder)) {
-        poll_until(fds, COUNT_OF(fds), now_ns() + SHORT_TICK_NS);
+        poll(fds, COUNT_OF(fds), SHORT_TICK_NS / NS_PER_MS);
         eventfd_read(fds[0].fd, &(eventfd_t){0});
         pump_once(recorder);
     }

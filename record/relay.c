@@ -28,7 +28,7 @@ static void commit_record(void *context, enum tape_kind kind, const struct kerne
 
 static void read_processes(void *context UNUSED, process_stat_array *table)
 {
-    proc_read_all_stats(table);
+    process_table_read(table);
 }
 
 static struct pid_filter *filter_for(const struct target *target, const process_stat_array *members)

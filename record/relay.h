@@ -24,9 +24,8 @@ struct relay {
 };
 
 /*
- * Call it once side-band flows, just before samples do: it lists the target's processes, and
- * starts to count CPU time. The zeroed `relay` needs relay_close() even after a
- * failure.
+ * Call it once side-band flows, just before samples do: it lists the target's processes, and starts
+ * to count CPU time. The zeroed `relay` needs relay_close() even after a failure.
  */
 bool relay_open(struct relay *relay, const struct target *target, const struct tape_header *header,
                 struct tape_totals *totals, struct writer *writer, struct survey_settings survey,

@@ -45,9 +45,8 @@ struct stop {
 const char *stop_describe(const struct stop *stop);
 
 /*
- * Call it after any stop. If the target has a command, sends it the stop signal unless it has that
- * already, or SIGTERM when the time is up or it only set the duration. After any other stop it runs
- * on.
+ * Call it after any stop. A command gets the stop signal, unless it has that already; or SIGTERM,
+ * when the time is up or the target has ended. After any other stop it runs on.
  */
 void signals_stop_command(const struct signals *signals, const struct target *target,
                           const struct stop *stop);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "record/target/proc.h"
+#include "record/target/process_table.h"
 
 struct pid_filter;
 

@@ -14,7 +14,7 @@ struct pump_hooks {
     /* `record` lies in that room. `event` is NULL unless it is a sample. */
     void (*commit)(void *context, enum tape_kind kind, const struct kernel_record *record,
                    const struct record_origin *origin, const struct tape_event *event);
-    /* As proc_read_all_stats(). Called only under a filter, after side-band may have been lost. */
+    /* As process_table_read(). Called only under a filter, after side-band may have been lost. */
     void (*read_processes)(void *context, process_stat_array *table);
 };
 
@@ -51,7 +51,6 @@ struct pump_outcome pump_round(struct pump *pump);
 bool pump_may_miss_loss(const struct pump *pump, size_t index, enum tape_kind kind);
 /*
  * At the end, raises the totals to the kernel's own counts of all that was lost. At high rates
- * those include samples that it skipped while every ring had room; their number is returned
- * instead.
+ * those include samples that it skipped while every ring had room: it returns their number instead.
  */
 uint64_t pump_settle_losses(struct pump *pump, uint64_t samples_lost, uint64_t side_band_lost);

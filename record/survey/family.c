@@ -76,7 +76,7 @@ void family_adopt_all(struct family *family)
 {
     process_stat_array table = {0};
 
-    proc_read_all_stats(&table);
+    process_table_read(&table);
     process_table_keep_families(&table, is_member, family);
     family_add(family, table.items, table.count);
     array_free(&table);

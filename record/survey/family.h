@@ -5,7 +5,7 @@
 #pragma once
 
 #include "format/support/hash.h"
-#include "record/target/proc.h"
+#include "record/target/process_table.h"
 
 struct family_member {
     struct process_stat stat; /* as last read */

@@ -36,18 +36,9 @@ struct process_stat {
     struct cpu_time children; /* those that it has waited for, and theirs */
 };
 
-typedef ARRAY(struct process_stat) process_stat_array;
-
 bool proc_read_stat(uint32_t pid, struct process_stat *stat);
 
 /* Appends every process, in order of pid. */
-void proc_read_all_stats(process_stat_array *table);
-
-/* Cuts such a table down to the processes that `is_root` picks, and their descendants. */
-void process_table_keep_families(process_stat_array *table,
-                                 bool (*is_root)(const void *context, const struct process_stat *),
-                                 const void *context);
-
 void proc_list_processes(u32_array *pids);
 /* Appends a process's threads. One that starts or ends meanwhile may hide others. */
 void proc_list_threads(uint32_t pid, u32_array *tids);

@@ -156,7 +156,7 @@ void target_list_processes(const struct target *target, process_stat_array *tabl
             array_push(table, stat);
         return;
     }
-    proc_read_all_stats(table);
+    process_table_read(table);
     process_table_keep_families(table, is_root, target);
 }
 

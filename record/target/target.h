@@ -3,6 +3,7 @@
 
 #include "record/target/cgroup.h"
 #include "record/target/command.h"
+#include "record/target/process_table.h"
 
 struct target_request {
     u32_array pids;

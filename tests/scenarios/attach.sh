@@ -11,8 +11,9 @@ attach_many_times() {
     start "$@" ./turnover "$kind" count
     "$@" ./turnover wait count 1
     for attempt in $(seq "${RINGTAPE_ATTACHES:-200}"); do
-        "$@" rec --pid "$started" -e page-faults --period 1 --call-graph none --bundle none -o - \
-            ./turnover wait count 60 >tape 2>log || fail "attach $attempt failed: $(cat log)"
+        "$@" rec --pid "$started" -e page-faults --period 1 --call-graph none --bundle none \
+            --ring-size 2M -o - ./turnover wait count 60 >tape 2>log ||
+            fail "attach $attempt failed: $(cat log)"
         while read -r line; do samples=${line#rec: }; done <log
         samples=${samples%% *}
         [ "${samples//,/}" -ge 44 ] || fail "attach $attempt missed tasks: $(cat log)"
@@ -117,6 +118,14 @@ test_a_pid_tape_holds_nothing_of_a_stranger_that_takes_a_childs_pid() {
         expect_equal "strangers' samples" "$(samples_in in_stranger)" 0
         expect_between "children's samples" "$(samples_in in_child)" 75 1000
     done
+}
+
+test_rec_suggests_a_cgroup_when_it_drops_most_samples() {
+    need_root
+    build steps steps.c
+    start sleep 600
+    expect_status 0 rec -F 9999 --pid "$started" ./steps first:1300
+    expect_match err '100% of the samples read were of other processes.*--cgroup'
 }
 
 test_the_defaults_lose_nothing_with_every_cpu_saturated() {

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "record/host.h"
-#include "record/target/proc.h"
+#include "record/target/process_table.h"
 #include "tests/unit/test.h"
 
 static const struct {
