@@ -177,13 +177,13 @@ test_32_bit_process_has_names_and_callers() {
 
 test_python_stacks_reach_the_start() {
     need /usr/bin/python3
-    record dwarf /usr/bin/python3 "$workloads/busy.py" 1
+    record dwarf /usr/bin/python3 "$workloads/busy.py" 2
     expect_share 99 "$alive" "$whole"
 }
 
 test_compiler_stacks_reach_the_start() {
     need g++
-    need_sampling
+    need_root # an ordinary user's rings hold only smaller copies
     rec -q --call-graph dwarf -- g++ -O2 -c "$workloads/large_source.cc"
     convert_and_fold
     expect_share 99 "$alive" "$whole"
