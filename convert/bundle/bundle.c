@@ -240,7 +240,8 @@ static void drop_repeated_omissions(struct tape_bundle *tables)
     tables->omissions.count = kept;
 }
 
-/* Leaves each with the earliest start among those that end no sooner, so that one look-up will do. */
+/* Leaves each with the earliest start among those that end no sooner, so that one look-up will do.
+ */
 static void settle_sightings(struct tape_bundle *tables)
 {
     struct bundle_sighting *seen = tables->sightings.items;

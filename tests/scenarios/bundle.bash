@@ -37,8 +37,9 @@ is_bundled() {
 user_percent_of() {
     local symbol=$1
     shift
-    report '[.rows[] | select(.image != "[kernel]")] | (map(.samples) | add) as $all |
-        100 * (map(select(.symbol == "'"$symbol"'").samples) | add // 0) / $all' --symbols "$@"
+    rpt -q --symbols --format json "$@" | jq --arg symbol "$symbol" '
+        [.rows[] | select(.image != "[kernel]")] |
+        100 * (map(select(.symbol == $symbol).samples) | add // 0) / (map(.samples) | add)'
 }
 
 # expect_original [RPT_ARGUMENT...]: converts, and finds nearly all the time under the right name.
@@ -53,6 +54,11 @@ expect_offsets_and_a_warning() {
     conv 2>conv.log
     expect_equal impostor "$(percent_of impostor)" 0
     expect_match conv.log "$1"
+}
+
+# has_files COUNT: whether rotation has begun that many.
+has_files() {
+    [ "$(find . -name 'data-*.zst' | wc -l)" -ge "$1" ]
 }
 
 need_mount_namespace() {

@@ -31,8 +31,8 @@ test_tape_converts_alike_in_an_empty_root() {
     rpt --symbols --inclusive --format csv root/data.profile >there
     rpt --symbols --inclusive --format csv data.profile >here
     diff here there
-    rpt --export folded root/data.profile >folded
-    expect_match folded '^loader;_start;__libc_start_main;.*;main;run;work;original [0-9]+$'
+    rpt --export folded root/data.profile >stacks
+    expect_match stacks '^loader;_start;__libc_start_main;.*;main;run;work;original [0-9]+$'
     expect_between original "$(user_percent_of original root/data.profile)" 95 100
 }
 
@@ -202,8 +202,8 @@ test_program_without_sections_is_bundled_whole() {
     rec -q -F 2000 --call-graph dwarf ./subject
     delete
     conv -q
-    rpt --export folded >folded
-    expect_match folded '__libc_start_main;.*;subject\+0x[0-9a-f]+ [0-9]{3}$'
+    rpt --export folded >stacks
+    expect_match stacks '__libc_start_main;.*;subject\+0x[0-9a-f]+ [0-9]{3}$'
 }
 
 test_symbols_of_an_installed_debug_file_travel_along() {
@@ -253,8 +253,8 @@ test_full_bundle_has_what_dwz_moved_out_of_a_debug_file() {
     rec -q -F 2000 --bundle full ./subject
     rm subject original impostor ./*.debug
     conv -q
-    rpt --export folded >folded
-    expect_match folded ';original;burn_us [0-9]{3}$'
+    rpt --export folded >stacks
+    expect_match stacks ';original;burn_us [0-9]{3}$'
 }
 
 test_without_a_bundle_names_come_from_the_same_build_only() {
@@ -285,7 +285,7 @@ test_go_program_keeps_its_names() {
 
 test_vdso_of_a_32_bit_process_is_bundled_too() {
     need_root
-    ${CC:-cc} -m32 -nostdlib -static -o narrow "$workloads/stacks32.c" 2>/dev/null && ./narrow ||
+    { build narrow stacks32.c -m32 -nostdlib -static && ./narrow; } 2>/dev/null ||
         skip "32-bit programs do not run here"
     start_rec rec ./narrow
     finish_recording
@@ -356,10 +356,6 @@ rotate_and_keep_the_last() {
     finish_recording
     # shellcheck disable=SC2012 # the names are plain
     mv "$(ls -t data-*.zst | head -n 1)" data.zst
-}
-
-has_files() {
-    [ "$(find . -name 'data-*.zst' | wc -l)" -ge "$1" ]
 }
 
 # record_planted COMMAND: records an ordinary user's runtime, whose perf map COMMAND has made as $map.

@@ -57,20 +57,21 @@ record_jvm() {
     let_run "$jvm" 20
     stop_rec
     conv -q
-    rpt -q --export folded >folded
+    rpt -q --export folded >stacks
 }
 
 # named_percent [RPT_ARGUMENT...]: the share of the workload's methods in all generated code.
 named_percent() {
-    report '[.rows[] | select(.image | test("\\[jit\\]|anon"))] | (map(.samples) | add) as $all |
-        100 * (map(select(.symbol | startswith("Chain.")).samples) | add // 0) / $all' -q --symbols "$@"
+    report '[.rows[] | select(.image | test("\\[jit\\]|anon"))] |
+        100 * (map(select(.symbol | startswith("Chain.")).samples) | add // 0) / (map(.samples) | add)' \
+        -q --symbols "$@"
 }
 
 expect_exact_chain() {
     expect_between "the exact chains" "$(awk '
         /Chain\.alpha/ { all += $NF }
         /;Chain\.outer;Chain\.middle;Chain\.inner;Chain\.alpha[; ]/ { exact += $NF }
-        END { print 100 * exact / all }' folded)" 99 100
+        END { print 100 * exact / all }' stacks)" 99 100
 }
 
 expect_undisturbed_jvm() {
@@ -123,7 +124,7 @@ test_agent_on_the_command_line_gives_lines_and_inlined_methods() {
         start_jvm "${java[@]}" "-agentpath:$agent"
         record_jvm
         expect_no_match rec.log 'add --jvm'
-        expect_match folded ';Chain\.inner;Chain\.alpha [0-9]+$'
+        expect_match stacks ';Chain\.inner;Chain\.alpha [0-9]+$'
         expect_between "the share of alpha's loop" "$(report \
             '[.rows[] | select(.file == "Chain.java" and .line >= 14 and .line <= 15).percent] | add' \
             -q --lines --inlines --image '*jit*')" 90 100.1
@@ -177,7 +178,7 @@ test_each_rotated_file_has_a_map_from_its_end() {
     start_rec rec -F 2000 --pid "$jvm" --jvm --rotate 1h
     wait_until test -s "/tmp/perf-$jvm.map"
     kill -USR2 "$rec_pid"
-    wait_until eval '[ "$(find . -name "data-*.zst" | wc -l)" = 2 ]'
+    wait_until has_files 2
     let_run "$jvm" 10
     stop_rec
     for tape in data-*.zst; do

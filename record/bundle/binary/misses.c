@@ -54,7 +54,7 @@ void misses_add(struct misses *misses, const struct tape_mapping *mapping, const
     miss->reason = err->code == ENOEXEC ? NULL : string_copy(err->cause);
     miss->rewritten = err->code == ESTALE;
     miss->hung = err->code == ETIMEDOUT;
-    misses->hang_count += miss->hung;
+    misses->has_hung |= miss->hung;
     if (miss->hung)
         miss->pause_ns = LONGEST_PAUSE_NS;
     else if (++miss->tries >= PROMPT_TRIES)
@@ -93,9 +93,9 @@ bool misses_allow(struct misses *misses, const struct tape_mapping *mapping)
         own->seen_ns = now;
     if (own && now < own->retry_ns)
         return false;
-    for (size_t i = 0; misses->hang_count && i < misses->list.count; i++) {
-        const struct miss *other = &misses->list.items[i];
-
+    if (!misses->has_hung)
+        return true;
+    array_each (other, &misses->list) {
         if (other->hung && now < other->retry_ns && is_neighbour(other, mapping)) {
             struct error err;
 

@@ -8,7 +8,7 @@
 struct misses {
     ARRAY(struct miss) list;
     struct id_map by_identity; /* an index, plus 1 */
-    size_t hang_count;
+    bool has_hung;
     uint64_t unlisted;
 };
 

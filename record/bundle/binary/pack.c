@@ -196,7 +196,7 @@ static void want_common_file(struct wanted *wanted, const struct elf_file *elf, 
                string_printf("%.*s%s", *name == '/' ? 0 : folder_length(path), path, name));
 }
 
-static void send_companions(const struct parcel *binary, const struct mapped *mapped,
+static void send_companions(const struct parcel *parcel, const struct mapped *mapped,
                             const struct elf_file *elf);
 
 static void send_wanted(const struct parcel *asker, const struct mapped *mapped,

@@ -3,10 +3,10 @@
 
 #include <elf.h>
 
-#include "format/support/units.h"
 #include "format/wire.h"
+#include "record/bundle/access/courier.h"
 
-#define ELF_PIECE_BYTES (256 * KIB)
+#define ELF_PIECE_BYTES COURIER_MAX_READ_BYTES
 
 struct elf_source {
     uint64_t size;

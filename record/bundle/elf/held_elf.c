@@ -1,7 +1,5 @@
 #include "record/bundle/elf/held_elf.h"
 
-_Static_assert(ELF_PIECE_BYTES <= COURIER_MAX_READ_BYTES, "a piece is one read");
-
 static bool read_held(const struct elf_source *source, uint64_t offset, size_t size,
                       struct bytes *bytes, struct error *err)
 {

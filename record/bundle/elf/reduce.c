@@ -11,8 +11,9 @@ enum treatment { DROP, COPY, KEEP_CODE_SYMBOLS, KEEP_THEIR_NAMES, KEEP_CALL_SLOT
 
 struct part {
     enum treatment treatment;
-    uint64_t offset, size; /* the size shrinks as it is filtered */
-    uint32_t info;         /* the section's sh_info */
+    uint64_t offset, size;             /* the size shrinks as it is filtered */
+    uint32_t info;                     /* the section's sh_info */
+    const struct elf_section *section; /* NULL for the file's own headers */
 };
 
 struct reduction {
@@ -64,10 +65,10 @@ static enum treatment treatment_of(const struct elf_section *section)
 
 static void treat(struct reduction *job, size_t index, enum treatment treatment)
 {
-    const struct elf_file *elf = job->elf;
+    struct part *part = index && index < job->parts.count ? &job->parts.items[index] : NULL;
 
-    if (index && index < elf->sections.count && elf->sections.items[index].type != SHT_NOBITS)
-        job->parts.items[index].treatment = treatment;
+    if (part && part->section && part->section->type != SHT_NOBITS)
+        part->treatment = treatment;
 }
 
 static const struct elf_section *keep_named(struct reduction *job, const char *name)
@@ -98,7 +99,7 @@ static void plan(struct reduction *job)
 
     array_each (section, &elf->sections) {
         array_push(&job->parts, (struct part){treatment_of(section), section->offset, section->size,
-                                              section->info});
+                                              section->info, section});
         if (section->type == SHT_SYMTAB)
             job->symbols = section;
     }
@@ -277,12 +278,14 @@ static bool filter_names(struct reduction *job, const struct elf_section *table)
     for (uint64_t done = 0; ok && done < table->size;) {
         uint64_t offset = table->offset + done, at = done % WINDOW_BYTES;
 
-        if (at == 0)
-            ok = mark_names(job, done, memset(starts, 0, map_bytes));
-        if (!ok || !(ok = next_rows(job, table, 1, &done, &text)))
+        ok = (at || mark_names(job, done, memset(starts, 0, map_bytes))) &&
+             next_rows(job, table, 1, &done, &text);
+        if (!ok)
             break;
 
-        uint8_t *out = (job->piece.size = 0, buffer_room(&job->piece, text.size));
+        job->piece.size = 0;
+
+        uint8_t *out = buffer_room(&job->piece, text.size);
 
         for (size_t i = 0; i < text.size; i++, at++) {
             in_name = (in_name || (starts[at / 8] >> at % 8 & 1)) && text.data[i];
@@ -295,10 +298,8 @@ static bool filter_names(struct reduction *job, const struct elf_section *table)
     return ok;
 }
 
-static bool write_part(struct reduction *job, size_t index)
+static bool write_part(struct reduction *job, struct part *part)
 {
-    struct part *part = &job->parts.items[index];
-
     switch (part->treatment) {
     case DROP:
         break;
@@ -306,9 +307,9 @@ static bool write_part(struct reduction *job, size_t index)
         return copy_range(job->elf, part->offset, part->size, job->sink, job->err);
     case KEEP_CODE_SYMBOLS:
     case KEEP_CALL_SLOTS:
-        return filter_rows(job, &job->elf->sections.items[index], part);
+        return filter_rows(job, part->section, part);
     case KEEP_THEIR_NAMES:
-        return filter_names(job, &job->elf->sections.items[index]);
+        return !job->symbols || filter_names(job, part->section);
     }
     return true;
 }
@@ -325,10 +326,13 @@ static bool write_section_table(struct reduction *job)
                         job->err))
         return false;
     job->piece.size = 0;
-    buffer_put(&job->piece, table.data, table.size);
+
+    uint8_t *rows = memcpy(buffer_room(&job->piece, table.size), table.data, table.size);
+
+    job->piece.size = table.size;
     for (size_t i = 1; i < elf->sections.count; i++) {
         const struct part *part = &job->parts.items[i];
-        uint8_t *row = job->piece.data + i * row_bytes;
+        uint8_t *row = rows + i * row_bytes;
 
         if (part->treatment == DROP)
             memcpy(row + offsetof(Elf64_Shdr, sh_type), &no_bits, sizeof no_bits);
@@ -362,8 +366,8 @@ bool elf_copy_reduced(const struct elf_file *elf, const struct elf_sink *sink, s
 
     bool ok = check_plan(&job);
 
-    for (size_t i = 1; ok && i < job.parts.count; i++)
-        ok = write_part(&job, i);
+    array_each (part, &job.parts)
+        ok = ok && write_part(&job, part);
     ok = ok && write_section_table(&job) && write_last_byte(&job);
     array_free(&job.parts);
     buffer_free(&job.piece);

@@ -111,6 +111,8 @@ static uint32_t line_at(const struct method *method, jint bytecode_index)
 
 static jint depth_of(struct methods *methods, const PCStackInfo *place)
 {
+    if (!place->methods || !place->bcis)
+        return 0;
     for (jint i = 0; i < place->numstackframes; i++)
         if (!method_of(methods, place->methods[i]))
             return 0;
@@ -132,7 +134,7 @@ static void put_place(struct methods *methods, const PCStackInfo *place, uintptr
         dump_put_string(inlines, method->file ?: "");
     }
 
-    const struct method *innermost = depth ? method_of(methods, place->methods[0]) : NULL;
+    const struct method *innermost = depth > 0 ? method_of(methods, place->methods[0]) : NULL;
 
     dump_put_u64(lines, start);
     dump_put_u32(lines, innermost ? line_at(innermost, place->bcis[0]) : 0);

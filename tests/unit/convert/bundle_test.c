@@ -83,7 +83,7 @@ TEST(inode_leads_to_a_file_only_while_it_was_seen_to_hold_it)
     add_elf(bundle, 2, second_id, 1);
     add_piece(bundle, 2, 0, "b");
     ADD(bundle, sightings, (struct bundle_sighting){2, 8, 1, 99, 4, 6});
-ADD(bundle, sightings, (struct bundle_sighting){2, 8, 1, 99, 5, 5});
+    ADD(bundle, sightings, (struct bundle_sighting){2, 8, 1, 99, 5, 5});
     ADD(bundle, sightings, (struct bundle_sighting){1, 8, 1, 99, 1, 2});
     bundle_finish(bundle);
     for (uint64_t time = 0; time < COUNT_OF(expected); time++) {
