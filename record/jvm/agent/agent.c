@@ -111,18 +111,17 @@ static uint32_t line_at(const struct method *method, jint bytecode_index)
 
 static jint depth_of(struct methods *methods, const PCStackInfo *place)
 {
-    if (!place->methods || !place->bcis)
-        return 0;
     for (jint i = 0; i < place->numstackframes; i++)
         if (!method_of(methods, place->methods[i]))
             return 0;
     return place->numstackframes;
 }
 
+/* `place` is NULL for code of which nothing is known. */
 static void put_place(struct methods *methods, const PCStackInfo *place, uintptr_t start,
                       struct dump_record *lines, struct dump_record *inlines)
 {
-    jint depth = depth_of(methods, place);
+    jint depth = place ? depth_of(methods, place) : 0;
 
     dump_put_u64(inlines, start);
     dump_put_u32(inlines, (uint32_t)depth);
@@ -156,7 +155,7 @@ static void put_places(struct methods *methods, const jvmtiCompiledMethodLoadInl
         put_place(methods, &table->pcinfo[i], start, &details[0], &details[1]);
         start = (uintptr_t)table->pcinfo[i].pc;
     }
-    put_place(methods, &(PCStackInfo){0}, start, &details[0], &details[1]);
+    put_place(methods, NULL, start, &details[0], &details[1]);
 }
 
 static bool set_events(jvmtiEnv *jvmti, jvmtiEventMode mode)
