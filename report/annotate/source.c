@@ -29,7 +29,7 @@ static void list_places(const char *path, const struct view_options *options, st
     array_each (map, &options->source_maps)
         if ((rest = after_folder(path, *map, strcspn(*map, "="))))
             array_push(places, string_printf("%s%s", strchr(*map, '=') + 1, rest));
-    for (rest = path; rest; rest = strchr(rest, '/')) {
+    for (rest = path; *rest; rest += strcspn(rest, "/")) {
         rest += strspn(rest, "/");
         array_each (folder, &options->source_dirs)
             array_push(places, string_printf("%s/%s", *folder, rest));

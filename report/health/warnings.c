@@ -187,19 +187,19 @@ static void warn_of_one_cause(const struct selection *selection, const struct im
 {
     const struct profile *profile = &selection->profile;
     uint64_t total = selection->total.weight;
-    ARRAY(struct image_share) shares = {0};
+    size_t count = profile->images.count;
+    struct image_share *shares = memory_zeroed(count, sizeof *shares);
     struct buffer list = {0};
 
-    for (size_t i = 0; i < profile->images.count; i++)
-        array_push(&shares,
-                   (struct image_share){&profile->images.items[i], images[i].weights[cause]});
-    array_sort(&shares, compare_shares);
-    for (size_t i = 0; i < MIN(shares.count, MAX_IMAGES_NAMED); i++)
-        if (!i || percent_of(shares.items[i].weight, total) >= CAUSE_PERCENT)
-            buffer_printf(&list, "%s%s %.1f%%", i ? ", " : "", shares.items[i].image->name,
-                          percent_of(shares.items[i].weight, total));
+    for (size_t i = 0; i < count; i++)
+        shares[i] = (struct image_share){&profile->images.items[i], images[i].weights[cause]};
+    qsort(shares, count, sizeof *shares, compare_shares);
+    for (size_t i = 0; i < MIN(count, MAX_IMAGES_NAMED); i++)
+        if (!i || percent_of(shares[i].weight, total) >= CAUSE_PERCENT)
+            buffer_printf(&list, "%s%s %.1f%%", i ? ", " : "", shares[i].image->name,
+                          percent_of(shares[i].weight, total));
 
-    const struct profile_image *first = shares.items[0].image;
+    const struct profile_image *first = shares[0].image;
     /* An image's advice is about its own file, and starts with the cause. */
     bool has_advice = *first->advice && cause != UNNAMED_IN_DOUBT;
     char *advice = has_advice ? string_printf("%s: %s", first->name, first->advice)
@@ -212,7 +212,7 @@ static void warn_of_one_cause(const struct selection *selection, const struct im
                        has_advice ? "" : unnamed_causes[cause].problem),
          advice);
     free(advice);
-    array_free(&shares);
+    free(shares);
     buffer_free(&list);
 }
 

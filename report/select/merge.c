@@ -16,7 +16,7 @@
 
 /* The merged row of each row of a profile. */
 struct row_maps {
-    u32_array images, files, functions, frames;
+    uint32_t *images, *files, *functions, *frames;
     struct buffer key;
 };
 
@@ -48,7 +48,7 @@ static void merge_events(struct merger *merger, struct profile *from, struct buf
 
 static void merge_images(struct merger *merger, struct profile *from, struct row_maps *maps)
 {
-    array_extend(&maps->images, from->images.count);
+    maps->images = memory_zeroed(from->images.count, sizeof(uint32_t));
     for (size_t i = 1; i < from->images.count; i++) {
         struct profile_image *image = &from->images.items[i];
 
@@ -57,42 +57,41 @@ static void merge_images(struct merger *merger, struct profile *from, struct row
         put_text(&maps->key, image->advice);
         put_numbers(&maps->key, (uint64_t[]){image->kind, image->machine}, 2);
         buffer_put(&maps->key, image->build_id.data, image->build_id.size);
-        maps->images.items[i] =
-            merge_row(&merger->merged->images, &merger->images, &maps->key, image);
+        maps->images[i] = merge_row(&merger->merged->images, &merger->images, &maps->key, image);
     }
 }
 
 static void merge_files(struct merger *merger, struct profile *from, struct row_maps *maps)
 {
-    array_extend(&maps->files, from->files.count);
+    maps->files = memory_zeroed(from->files.count, sizeof(uint32_t));
     for (size_t i = 1; i < from->files.count; i++) {
         struct profile_file *file = &from->files.items[i];
 
         put_text(&maps->key, file->path);
         put_numbers(&maps->key, (uint64_t[]){file->size, file->modified_s, file->built_s}, 3);
         buffer_put(&maps->key, file->md5.data, file->md5.size);
-        maps->files.items[i] = merge_row(&merger->merged->files, &merger->files, &maps->key, file);
+        maps->files[i] = merge_row(&merger->merged->files, &merger->files, &maps->key, file);
     }
 }
 
 static void merge_functions(struct merger *merger, struct profile *from, struct row_maps *maps)
 {
-    array_extend(&maps->functions, from->functions.count);
+    maps->functions = memory_zeroed(from->functions.count, sizeof(uint32_t));
     for (size_t i = 1; i < from->functions.count; i++) {
         struct profile_function *function = &from->functions.items[i];
 
-        function->image = maps->images.items[function->image];
-        function->file = maps->files.items[function->file];
+        function->image = maps->images[function->image];
+        function->file = maps->files[function->file];
         put_text(&maps->key, function->name);
         put_numbers(&maps->key,
                     (uint64_t[]){function->image, function->unnamed, function->file, function->line,
                                  function->address, function->size},
                     6);
-        maps->functions.items[i] =
+        maps->functions[i] =
             merge_row(&merger->merged->functions, &merger->functions, &maps->key, function);
 
         /* Only the profiles in which a function was sampled carry its code. */
-        struct buffer *code = &merger->merged->functions.items[maps->functions.items[i]].code;
+        struct buffer *code = &merger->merged->functions.items[maps->functions[i]].code;
 
         if (!code->size)
             buffer_put(code, function->code.data, function->code.size);
@@ -101,29 +100,28 @@ static void merge_functions(struct merger *merger, struct profile *from, struct 
 
 static void merge_frames(struct merger *merger, struct profile *from, struct row_maps *maps)
 {
-    array_extend(&maps->frames, from->frames.count);
+    maps->frames = memory_zeroed(from->frames.count, sizeof(uint32_t));
     for (size_t i = 1; i < from->frames.count; i++) {
         struct profile_frame *frame = &from->frames.items[i];
 
-        frame->function = maps->functions.items[frame->function];
-        frame->file = maps->files.items[frame->file];
-        frame->inlined_into = maps->frames.items[frame->inlined_into];
+        frame->function = maps->functions[frame->function];
+        frame->file = maps->files[frame->file];
+        frame->inlined_into = maps->frames[frame->inlined_into];
         put_numbers(&maps->key,
                     (uint64_t[]){frame->function, frame->address, frame->file, frame->line,
                                  frame->inlined_into},
                     5);
-        maps->frames.items[i] =
-            merge_row(&merger->merged->frames, &merger->frames, &maps->key, frame);
+        maps->frames[i] = merge_row(&merger->merged->frames, &merger->frames, &maps->key, frame);
     }
 }
 
 static void merge_stacks(struct merger *merger, const struct profile *from,
-                         const u32_array *frame_rows, u32_array *stack_rows)
+                         const uint32_t *frame_rows, u32_array *stack_rows)
 {
     array_extend(stack_rows, from->stacks.count);
     for (size_t i = 1; i < from->stacks.count; i++) {
         struct profile_stack stack = {stack_rows->items[from->stacks.items[i].caller],
-                                      frame_rows->items[from->stacks.items[i].frame]};
+                                      frame_rows[from->stacks.items[i].frame]};
         uint32_t row = id_map_get(&merger->stacks, stack.caller, stack.frame);
 
         if (!row) {
@@ -144,11 +142,11 @@ void merge_code(struct merger *merger, struct profile *from, u32_array *stack_ro
     merge_files(merger, from, &maps);
     merge_functions(merger, from, &maps);
     merge_frames(merger, from, &maps);
-    merge_stacks(merger, from, &maps.frames, stack_rows);
-    array_free(&maps.images);
-    array_free(&maps.files);
-    array_free(&maps.functions);
-    array_free(&maps.frames);
+    merge_stacks(merger, from, maps.frames, stack_rows);
+    free(maps.images);
+    free(maps.files);
+    free(maps.functions);
+    free(maps.frames);
     buffer_free(&maps.key);
 }
 
@@ -156,13 +154,12 @@ static void merge_threads(struct merger *merger, struct profile *from, uint32_t 
 {
     struct profile *merged = merger->merged;
     struct id_map lifetimes = {0};
-    u32_array cgroup_rows = {0};
+    uint32_t *cgroup_rows = memory_zeroed(from->cgroups.count, sizeof *cgroup_rows);
     struct buffer key = {0};
 
-    array_extend(&cgroup_rows, from->cgroups.count);
     for (size_t i = 1; i < from->cgroups.count; i++) {
         put_text(&key, from->cgroups.items[i].path);
-        cgroup_rows.items[i] =
+        cgroup_rows[i] =
             merge_row(&merged->cgroups, &merger->cgroups, &key, &from->cgroups.items[i]);
     }
     for (size_t i = 1; i < from->threads.count; i++) {
@@ -173,11 +170,11 @@ static void merge_threads(struct merger *merger, struct profile *from, uint32_t 
             id_map_set(&lifetimes, thread->lifetime, 0, (uint32_t)merged->threads.count);
         thread->lifetime = id_map_get(&lifetimes, thread->lifetime, 0);
         thread->process += process_offset;
-        thread->cgroup = cgroup_rows.items[thread->cgroup];
+        thread->cgroup = cgroup_rows[thread->cgroup];
         move_row(&merged->threads, thread);
     }
     id_map_free(&lifetimes);
-    array_free(&cgroup_rows);
+    free(cgroup_rows);
     buffer_free(&key);
 }
 

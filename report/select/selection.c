@@ -128,15 +128,15 @@ static void find_symbols(struct selection *selection)
     const struct profile *profile = &selection->profile;
     struct interner names = {0};
     struct id_map firsts = {0};
-    u32_array image_names = {0};
+    uint32_t *image_names = memory_zeroed(profile->images.count, sizeof *image_names);
 
-    array_each (image, &profile->images)
-        array_push(&image_names, interner_add(&names, string_bytes(image->name)));
+    for (size_t i = 1; i < profile->images.count; i++)
+        image_names[i] = interner_add(&names, string_bytes(profile->images.items[i].name));
     array_extend(&selection->symbols, profile->functions.count);
     for (uint32_t i = 1; i < profile->functions.count; i++) {
         const struct profile_function *function = &profile->functions.items[i];
         uint32_t name = interner_add(&names, string_bytes(function->name));
-        uint32_t image = image_names.items[function->image];
+        uint32_t image = image_names[function->image];
 
         if (!id_map_get(&firsts, name, image))
             id_map_set(&firsts, name, image, i);
@@ -144,7 +144,7 @@ static void find_symbols(struct selection *selection)
     }
     interner_free(&names);
     id_map_free(&firsts);
-    array_free(&image_names);
+    free(image_names);
 }
 
 /* The weight that a sample of `event` was meant to have; 0 where that varies by design. */

@@ -145,7 +145,7 @@ static void fill_change(struct cell *all, const struct diff *diff, const struct 
 void figures_fill(struct layout *layout, const struct entry *entry, struct cell *cells)
 {
     const struct selection *selection = layout->report->selection;
-    const struct measure *emphasised = layout->emphasis == OWN_ONLY ? entry->own : entry->total;
+    const struct measure *emphasised = layout_emphasised(layout, entry);
     struct cell all[FIGURE_END] = {0};
 
     if (entry->own) {

@@ -60,7 +60,7 @@ void layout_add_columns(struct layout *layout, size_t row_count)
     layout->diff.critical_score = MAX(layout->diff.critical_score, diff_critical_score(row_count));
 }
 
-static const struct measure *emphasised(const struct layout *layout, const struct entry *entry)
+const struct measure *layout_emphasised(const struct layout *layout, const struct entry *entry)
 {
     return layout->emphasis == OWN_ONLY ? entry->own : entry->total;
 }
@@ -78,7 +78,8 @@ static int compare_figures(const struct layout *layout, const struct entry *a,
     if (!order && layout->own_first && a->own && b->own)
         order = compare_amounts(a->own->amount, b->own->amount);
     if (!order)
-        order = compare_amounts(emphasised(layout, a)->amount, emphasised(layout, b)->amount);
+        order = compare_amounts(layout_emphasised(layout, a)->amount,
+                                layout_emphasised(layout, b)->amount);
     if (!order && a->own && b->own)
         order = compare_amounts(a->own->amount, b->own->amount);
     return order;
@@ -107,7 +108,7 @@ void layout_sort(const struct layout *layout, entry_array *entries)
     size_t kept = 0;
 
     array_each (entry, entries) {
-        const struct measure *measure = emphasised(layout, entry);
+        const struct measure *measure = layout_emphasised(layout, entry);
 
         if (measure_is_empty(measure) || !reaches_threshold(layout, measure))
             continue;

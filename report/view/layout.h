@@ -38,6 +38,8 @@ void layout_init(struct layout *layout, const struct report *report, struct tabl
                  enum emphasis emphasis);
 void layout_free(struct layout *layout);
 
+const struct measure *layout_emphasised(const struct layout *layout, const struct entry *entry);
+
 /* The image and the symbol, and whatever else of a function the options ask for. */
 void layout_add_function_fields(struct layout *layout);
 

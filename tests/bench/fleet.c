@@ -38,7 +38,8 @@ static void make_tasks(struct profile *profile)
 {
     array_add(&profile->recordings)->health.complete = true;
     array_push(&profile->events, (struct profile_event){string_copy("cpu-clock"), true});
-    array_push(&profile->processes, (struct profile_process){1, 100, .name = string_copy("service")});
+    array_push(&profile->processes,
+               (struct profile_process){1, 100, .name = string_copy("service")});
     for (uint32_t i = 1; i <= THREADS; i++)
         array_push(&profile->threads,
                    (struct profile_thread){1, 100 + i, i, string_printf("worker-%u", i % 4)});
@@ -51,16 +52,16 @@ static void fill_block(struct sample_block *block, const struct profile *profile
     for (uint64_t i = first; i < MIN(profile->sample_count, first + SAMPLE_BLOCK_MAX); i++) {
         double rank = pow((double)draw(state, GIB) / (double)GIB, 4);
 
-        sample_block_add(block,
-                         (uint64_t[COLUMN_END]){
-                             [COLUMN_TIME] = i * NS_PER_MS / CPUS + draw(state, 4000),
-                             [COLUMN_THREAD] = 1 + draw(state, THREADS),
-                             [COLUMN_CPU] = i / 1000 % CPUS,
-                             [COLUMN_STACK] = profile->stacks.count - 1 -
-                                              (uint64_t)(rank * (double)(profile->stacks.count - 1)),
-                             [COLUMN_EVENT] = 1,
-                             [COLUMN_WEIGHT] = NS_PER_MS,
-                         });
+        sample_block_add(
+            block, (uint64_t[COLUMN_END]){
+                       [COLUMN_TIME] = i * NS_PER_MS / CPUS + draw(state, 4000),
+                       [COLUMN_THREAD] = 1 + draw(state, THREADS),
+                       [COLUMN_CPU] = i / 1000 % CPUS,
+                       [COLUMN_STACK] = profile->stacks.count - 1 -
+                                        (uint64_t)(rank * (double)(profile->stacks.count - 1)),
+                       [COLUMN_EVENT] = 1,
+                       [COLUMN_WEIGHT] = NS_PER_MS,
+                   });
     }
 }
 

@@ -1,7 +1,9 @@
 /* Spends nearly all of its time on one line of source. */
 #include "tests/workloads/burn.h"
 
-#define REPEAT(times) for (unsigned i = 0; i < (times); i++) __asm__ volatile("")
+#define REPEAT(times)                                                                              \
+    for (unsigned i = 0; i < (times); i++)                                                         \
+    __asm__ volatile("")
 
 SEPARATE void spin(void);
 SEPARATE void spin(void)

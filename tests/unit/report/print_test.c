@@ -94,7 +94,7 @@ TEST(a_terminal_shows_one_screen_and_a_pipe_shows_all)
     ASSERT_CONTAINS(run_rpt("-ln a.profile").out, long_name);
 }
 
-static const char hostile[] = "=1+2,\"<b>\"\n\033[31m\xc2\x9b\xe2\x80\xae\xe6\xbc";
+static const char hostile[] = "=1+2,\"<b>\"\n\033[31m\xc2\x9b\xe2\x80\xa8\xe6\xbc";
 
 static void make_hostile(char **text)
 {
@@ -163,8 +163,8 @@ TEST(a_hostile_name_is_one_harmless_field)
     ck_assert_str_eq(
         run_rpt("--format csv a.profile").out,
         "samples,percent,weight,image\n"
-        "3,100.0000,3000000,\"'=1+2,\"\"<b>\"\"\\n\\x1b[31m\\u009b\\u202e\\xe6\\xbc\"\n");
+        "3,100.0000,3000000,\"'=1+2,\"\"<b>\"\"\\n\\x1b[31m\\u009b\\u2028\\xe6\\xbc\"\n");
     ck_assert_uint_eq(count_lines(run_rpt("--threads -n a.profile").out, SIZE_MAX), 1);
     ck_assert_str_eq(json_string_value(json_at(rpt_json("--threads a.profile"), "rows.0.thread")),
-                     "=1+2,\"<b>\"\n\033[31m\xc2\x9b\xe2\x80\xae\\xe6\\xbc");
+                     "=1+2,\"<b>\"\n\033[31m\xc2\x9b\xe2\x80\xa8\\xe6\\xbc");
 }
