@@ -2,11 +2,15 @@
 
 enum { TICK_GROWTH = 10 };
 
-static int by_tick_and_path(const void *left, const void *right)
+static int by_thread_and_time(const void *left, const void *right)
 {
     const struct page_row *a = left, *b = right;
 
-    return a->tick != b->tick ? COMPARE(a->tick, b->tick) : COMPARE(a->path, b->path);
+    if (a->thread != b->thread)
+        return COMPARE(a->thread, b->thread);
+    if (a->tick != b->tick)
+        return COMPARE(a->tick, b->tick);
+    return a->stack != b->stack ? COMPARE(a->stack, b->stack) : COMPARE(a->state, b->state);
 }
 
 static void merge(struct page_rows *rows)
@@ -14,9 +18,9 @@ static void merge(struct page_rows *rows)
     struct page_row *items = rows->list.items;
     size_t kept = 0;
 
-    array_sort(&rows->list, by_tick_and_path);
+    array_sort(&rows->list, by_thread_and_time);
     for (size_t i = 0; i < rows->list.count; i++) {
-        if (kept && by_tick_and_path(&items[kept - 1], &items[i]) == 0)
+        if (kept && by_thread_and_time(&items[kept - 1], &items[i]) == 0)
             amount_add(&items[kept - 1].amount, items[i].amount);
         else
             items[kept++] = items[i];
@@ -35,9 +39,10 @@ void page_rows_settle(struct page_rows *rows)
     }
 }
 
-void page_rows_add(struct page_rows *rows, uint64_t time_ns, uint32_t path, uint64_t weight)
+void page_rows_add(struct page_rows *rows, uint64_t time_ns, struct page_row row)
 {
-    array_push(&rows->list, (struct page_row){time_ns / rows->tick_ns, path, {1, weight}});
+    row.tick = time_ns / rows->tick_ns;
+    array_push(&rows->list, row);
     if (rows->list.count >= 2 * MAX(rows->most, rows->settled))
         page_rows_settle(rows);
 }

@@ -1,6 +1,6 @@
 /*
- * The page's samples, in bounded memory. A row is the samples of one path in one tick, and ticks
- * grow tenfold while there are too many rows. Sums are never affected.
+ * The page's samples, in bounded memory. A row is the samples of one stack, thread and state in one
+ * tick, and ticks grow tenfold while there are too many rows. Sums are never affected.
  */
 #pragma once
 
@@ -8,7 +8,8 @@
 
 struct page_row {
     uint64_t tick;
-    uint32_t path;
+    uint32_t thread, stack;
+    enum sample_state state;
     struct amount amount;
 };
 
@@ -21,7 +22,8 @@ struct page_rows {
     ARRAY(struct page_row) list;
 };
 
-void page_rows_add(struct page_rows *rows, uint64_t time_ns, uint32_t path, uint64_t weight);
+/* `time_ns` gives the row its tick. */
+void page_rows_add(struct page_rows *rows, uint64_t time_ns, struct page_row row);
 
-/* Leaves one row for each tick and path, in time order. */
+/* Merges equal rows, and sorts them by thread and time. */
 void page_rows_settle(struct page_rows *rows);

@@ -11,22 +11,13 @@
 enum {
     MOST_ROWS = 2000000,
     FEWEST_TICKS = 100,
-    STATE_BITS = 2,
-};
-
-struct page_path {
-    uint32_t thread, stack;
-    enum sample_state state;
 };
 
 struct tables {
     json_t *functions, *processes, *threads;
     struct interner function_keys; /* in the order of `functions` */
     struct stack_tree stacks;
-    ARRAY(struct page_path) paths;
-    struct id_map path_numbers;
     struct page_rows rows;
-    ARRAY(struct page_row) base_rows;
 };
 
 /* How the rows of one selection, the main one or a diff's base, enter the tables. */
@@ -60,6 +51,11 @@ static const char *kind_name(enum image_kind kind)
     }
 }
 
+static bool is_base(const struct source *source)
+{
+    return source->diff && source->selection == source->diff->before;
+}
+
 /* Functions are told apart by name and image name, as in every other view. */
 static uint32_t add_function(struct source *source, uint32_t row)
 {
@@ -68,9 +64,8 @@ static uint32_t add_function(struct source *source, uint32_t row)
     const struct diff *diff = source->diff;
     const char *name = diff ? diff_symbol_name(diff, source->selection, row) : function->name;
     const struct profile_image *image = &profile->images.items[function->image];
-    const char *image_name = diff && source->selection == diff->before
-                                 ? diff_base_image_name(diff, function->image)
-                                 : image->name;
+    const char *image_name =
+        is_base(source) ? diff_base_image_name(diff, function->image) : image->name;
     struct tables *tables = source->tables;
     struct buffer key = {0};
 
@@ -138,20 +133,21 @@ static uint32_t thread_number(struct source *source, const struct sample *sample
     return (uint32_t)source->first_thread + id - 1;
 }
 
-static uint32_t path_number(struct source *source, const struct sample *sample)
+static uint64_t since_first(const struct selection *selection, uint64_t time_ns)
 {
-    struct tables *tables = source->tables;
-    struct page_path path = {thread_number(source, sample),
-                             stack_mapper_node(&source->mapper, sample->stack), sample->state};
-    uint64_t key = (uint64_t)path.stack << STATE_BITS | path.state;
-    uint32_t id = id_map_get(&tables->path_numbers, key, path.thread);
+    return time_ns - MIN(time_ns, selection->first_ns);
+}
 
-    if (!id) {
-        array_push(&tables->paths, path);
-        id = (uint32_t)tables->paths.count;
-        id_map_set(&tables->path_numbers, key, path.thread, id);
-    }
-    return id - 1;
+static void add_row(struct source *source, const struct sample *sample, struct amount amount)
+{
+    struct page_row row = {
+        .thread = thread_number(source, sample),
+        .stack = stack_mapper_node(&source->mapper, sample->stack),
+        .state = sample->state,
+        .amount = amount,
+    };
+
+    page_rows_add(&source->tables->rows, since_first(source->selection, sample->time_ns), row);
 }
 
 static void source_open(struct source *source, struct tables *tables,
@@ -177,9 +173,10 @@ static void source_close(struct source *source)
 
     array_each (naming, &source->namings)
         json_push(source->tables->threads,
-                  json_pack("{so sI sI}", "name", name_json(thread_name(profile, naming->row)),
+                  json_pack("{so sI sI sb}", "name", name_json(thread_name(profile, naming->row)),
                             "tid", (json_int_t)profile->threads.items[naming->row].tid, "process",
-                            (json_int_t)process_number(source, naming->row)));
+                            (json_int_t)process_number(source, naming->row), "ofBase",
+                            is_base(source)));
     stack_mapper_free(&source->mapper);
     free(source->functions);
     free(source->processes);
@@ -187,17 +184,9 @@ static void source_close(struct source *source)
     array_free(&source->namings);
 }
 
-static uint64_t since_first(const struct selection *selection, uint64_t time_ns)
+static void add_sample(void *source, const struct sample *sample)
 {
-    return time_ns - MIN(time_ns, selection->first_ns);
-}
-
-static void add_sample(void *context, const struct sample *sample)
-{
-    struct source *source = context;
-
-    page_rows_add(&source->tables->rows, since_first(source->selection, sample->time_ns),
-                  path_number(source, sample), sample->weight);
+    add_row(source, sample, (struct amount){1, sample->weight});
 }
 
 static bool add_samples(struct tables *tables, const struct report *report, struct error *err)
@@ -214,7 +203,6 @@ static bool add_samples(struct tables *tables, const struct report *report, stru
     bool ok = selection_visit(selection, add_sample, &source, err);
 
     source_close(&source);
-    page_rows_settle(&tables->rows);
     return ok;
 }
 
@@ -227,8 +215,7 @@ static void add_base(struct tables *tables, const struct diff *diff)
         struct sample sample = {
             .thread = tally->thread, .stack = tally->stack, .state = tally->state};
 
-        array_push(&tables->base_rows,
-                   (struct page_row){0, path_number(&source, &sample), tally->amount});
+        add_row(&source, &sample, tally->amount);
     }
     source_close(&source);
 }
@@ -242,11 +229,9 @@ static void add_base(struct tables *tables, const struct diff *diff)
             buffer_put_varint(out, value);                                                         \
     })
 
-static void put_amounts(struct buffer *out, const struct page_row *rows, size_t count)
+static bool starts_thread(const struct page_row *rows, size_t index)
 {
-    put_column(out, i, count, rows[i].path);
-    put_column(out, i, count, rows[i].amount.samples);
-    put_column(out, i, count, rows[i].amount.weight);
+    return !index || rows[index].thread != rows[index - 1].thread;
 }
 
 /* In the order in which model/data.js reads them. */
@@ -255,15 +240,16 @@ static void put_columns(const struct tables *tables, struct buffer *out)
     const struct stack_node *nodes = tables->stacks.nodes.items;
     const struct page_row *rows = tables->rows.list.items;
     size_t stack_count = tables->stacks.nodes.count + 1, row_count = tables->rows.list.count;
+    size_t thread_count = json_array_size(tables->threads);
 
     put_column(out, i, stack_count, i ? i - nodes[i - 1].parent : 0);
     put_column(out, i, stack_count, i ? nodes[i - 1].key : 0);
-    put_column(out, i, tables->paths.count, tables->paths.items[i].thread);
-    put_column(out, i, tables->paths.count, tables->paths.items[i].stack);
-    put_column(out, i, tables->paths.count, tables->paths.items[i].state);
-    put_amounts(out, tables->base_rows.items, tables->base_rows.count);
-    put_column(out, i, row_count, rows[i].tick - (i ? rows[i - 1].tick : 0));
-    put_amounts(out, rows, row_count);
+    put_column(out, i, thread_count + 1, first_index_where(row, row_count, rows[row].thread >= i));
+    put_column(out, i, row_count, rows[i].tick - (starts_thread(rows, i) ? 0 : rows[i - 1].tick));
+    put_column(out, i, row_count, rows[i].stack);
+    put_column(out, i, row_count, rows[i].state);
+    put_column(out, i, row_count, rows[i].amount.samples);
+    put_column(out, i, row_count, rows[i].amount.weight);
 }
 
 static json_t *base64(struct bytes bytes)
@@ -315,8 +301,8 @@ static json_t *describe(const struct tables *tables, const struct selection *sel
     uint64_t start_ns = since_first(selection, selection->start_ns),
              end_ns = since_first(selection, selection->end_ns);
 
-    if (rows->list.count)
-        end_ns = MAX(end_ns, array_last(&rows->list)->tick * rows->tick_ns);
+    array_each (row, &rows->list)
+        end_ns = MAX(end_ns, row->tick * rows->tick_ns);
     return allocated(
         json_pack("{so sb sb sf sf sf sO sO sO so}", "name", name_json(selection->event->name),
                   "countsTime", selection->event->counts_time, "waits", selection->event->off_cpu,
@@ -333,6 +319,7 @@ json_t *page_tables(const struct report *report, struct error *err)
     if (add_samples(&tables, report, err)) {
         if (report->diff)
             add_base(&tables, report->diff);
+        page_rows_settle(&tables.rows);
         result = describe(&tables, report->selection);
     }
     json_decref(tables.functions);
@@ -340,9 +327,6 @@ json_t *page_tables(const struct report *report, struct error *err)
     json_decref(tables.threads);
     interner_free(&tables.function_keys);
     stack_tree_free(&tables.stacks);
-    array_free(&tables.paths);
-    id_map_free(&tables.path_numbers);
     array_free(&tables.rows.list);
-    array_free(&tables.base_rows);
     return result;
 }

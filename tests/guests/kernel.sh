@@ -30,7 +30,7 @@ take_offline() {
 }
 
 # It spends time both in its own code and in the kernel's.
-busy=(dd if=/dev/zero of=/dev/null bs=4k count=60000 status=none)
+busy=(dd if=/dev/zero of=/dev/null bs=4k count=20000 status=none)
 
 # on_cpus CPU...: a shell command that is busy on each in turn.
 on_cpus() {
@@ -66,7 +66,7 @@ sampled_cpus() {
 }
 
 expect_kernel_names() {
-    rpt --export folded --comm dd >stacks
+    rpt --export folded --comm dd "$@" >stacks
     expect_match stacks ';vfs_read;'
 }
 
@@ -199,22 +199,19 @@ test_online_cpus_with_a_gap_are_exactly_those_sampled() {
     done
 }
 
-# expect_covers_cpu_5 REC_ARGUMENT...: rec starts, and `change_cpus` runs. A shell that is the
-# target then runs dd on CPU 5, again and again until the tape has samples from there.
+# expect_covers_cpu_5 REC_ARGUMENT...: rec starts, `change_cpus` runs, and the target moves to CPU 5.
 expect_covers_cpu_5() {
-    rm -f data.zst go
-    start sh -c "until [ -e go ]; do sleep 0.1; done; while :; do $(on_cpus 5); done"
+    start taskset -c 0 dd if=/dev/zero of=/dev/null bs=4k
     local target=$started
-    start_rec rec --pid "$target" "$@"
+    wait_until grep -q -x dd "/proc/$target/comm"
+    start_rec rec -F 99 --pid "$target" "$@"
     change_cpus
-    touch go
-    wait_until has_named_samples_on_cpu_5
+    taskset -p -c 5 "$target" >/dev/null
+    wait_until tape_has 100 'SAMPLE .* cpu=5 '
     stop_rec
-    kill -KILL -- "-$target"
-}
-
-has_named_samples_on_cpu_5() {
-    conv -q 2>/dev/null && [ "$(report '.info.selected_samples' --cpu 5 --image libc.so.6 2>/dev/null)" -ge 5 ]
+    kill "$target"
+    conv -q
+    expect_kernel_names --cpu 5
 }
 
 test_a_cpu_that_comes_online_is_covered() {
@@ -246,7 +243,7 @@ test_recording_goes_on_when_a_cpu_goes_offline() {
 }
 
 # Writes to a RAM disk, whose driver is a module.
-use_module='dd if=/dev/zero of=/dev/ram0 bs=4k count=4000 oflag=direct status=none'
+use_module='dd if=/dev/zero of=/dev/ram0 bs=4k count=1000 oflag=direct status=none'
 
 expect_module_names() {
     report '.rows[] | "\(.image) \(.symbol)"' --symbols --inclusive --comm dd >functions

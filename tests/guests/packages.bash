@@ -6,8 +6,8 @@ guests_dir=${RINGTAPE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/ringtape}/guests
 # What the scenarios run, and what the tools are built against. The optional libraries are left out.
 guest_packages=(
     bash dash coreutils diffutils findutils grep sed mawk jq gzip zstd util-linux mount procps kmod
-    busybox-static gcc binutils libc6-dev libzstd-dev zlib1g-dev libelf-dev libdw-dev liblzma-dev
-    libiberty-dev libjansson-dev libprotobuf-c-dev check
+    busybox-static libc-bin gcc binutils libc6-dev libzstd-dev zlib1g-dev libelf-dev libdw-dev
+    liblzma-dev libiberty-dev libjansson-dev libprotobuf-c-dev check
 )
 
 # The suite that has each kernel. All guests have the first one's programs.
@@ -37,10 +37,10 @@ update_lists() {
     guest_apt "$1" "$2" apt-get update
 }
 
-# fetch_root ARCH: makes $guests_dir/ARCH/root, unless it is there.
+# fetch_root ARCH: makes $guests_dir/ARCH/root, unless it is there with these packages.
 fetch_root() {
     local root=$guests_dir/$1/root package link
-    [ ! -d "$root" ] || return 0
+    ! grep -q -s -x -F "${guest_packages[*]}" "$root/packages" || return 0
     update_lists "$1" "$guest_suite"
     guest_apt "$1" "$guest_suite" apt-get install -y --download-only --no-install-recommends "${guest_packages[@]}"
     rm -rf "$root.new"
@@ -56,6 +56,8 @@ fetch_root() {
     ln -s gcc "$root.new/usr/bin/cc"
     printf '%s\n' root:x:0:0::/:/bin/bash nobody:x:65534:65534::/nonexistent:/bin/false >"$root.new/etc/passwd"
     mkdir -p "$root.new"/{dev,proc,sys,tmp,var/tmp,lib/modules,mnt/{source,build,results}}
+    echo "${guest_packages[*]}" >"$root.new/packages"
+    rm -rf "$root"
     mv "$root.new" "$root"
 }
 

@@ -4,7 +4,7 @@
 
 const LANES = 4;
 
-/** One sum for each path, node or function; in one typed array, since there may be millions. */
+/** One sum for each thread, node or function; in one typed array, since there may be millions. */
 export class Amounts {
     /** @param {number} count */
     constructor(count) {
@@ -31,9 +31,12 @@ export class Amounts {
      * @param {number} otherIndex
      */
     add(index, other, otherIndex) {
-        for (let lane = 0; lane < LANES; lane++) {
-            this.cells[index * LANES + lane] += other.cells[otherIndex * LANES + lane];
-        }
+        const { cells } = this;
+        const cell = index * LANES;
+        const otherCell = otherIndex * LANES;
+
+        for (let lane = 0; lane < LANES; lane++)
+            cells[cell + lane] += other.cells[otherCell + lane];
     }
 
     /** @param {number} index */

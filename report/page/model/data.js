@@ -1,10 +1,10 @@
-/** The data that page.c embeds, unpacked. doc/page.md describes its encoding. */
+/** The data that page.c and tables.c embed, unpacked. */
 
 /**
  * @typedef {'native' | 'kernel' | 'jit' | 'other' | 'group'} Kind
  * @typedef {{name: string, image: string, kind: Kind, file?: string, line?: number}} Func
  * @typedef {{name: string, pid: number, host: string, command: string}} Process
- * @typedef {{name: string, tid: number, process: number}} Thread
+ * @typedef {{name: string, tid: number, process: number, ofBase: boolean}} Thread
  * @typedef {{problem: string, advice: string, minor: boolean}} Warning
  * @typedef {{title: string, facts: string[][][], warnings: Warning[]}} Health
  */
@@ -45,14 +45,13 @@
  */
 
 /**
- * A frame is a function's number times two, plus one where it was inlined. A path is a stack in one
- * thread and state. A row is the samples of one path in one tick; rows are in time order.
+ * A frame is a function's number times two, plus one where it was inlined. A row is the samples of
+ * one stack, thread and state in one tick. Rows are sorted by thread, and then by time.
  * @typedef {object} Tables
  * @property {{parent: Uint32Array, frame: Uint32Array}} stacks stack 0 is empty
- * @property {{thread: Uint32Array, stack: Uint32Array, state: Uint32Array}} paths
- * @property {{time: Float64Array, path: Uint32Array, samples: Float64Array,
+ * @property {Uint32Array} firstRow of each thread, and then the number of rows
+ * @property {{time: Float64Array, stack: Uint32Array, state: Uint32Array, samples: Float64Array,
  *     weight: Float64Array}} rows
- * @property {{path: Uint32Array, samples: Float64Array, weight: Float64Array}} baseRows
  */
 
 /** @typedef {EventData & Tables & {groups: Map<string, number>}} Dataset */
@@ -108,15 +107,15 @@ class ColumnReader {
         }
     }
 
-    amounts() {
-        const column = new Float64Array(this.#number());
+    /**
+     * @template {Uint32Array | Float64Array} Column
+     * @param {new (length: number) => Column} Type
+     */
+    column(Type) {
+        const column = new Type(this.#number());
 
         for (let i = 0; i < column.length; i++) column[i] = this.#number();
         return column;
-    }
-
-    ids() {
-        return new Uint32Array(this.amounts());
     }
 }
 
@@ -142,16 +141,23 @@ function addGroups(event) {
  */
 export async function unpackEvent(event) {
     const read = new ColumnReader(await gunzip(event.packed));
-    const stacks = { parent: read.ids(), frame: read.ids() };
-    const paths = { thread: read.ids(), stack: read.ids(), state: read.ids() };
-    const baseRows = { path: read.ids(), samples: read.amounts(), weight: read.amounts() };
-    const time = read.amounts();
-    const rows = { time, path: read.ids(), samples: read.amounts(), weight: read.amounts() };
+    const stacks = { parent: read.column(Uint32Array), frame: read.column(Uint32Array) };
+    const firstRow = read.column(Uint32Array);
+    const rows = {
+        time: read.column(Float64Array),
+        stack: read.column(Uint32Array),
+        state: read.column(Uint32Array),
+        samples: read.column(Float64Array),
+        weight: read.column(Float64Array),
+    };
 
-    stacks.parent.forEach((distance, stack) => (stacks.parent[stack] = stack - distance));
-    for (let i = 0, ticks = 0; i < time.length; i++) {
-        ticks += time[i];
-        time[i] = ticks * event.tick;
-    }
-    return { ...event, packed: '', stacks, paths, rows, baseRows, groups: addGroups(event) };
+    // Parents and times come as differences, which pack better.
+    stacks.parent = stacks.parent.map((distance, stack) => stack - distance);
+    event.threads.forEach((_, thread) => {
+        for (let row = firstRow[thread], ticks = 0; row < firstRow[thread + 1]; row++) {
+            ticks += rows.time[row];
+            rows.time[row] = ticks * event.tick;
+        }
+    });
+    return { ...event, packed: '', stacks, firstRow, rows, groups: addGroups(event) };
 }

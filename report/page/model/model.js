@@ -1,14 +1,15 @@
 /** The data as the state selects it. Each result is kept until what it rests on changes. */
 import { rootBox } from './boxes.js';
 import { functionOf } from './data.js';
-import { matchedAmount, matchedPaths, matchFunctions } from './search.js';
-import { pathsInRange, processTracks, selectPaths, threadAmounts } from './tracks.js';
+import { matchedAmount, matchedNodes, matchFunctions } from './search.js';
+import { selfAmounts, threadWeights } from './select.js';
+import { processTracks } from './tracks.js';
 import { buildTree, countTree, functionAmounts } from './tree.js';
 
 /** @import { Box, PartOrder } from './boxes.js' */
 /** @import { Dataset } from './data.js' */
 /** @import { Store } from './state.js' */
-/** @import { TimeRange } from './tracks.js' */
+/** @import { TimeRange } from './select.js' */
 
 const NS_PER_S = 1e9;
 const NS_PER_US = 1e3;
@@ -116,16 +117,19 @@ export class Model {
         return this.range() !== null || this.tracks().length > 0;
     }
 
-    #shape = derived(() => [this.data, this.state.inlines !== '', this.state.group], buildTree);
-
-    #inRange = derived(() => [this.data, this.range()], pathsInRange);
+    shape = derived(() => [this.data, this.state.inlines !== '', this.state.group], buildTree);
 
     /** Within the range, whether their tracks are chosen or not. */
-    threadAmounts = derived(() => [this.data, this.#inRange()], threadAmounts);
+    threadWeights = derived(() => [this.data, this.range()], threadWeights);
 
-    #paths = derived(() => [this.data, this.#inRange(), this.tracks()], selectPaths);
+    tree = derived(
+        () => [this.shape(), this.range(), this.tracks()],
+        (shape, range, tracks) => {
+            const threads = new Set(tracks.flatMap((track) => track.threads));
 
-    tree = derived(() => [this.#shape(), this.#paths()], countTree);
+            return countTree(shape, selfAmounts(this.data, shape, range, threads));
+        },
+    );
 
     total() {
         return this.tree().total.at(0);
@@ -144,9 +148,9 @@ export class Model {
         (tree, matches) => matches && matchedAmount(tree, matches),
     );
 
-    matchedPaths = derived(
-        () => [this.#shape(), this.matches()],
-        (tree, matches) => matches && matchedPaths(tree, matches),
+    matchedNodes = derived(
+        () => [this.shape(), this.matches()],
+        (tree, matches) => matches && matchedNodes(tree, matches),
     );
 
     root = derived(

@@ -40,14 +40,15 @@ export function matchedAmount(tree, matches) {
 }
 
 /**
+ * Whether each node, or one above it, matches.
  * @param {Tree} tree
  * @param {Uint8Array} matches
  */
-export function matchedPaths(tree, matches) {
+export function matchedNodes(tree, matches) {
     const nodes = new Uint8Array(tree.end.length);
 
     for (let node = 1; node < nodes.length; node++) {
         nodes[node] = nodes[tree.parent[node]] | matches[functionOf(tree.frame[node])];
     }
-    return tree.pathNode.map((node) => nodes[node]);
+    return nodes;
 }

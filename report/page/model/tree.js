@@ -11,26 +11,26 @@ import { functionOf, isInlined, STATE_NAMES } from './data.js';
  * @property {Uint32Array} parent
  * @property {Uint32Array} frame
  * @property {Uint32Array} end
- * @property {Uint32Array} pathNode where each path ends
+ * @property {Uint32Array} rowNode where each row's stack ends
  */
 
 /** @typedef {Tree & {self: Amounts, total: Amounts}} CountedTree */
 
-/** @type {Record<string, ((data: Dataset, path: number) => string) | undefined>} */
+/** @type {Record<string, ((data: Dataset, thread: number, state: number) => string) | undefined>} */
 const GROUP_NAMES = {
-    process: (data, path) => data.processes[data.threads[data.paths.thread[path]].process].name,
-    thread: (data, path) => data.threads[data.paths.thread[path]].name,
-    state: (data, path) => STATE_NAMES[data.paths.state[path]],
+    process: (data, thread) => data.processes[data.threads[thread].process].name,
+    thread: (data, thread) => data.threads[thread].name,
+    state: (_data, _thread, state) => STATE_NAMES[state],
 };
 
 /**
  * Renumbers a tree in which each parent comes before its children.
  * @param {number[]} parents
  * @param {number[]} frames
- * @param {Uint32Array} pathNode
+ * @param {Uint32Array} rowNode
  * @returns {Tree}
  */
-function inDepthFirstOrder(parents, frames, pathNode) {
+function inDepthFirstOrder(parents, frames, rowNode) {
     const count = parents.length;
     const size = new Uint32Array(count).fill(1);
     const [place, used, parent, frame, end] = [0, 0, 0, 0, 0].map(() => new Uint32Array(count));
@@ -47,7 +47,8 @@ function inDepthFirstOrder(parents, frames, pathNode) {
         frame[at] = frames[node];
         end[at] = at + size[node];
     }
-    return { parent, frame, end, pathNode: pathNode.map((node) => place[node]) };
+    for (let row = 0; row < rowNode.length; row++) rowNode[row] = place[rowNode[row]];
+    return { parent, frame, end, rowNode };
 }
 
 /**
@@ -56,7 +57,7 @@ function inDepthFirstOrder(parents, frames, pathNode) {
  * @param {string} group a key of GROUP_NAMES, to root each stack at that name
  */
 export function buildTree(data, inlines, group) {
-    const { stacks, paths } = data;
+    const { stacks, rows, firstRow } = data;
     const groupName = Object.hasOwn(GROUP_NAMES, group) ? GROUP_NAMES[group] : undefined;
     const frameCount = data.functions.length * 2;
     const parents = [0];
@@ -80,10 +81,8 @@ export function buildTree(data, inlines, group) {
     const knownRoot = new Int32Array(stacks.parent.length).fill(-1);
     /** @type {number[]} */
     const pending = [];
-    const pathNode = paths.stack.map((leaf, path) => {
-        const root = groupName ? childOf(0, data.groups.get(groupName(data, path)) ?? 0) : 0;
-        let stack = leaf;
-
+    /** @type {(stack: number, root: number) => number} */
+    const nodeOf = (stack, root) => {
         for (; stack && knownRoot[stack] !== root; stack = stacks.parent[stack])
             pending.push(stack);
 
@@ -97,22 +96,28 @@ export function buildTree(data, inlines, group) {
             knownRoot[stack] = root;
         }
         return node;
-    });
+    };
+    const rowNode = new Uint32Array(rows.stack.length);
 
-    return inDepthFirstOrder(parents, frames, pathNode);
+    data.threads.forEach((_, thread) => {
+        const roots = STATE_NAMES.map((_name, state) =>
+            groupName ? childOf(0, data.groups.get(groupName(data, thread, state)) ?? 0) : 0,
+        );
+
+        for (let row = firstRow[thread]; row < firstRow[thread + 1]; row++)
+            rowNode[row] = nodeOf(rows.stack[row], roots[rows.state[row]]);
+    });
+    return inDepthFirstOrder(parents, frames, rowNode);
 }
 
 /**
  * @param {Tree} tree
- * @param {Amounts} pathAmounts
+ * @param {Amounts} self
  * @returns {CountedTree}
  */
-export function countTree(tree, pathAmounts) {
-    const self = new Amounts(tree.parent.length);
-    const total = new Amounts(tree.parent.length);
+export function countTree(tree, self) {
+    const total = new Amounts(self.count);
 
-    for (let path = 0; path < pathAmounts.count; path++)
-        self.add(tree.pathNode[path], pathAmounts, path);
     total.cells.set(self.cells);
     for (let node = total.count - 1; node > 0; node--) total.add(tree.parent[node], total, node);
     return { ...tree, self, total };

@@ -57,12 +57,15 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
  */
 export function freshContext(canvas, width, height) {
     const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+    const [across, down] = [width, height].map((size) => Math.round(size * devicePixelRatio));
 
-    canvas.width = Math.round(width * devicePixelRatio);
-    canvas.height = Math.round(height * devicePixelRatio);
+    // Setting a size, even the same, makes a new picture buffer.
+    if (canvas.width !== across || canvas.height !== down)
+        Object.assign(canvas, { width: across, height: down });
     canvas.style.width = `${width}px`;
     canvas.style.height = `${height}px`;
-    context.scale(devicePixelRatio, devicePixelRatio);
+    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    context.clearRect(0, 0, width, height);
     return context;
 }
 

@@ -3,7 +3,7 @@ import { button, byId, clamp, drag, element, fill, hideTooltip } from '../ui/dom
 import { formatDuration, formatMoment } from '../ui/format.js';
 
 /** @import { Model } from '../model/model.js' */
-/** @import { TimeRange } from '../model/tracks.js' */
+/** @import { TimeRange } from '../model/select.js' */
 
 const TICK_SPACING = 90;
 const SHORTEST_DRAG = 3;

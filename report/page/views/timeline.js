@@ -17,7 +17,7 @@ import { formatCounted, formatMoment, formatPercent } from '../ui/format.js';
 import { VirtualList } from '../ui/list.js';
 import { isDark } from '../ui/palette.js';
 import { RangePicker } from './time_range.js';
-import { binTrack, paintTrack, pathLayers } from './track_graph.js';
+import { binTrack, paintTrack, rowLayers } from './track_graph.js';
 
 /** @import { Model } from '../model/model.js' */
 /** @import { Track } from '../model/tracks.js' */
@@ -80,7 +80,10 @@ export class Timeline {
         },
     );
 
-    #layers = derived(() => [this.#model.data, this.#model.matchedPaths()], pathLayers);
+    #layers = derived(
+        () => [this.#model.data, this.#model.shape(), this.#model.matchedNodes()],
+        rowLayers,
+    );
 
     /** The graphs that are drawn, and what they have in common. */
     #graphs = derived(
@@ -88,13 +91,15 @@ export class Timeline {
         (layers, window, width) => {
             const { data } = this.#model;
             /** @param {Track} track */
-            const bins = (track) => binTrack(data, layers, track, window, width);
-            const { peak, binNs } = bins(this.#whole());
+            const bin = (track) => binTrack(data, layers, track, window, width);
+            const whole = bin(this.#whole());
+            const wholeSize = this.#whole().threads.length;
 
             return {
-                bins,
+                /** @param {Track} track */
+                bins: (track) => (track.threads.length === wholeSize ? whole : bin(track)),
                 /** A track's height stands for one busy thread, unless all are less busy or it is more. */
-                leastFull: data.countsTime ? Math.min(peak, binNs) : peak,
+                leastFull: data.countsTime ? Math.min(whole.peak, whole.binNs) : whole.peak,
                 /** @type {Map<Track, HTMLCanvasElement>} */
                 canvases: new Map(),
             };
@@ -151,13 +156,13 @@ export class Timeline {
 
     /** @param {Track} track */
     #weightInRange({ threads }) {
-        const amounts = this.#model.threadAmounts();
+        const weights = this.#model.threadWeights();
 
-        return threads.reduce((sum, thread) => sum + amounts.at(thread).weight, 0);
+        return threads.reduce((sum, thread) => sum + weights[thread], 0);
     }
 
     #wholeWeight = derived(
-        () => [this.#whole(), this.#model.threadAmounts()],
+        () => [this.#whole(), this.#model.threadWeights()],
         (whole) => this.#weightInRange(whole),
     );
 
@@ -250,7 +255,7 @@ export class Timeline {
     }
 
     #showTracks = derived(
-        () => [this.#lines(), this.#graphs(), this.#model.tracks(), this.#model.threadAmounts()],
+        () => [this.#lines(), this.#graphs(), this.#model.tracks(), this.#model.threadWeights()],
         (lines) => {
             this.picker.renderRuler();
             this.#list.reset(lines.length);

@@ -3,7 +3,9 @@ import { functionOf, STATE_NAMES } from '../model/data.js';
 import { graphColour, themeValue } from '../ui/palette.js';
 
 /** @import { Dataset } from '../model/data.js' */
-/** @import { TimeRange, Track } from '../model/tracks.js' */
+/** @import { TimeRange } from '../model/select.js' */
+/** @import { Track } from '../model/tracks.js' */
+/** @import { Tree } from '../model/tree.js' */
 /** @import { Hue } from '../ui/palette.js' */
 
 /** @type {Hue[]} */
@@ -11,45 +13,54 @@ const LAYERS = ['native', 'jit', 'kernel', 'blocked', 'preempted', 'other'];
 const UNMATCHED_LAYER = LAYERS.length;
 const BIN_WIDTH = 2;
 
-/**
- * The layer of each path: its state if it waits, or else the kind of its innermost code.
- * @param {Dataset} data
- * @param {Uint32Array | null} matched indexed by path
- */
-export function pathLayers({ paths, stacks, functions, waits }, matched) {
-    return paths.stack.map((stack, path) => {
-        const name = waits
-            ? STATE_NAMES[paths.state[path]]
-            : functions[functionOf(stacks.frame[stack])].kind;
-        const layer = LAYERS.findIndex((hue) => hue === name);
+/** @param {string} name */
+function layerNamed(name) {
+    const layer = LAYERS.findIndex((hue) => hue === name);
 
-        if (matched && !matched[path]) return UNMATCHED_LAYER;
-        return layer < 0 ? LAYERS.indexOf('other') : layer;
-    });
+    return layer < 0 ? LAYERS.indexOf('other') : layer;
+}
+
+/**
+ * The layer of each row: its state if it waits, or else the kind of its innermost code.
+ * @param {Dataset} data
+ * @param {Tree} tree
+ * @param {Uint8Array | null} matched indexed by node
+ */
+export function rowLayers({ rows, functions, waits }, { rowNode, frame }, matched) {
+    const ofState = STATE_NAMES.map(layerNamed);
+    const ofFunction = functions.map(({ kind }) => layerNamed(kind));
+    const layers = new Uint8Array(rowNode.length);
+
+    for (let row = 0; row < layers.length; row++) {
+        const node = rowNode[row];
+
+        if (matched && !matched[node]) layers[row] = UNMATCHED_LAYER;
+        else layers[row] = waits ? ofState[rows.state[row]] : ofFunction[functionOf(frame[node])];
+    }
+    return layers;
 }
 
 /**
  * For each layer, the weight in each bin of it and of the layers below. A row that stands for a
  * stretch of time is spread over it.
  * @param {Dataset} data
- * @param {Uint32Array} layers from pathLayers()
+ * @param {Uint8Array} layers from rowLayers()
  * @param {Track} track
  * @param {TimeRange} window
  * @param {number} width
  */
-export function binTrack({ rows, countsTime, tick }, layers, track, { from, to }, width) {
+export function binTrack({ rows, firstRow, countsTime, tick }, layers, track, { from, to }, width) {
     const binCount = Math.ceil(width / BIN_WIDTH);
     const bins = Array.from({ length: UNMATCHED_LAYER + 1 }, () => new Float64Array(binCount));
     const binsPerNs = binCount / (to - from);
 
-    for (const threadRows of track.rows) {
-        for (let i = 0; i < threadRows.length; i++) {
-            const row = threadRows[i];
+    for (const thread of track.threads) {
+        for (let row = firstRow[thread]; row < firstRow[thread + 1]; row++) {
             const weight = rows.weight[row];
             const length = Math.max(countsTime ? weight / rows.samples[row] : 0, tick) * binsPerNs;
             const start = (rows.time[row] - from) * binsPerNs;
             const end = Math.min(start + length, binCount);
-            const layer = bins[layers[rows.path[row]]];
+            const layer = bins[layers[row]];
 
             for (let bin = Math.max(Math.floor(start), 0); bin < end; bin++) {
                 layer[bin] += (weight * (Math.min(end, bin + 1) - Math.max(start, bin))) / length;
