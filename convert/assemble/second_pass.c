@@ -9,7 +9,7 @@
 /* Small batches are taken several at a time, so that threads rarely wait for their turn. */
 #define TASK_BYTES (512 * KIB)
 /* A resolver's tree only saves work. Past this size it starts again, which bounds memory. */
-enum { MAX_RESOLVER_NODES = 1 << 19 };
+enum { MAX_RESOLVER_NODES = 1 << 21 };
 
 struct task_list {
     struct second_pass *pass;

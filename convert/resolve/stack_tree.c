@@ -44,15 +44,26 @@ uint32_t stack_tree_location(struct stack_tree *tree, struct location location)
     return row;
 }
 
+/*
+ * Most of a new stack is a chain of new rows. So a node that directly follows its caller is found
+ * there, and only the others, where stacks branch, are in the hash table.
+ */
 uint32_t stack_tree_node(struct stack_tree *tree, uint32_t caller, uint32_t location)
 {
-    uint32_t row = id_map_get(&tree->node_by_key, caller, location);
+    uint32_t row = caller + 1;
 
-    if (!row) {
+    if (row < tree->nodes.count) {
+        const struct profile_stack *next = &tree->nodes.items[row];
+
+        if (next->caller == caller && next->frame == location)
+            return row;
+        row = id_map_get(&tree->node_by_key, caller, location);
+        if (row)
+            return row;
         row = (uint32_t)tree->nodes.count;
-        array_push(&tree->nodes, (struct profile_stack){caller, location});
         id_map_set(&tree->node_by_key, caller, location, row);
     }
+    array_push(&tree->nodes, (struct profile_stack){caller, location});
     return row;
 }
 
