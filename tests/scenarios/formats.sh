@@ -8,7 +8,7 @@ expect_whole() {
     rpt --export folded "$2" | diff -u "$1/expected.folded" -
     expect_equal "its state" "$(report '"\(.info.complete) \(.info.samples)"' "$2")" \
         "true $(awk '{ n += $NF } END { print n }' "$1/expected.folded")"
-    expect_equal "the hottest line" "$(report '.rows[0].file' --lines "$2")" ./stacks32.c
+    expect_equal "the hottest line" "$(report '.rows[0].file' --lines "$2")" stacks32.c
     expect_equal "the recordings" \
         "$(report '[.info.recordings[].call_graph] | join(" ")' --info "$2")" "fp dwarf"
 }
