@@ -273,7 +273,7 @@ test_stripped_go_has_names_lines_and_inlined_calls() {
 }
 
 test_cgo_has_the_names_of_both_languages() {
-    CGO_ENABLED=1 build_go program -buildmode=pie "$workloads/names/calls_c.go"
+    CGO_ENABLED=1 build_go program "$workloads/names/calls_c.go"
     profile ./program
     expect_go_lines
     expect_match lines '^burn_us burn.h:[0-9]+$'

@@ -21,14 +21,13 @@ def their_frames:
 def name_difference($a; $b; $address_of):
     if $a.symbol == $b.symbol then empty
     elif $address_of[$a.symbol] and $address_of[$a.symbol] == $address_of[$b.symbol] then "alias"
-    elif $a.name | endswith("@plt") then "stub"
     elif $b.symbol == "" then (if $address_of[$a.symbol] then "no DWARF" else "UNEXPLAINED" end)
     elif ($b.symbol | ltrimstr("__GI_") | split("<")[0]) as $bare
          | ($a.name | contains($bare)) or ($bare | contains($a.name)) then "inlined name"
     else "UNEXPLAINED" end;
 
 def difference($ours; $theirs; $address_of):
-    if $ours == [] then (if $theirs[0].symbol == "" then "equal" else "outside any function" end)
+    if $ours == [] then (if $theirs[0].symbol == "" then "equal" else "UNEXPLAINED" end)
     elif ($ours | length) != ($theirs | length) then "UNEXPLAINED"
     elif any(range($ours | length); same_place($ours[.]; $theirs[.]) | not) then "UNEXPLAINED"
     else [range($ours | length) as $i | name_difference($ours[$i]; $theirs[$i]; $address_of)]
