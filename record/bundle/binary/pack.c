@@ -28,12 +28,6 @@ struct wanted {
     string_array paths;
 };
 
-bool pack_read_build_id(const struct desk *desk, const struct held_file *file, struct build_id *id,
-                        struct error *err)
-{
-    return held_elf_build_id(desk->courier, file, id, err);
-}
-
 static bool can_be_read_whole(const struct held_file *file, struct error *err)
 {
     return file->status.size <= MAX_WHOLE_BYTES ||

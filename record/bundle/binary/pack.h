@@ -4,9 +4,6 @@
 #include "record/bundle/access/locate.h"
 #include "record/bundle/desk.h"
 
-bool pack_read_build_id(const struct desk *desk, const struct held_file *file, struct build_id *id,
-                        struct error *err);
-
 /* Appends the hash that format/content_hash.h describes. */
 bool pack_hash_content(const struct desk *desk, const struct held_file *file, struct buffer *hash,
                        struct error *err);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "format/support/file.h"
 #include "format/support/text.h"
@@ -52,14 +53,19 @@ static void refresh(struct runtime *runtime, const struct desk *desk, struct err
     courier_close(desk->courier, &tmp);
 }
 
-/* For a process that ended before it was looked at: its user and /tmp were likely an ancestor's. */
+/*
+ * For a process that ended before it was looked at: its user and /tmp were likely an
+ * ancestor's, or else the recorder's.
+ */
 static bool stand_in(struct runtime *runtime, const struct desk *desk, const struct mapped *mapped)
 {
     struct owner ancestor;
     struct error ignored;
 
-    for (size_t i = 1; i < FAMILY_SIZE && mapped->family[i]; i++) {
-        if (!read_owner(mapped->family[i], &ancestor))
+    for (size_t i = 1; i <= FAMILY_SIZE; i++) {
+        uint32_t pid = i < FAMILY_SIZE ? mapped->family[i] : (uint32_t)getpid();
+
+        if (!pid || !read_owner(pid, &ancestor))
             continue;
         memcpy(runtime->owner.uids, ancestor.uids, sizeof ancestor.uids);
         /* In a pid namespace, there is no telling what its map is called. */
