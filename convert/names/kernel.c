@@ -31,7 +31,7 @@ struct kernel {
     bool same_boot;
     bool loaded, local_loaded;
     struct kernel_symbols bundled;
-    struct kernel_symbols local; /* from a kallsyms file here; read when the bundle fails */
+    struct kernel_symbols local; /* from a kallsyms file here; read when first wanted */
     struct name_cache names;
     struct image *vmlinux; /* NULL unless it was found and placed */
     uint64_t shift;        /* from the addresses in `vmlinux` to those at run time */
@@ -126,7 +126,8 @@ static void read_kallsyms(struct kernel *kernel, const char *path, enum kallsyms
 
 static const struct kernel_symbols *local_symbols(struct kernel *kernel)
 {
-    if (kernel->local_loaded)
+    /* A tape has all the symbols that its samples need; perf.data has only generated code's. */
+    if (kernel->local_loaded || (!is_empty(&kernel->bundled) && !recorded_by_perf(kernel->header)))
         return &kernel->local;
 
     struct searcher *searcher = kernel->store->context.searcher;
@@ -250,8 +251,7 @@ static bool local_symbols_hold(struct kernel *kernel, const struct module *modul
     const struct symbol_table *owners = &local_symbols(kernel)->modules;
 
     if (!module)
-        return !symbol_table_at(owners, address) ||
-               (kernel->same_boot && is_empty(&kernel->bundled));
+        return !symbol_table_at(owners, address) || kernel->same_boot;
 
     const struct symbol *first = symbol_table_at(owners, module->mapping->start);
 
