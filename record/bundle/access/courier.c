@@ -10,6 +10,7 @@
 #include "record/bundle/access/errand.h"
 
 enum {
+    READ_AHEAD_BYTES = 32 << 10, /* on a busy host, each errand waits twice for a CPU */
     SLICE_MS = 25,
     PATIENCE_MS = 3000,
     URGENT_PATIENCE_MS = 200,
@@ -179,18 +180,34 @@ void courier_share_lock(struct courier *courier, const struct held_file *file)
         run_errand(courier, ERRAND_SHARE_LOCK, &ignored);
 }
 
+/* The data of the last errand, if that was a read. Any other kind makes the next read a fresh one.
+ */
+static bool has_just_read(const struct courier *courier, const struct held_file *file,
+                          uint64_t offset, size_t size)
+{
+    const struct errand *last = courier->errand;
+
+    return courier_holds(courier, file) && last->kind == ERRAND_READ && !last->code &&
+           last->fd == file->fd && offset >= last->offset &&
+           offset + size <= last->offset + last->size;
+}
+
 bool courier_read(struct courier *courier, const struct held_file *file, uint64_t offset,
                   size_t size, struct bytes *bytes, struct error *err)
 {
     if (size > COURIER_MAX_READ_BYTES)
         return fail(err, "cannot read %s at once", format_size(size).text);
-    if (!address_errand(courier, file, err))
-        return false;
-    courier->errand->offset = offset;
-    courier->errand->size = size;
-    if (!run_errand(courier, ERRAND_READ, err))
-        return false;
-    *bytes = (struct bytes){courier->errand->data, size};
+    if (!has_just_read(courier, file, offset, size)) {
+        uint64_t rest = MAX(file->status.size, offset) - offset;
+
+        if (!address_errand(courier, file, err))
+            return false;
+        courier->errand->offset = offset;
+        courier->errand->size = MAX(size, MIN(rest, READ_AHEAD_BYTES));
+        if (!run_errand(courier, ERRAND_READ, err))
+            return false;
+    }
+    *bytes = (struct bytes){courier->errand->data + (offset - courier->errand->offset), size};
     return true;
 }
 
