@@ -65,11 +65,11 @@ boot() {
     done
     # shellcheck disable=SC2086 # several options
     timeout --foreground "$guest_time_limit" "qemu-system-${cpu_names[$1]}" ${machine_options[$1]} \
-        -accel tcg,thread=multi -smp "$guest_cpus" -m 4G -nodefaults -nic none -display none -no-reboot \
+        -accel tcg,thread=multi -smp "$guest_cpus" -m 2G -nodefaults -nic none -display none -no-reboot \
         -serial "file:$results/console" "${shares[@]}" \
         -virtfs "local,mount_tag=results,path=$results,security_model=none" \
         -kernel "$kernel"/boot/vmlinuz-* -initrd "$results/initramfs" \
-        -append "console=${consoles[$1]} panic=-1 ringtape.guest mitigations=off cryptomgr.notests" || true
+        -append "console=${consoles[$1]} panic=-1 quiet ringtape.guest no_timer_check mitigations=off cryptomgr.notests" || true
     rm "$results/initramfs"
 }
 
