@@ -3,6 +3,7 @@
 #include "format/sample_delta.h"
 #include "format/support/parallel.h"
 #include "format/support/units.h"
+#include "record/output/carry.h"
 #include "record/output/draft.h"
 #include "record/output/tape_file.h"
 
@@ -37,10 +38,7 @@ struct chunker {
     struct segment segment;
     struct draft side_band, samples;
     uint64_t samples_kept, samples_dropped;
-
-    /* Side-band and snapshots since ITEM_MARK, which the next segment repeats. */
-    bool carrying;
-    ARRAY(struct item) carried;
+    struct carry carry;
 };
 
 struct chunker *chunker_new(struct queue *queue, struct sink *sink, uint64_t recording)
@@ -57,18 +55,11 @@ struct chunker *chunker_new(struct queue *queue, struct sink *sink, uint64_t rec
     return chunker;
 }
 
-static void drop_carried(struct chunker *chunker)
-{
-    array_each (item, &chunker->carried)
-        buffer_free(&item->data);
-    array_free(&chunker->carried);
-}
-
 void chunker_free(struct chunker *chunker)
 {
     if (!chunker)
         return;
-    drop_carried(chunker);
+    carry_free(&chunker->carry);
     draft_pool_free(chunker->pool);
     draft_free(&chunker->side_band);
     draft_free(&chunker->samples);
@@ -279,13 +270,6 @@ static bool add_totals(struct chunker *chunker, const struct item *item, struct 
 
 static bool add_context(struct chunker *chunker, const struct item *item, struct error *err)
 {
-    if (chunker->carrying) {
-        struct item copy = *item;
-
-        copy.data = (struct buffer){0};
-        buffer_put(&copy.data, item->data.data, item->data.size);
-        array_push(&chunker->carried, copy);
-    }
     return item->type == ITEM_SIDE_BAND ? add_side_band(chunker, item, err)
                                         : add_message(chunker, TAPE_SNAPSHOT, item, err);
 }
@@ -293,13 +277,13 @@ static bool add_context(struct chunker *chunker, const struct item *item, struct
 static bool open_next_segment(struct chunker *chunker, const struct item *cut, struct error *err)
 {
     chunker->segment = (struct segment){.number = chunker->segment.number + 1};
-    chunker->carrying = false;
 
     bool ok = sink_next_segment(chunker->sink, err) && add_header(chunker, cut, err);
 
-    array_each (item, &chunker->carried)
+    array_each (item, &chunker->carry.items)
         ok = ok && add_context(chunker, item, err);
-    drop_carried(chunker);
+    carry_end_cut(&chunker->carry);
+    carry_age(&chunker->carry, cut->totals->time_ns);
     return ok;
 }
 
@@ -310,6 +294,7 @@ static bool add_item(struct chunker *chunker, const struct item *item, struct er
         return add_samples(chunker, item, err);
     case ITEM_SIDE_BAND:
     case ITEM_SNAPSHOT:
+        carry_add(&chunker->carry, item);
         return add_context(chunker, item, err);
     case ITEM_HEADER:
         return add_header(chunker, item, err);
@@ -319,9 +304,10 @@ static bool add_item(struct chunker *chunker, const struct item *item, struct er
         sink_forget_bundle(chunker->sink, item->group);
         return true;
     case ITEM_TOTALS:
+        carry_age(&chunker->carry, item->totals->time_ns);
         return add_totals(chunker, item, err);
     case ITEM_MARK:
-        chunker->carrying = true;
+        chunker->carry.cutting = true;
         return true;
     case ITEM_CUT:
         return add_totals(chunker, item, err) && open_next_segment(chunker, item, err);

@@ -79,9 +79,9 @@ enum writer_request writer_poll(struct writer *writer);
 void writer_request_file(struct writer *writer);
 
 /*
- * Ends the segment and opens the next; `snapshot` goes into both, and so does all side-band since
- * WRITER_CUT. Pumping may go on while the snapshot is taken. Before this call, let the bundle catch
- * up, and then drain the rings once more. `header` has a fresh segment_start_ns.
+ * Ends the segment and opens the next; `snapshot` goes into both, and so does all side-band from
+ * a second before WRITER_CUT. Pumping may go on while the snapshot is taken. Before this call, let
+ * the bundle catch up, and then drain the rings once more. `header` has a fresh segment_start_ns.
  */
 void writer_cut(struct writer *writer, const struct tape_snapshot *snapshot,
                 const struct tape_totals *totals, const struct tape_header *header);

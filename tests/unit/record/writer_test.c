@@ -337,8 +337,8 @@ TEST(rotated_files_share_out_samples_and_totals_and_repeat_what_names_them)
     ck_assert_uint_eq(tapes[1].lost, 2);
     ck_assert_uint_eq(tapes[2].first_sample, 50);
     ck_assert_uint_eq(tapes[2].samples, 30);
-    /* The one record that came while the snapshot was taken is on both sides. */
-    ck_assert_uint_eq(tapes[1].first_side_band, tapes[0].side_band_end - 1);
+    /* Records from the snapshot's time and the second before are on both sides, and none older. */
+    ck_assert_uint_eq(tapes[2].first_side_band, tapes[1].side_band_end - 2);
     ck_assert_uint_eq(tapes[1].distinct[TAPE_SNAPSHOT], 2);
     ck_assert_str_eq(tapes[1].bundles, "kab");
     ck_assert_str_eq(tapes[2].bundles, "kbc");
