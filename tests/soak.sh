@@ -61,7 +61,8 @@ test_a_long_run_with_rotation_stays_flat_and_counts_each_sample_once() {
     wait_until has_files 1 'faults-*'
     inner=$(pgrep -P "$rec_pid" -f 'o faults --method inherit' -o)
     while sleep 1 && [ ! -e touched ] && kill -0 "$inner"; do
-        note_usage timer "$rec_pid" && note_usage faults "$inner" || true
+        note_usage timer "$rec_pid" || break
+        note_usage faults "$inner" || break
     done 2>/dev/null
     expect_rec_status 0
     rm server

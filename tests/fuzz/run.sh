@@ -27,9 +27,10 @@ build_libraries() {
 # The tools share some names, so a target links only with the tool whose headers it includes.
 # shellcheck disable=SC2016,SC2046 # make expands the variables, into many words
 build_target() {
-    local tool=convert source=$source_dir/tests/fuzz/$1.c
-    ! grep -q '^#include "record/' "$source" || tool=record
-    ! grep -q '^#include "report/' "$source" || tool=report
+    local tool=convert source=$source_dir/tests/fuzz/$1.c headers
+    headers=$(cd "$source_dir" && clang -MM -MG -I. "tests/fuzz/$1.c" | tr -s ' ' '\n')
+    ! grep -q '^record/' <<<"$headers" || tool=record
+    ! grep -q '^report/' <<<"$headers" || tool=report
     clang "${flags[@]}" -fsanitize=fuzzer,$sanitizers -std=gnu11 -pthread -I. \
         $(make_variable '$(AM_CPPFLAGS)') -o "fuzz-$1" "$source" \
         $(make_variable "\$(${tool}_libs) \$(LIBS)")
@@ -42,7 +43,7 @@ run_target() {
     build_target "$target"
     rm -rf "seeds/$target"
     mkdir -p "seeds/$target" "corpus/$target" findings
-    (cd "seeds/$target" && PATH=$fuzz_dir:$PATH "$source_dir/tests/fuzz/seeds.sh" "$target")
+    (cd "seeds/$target" && PATH=$fuzz_dir:$PATH "$source_dir/tests/fuzz/seeds.sh" "$target") >/dev/null
     # ASan's own memory comes on top of the 1 GiB that the tools allow themselves.
     if "./fuzz-$target" -timeout=20 -malloc_limit_mb=1024 -rss_limit_mb=2560 -close_fd_mask=3 \
         -artifact_prefix="findings/$target-" "$@" "seeds/$target" >"$target.log" 2>&1; then

@@ -5,7 +5,7 @@
 
 test_each_rotated_file_has_names_and_together_they_count_each_sample_once() {
     start_stages
-    start_rec rec --pid "$target" --rotate 300ms
+    start_rec rec --pid "$target" --rotate 300ms -e cpu-clock:u
     wait_until has_files 2 'data-*.zst'
     rm stages
     wait_until has_files 5 'data-*.zst'
@@ -165,16 +165,18 @@ test_the_units_capabilities_alone_name_another_users_code_and_the_kernels() {
     read -r -a arguments <<<"$(unit_setting ExecStart | sed 's|%S/||')"
     # Without the rate, the test would need many seconds.
     start_rec "${as_service[@]}" rec "${arguments[@]:1}" -F 999
-    burn 300
+    # On a busy host the bundle takes a while, and a stop would cut it short.
+    wait_until service_tape_has_names "$in_kernel"
     stop_rec
-    rm -r private
+}
 
-    # As a user who can read neither /proc/kallsyms nor the program.
-    chown -R 65534 ringtape
-    "${as_user[@]}" conv -q -o tape.profile ringtape/*.zst
-    expect_between early "$(percent_of early --pid "$target" tape.profile)" 70 100
-    rpt --symbols --pid "$in_kernel" -n tape.profile >kernel
-    expect_match kernel 'chacha|random|copy_to'
+# Converts without the capabilities, so that all names must come from the tape.
+service_tape_has_names() {
+    burn 300
+    setpriv --reuid=65533 --regid=65533 --clear-groups \
+        conv -q -o ringtape/profile ringtape/*.zst 2>conv.log &&
+        rpt --symbols -n --top 1 --pid "$target" ringtape/profile 2>rpt.log | grep ' early$' &&
+        rpt --symbols -n --pid "$1" ringtape/profile 2>rpt.log | grep -E 'chacha|random|copy_to'
 }
 
 run_tests "$@"

@@ -49,7 +49,8 @@ info() {
 
 # expect_mostly SYMBOL: in tape.profile.
 expect_mostly() {
-    expect_between "the share of $1" "$(percent_of "$1" tape.profile 2>rpt.log)" 70 100
+    (expect_between "the share of $1" "$(percent_of "$1" tape.profile 2>rpt.log)" 70 100) ||
+        fail "$(rpt --symbols --top 5 tape.profile)"
 }
 
 # Builds tests/workloads/fault.c.

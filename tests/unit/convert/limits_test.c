@@ -25,7 +25,7 @@ static void put_empty_row(struct buffer *out)
 
 static void put_fork(struct buffer *out)
 {
-    made_fork(out, (struct record_origin){0, out->size + 1, 2, 2}, 1, 1);
+    made_fork(out, (struct record_origin){0, 5, 2, 2}, 1, 1);
 }
 
 static void put_bare_sample(struct buffer *out)
