@@ -134,11 +134,11 @@ test_odd_thread_names_keep_their_totals_on_one_valid_line() {
     rpt --threads -n -q >table
     expect_equal "lines" "$(wc -l <table)" "$(report '.rows | length' --threads)"
     expect_equal "the table's total" "$(awk '{ n += $1 } END { print n }' table)" "$total"
-    rpt --export folded >folded
-    expect_equal "the folded total" "$(awk '{ n += $NF } END { print n }' folded)" "$total"
-    expect_no_match folded '^x;y'
-    rpt --threads --format csv >csv
-    for view in table folded csv; do
+    rpt --export folded >stacks
+    expect_equal "the folded total" "$(awk '{ n += $NF } END { print n }' stacks)" "$total"
+    expect_no_match stacks '^x;y'
+    rpt --threads --format csv >values
+    for view in table stacks values; do
         iconv -f UTF-8 -t UTF-8 "$view" >/dev/null
     done
     expect_no_match table $'\e'

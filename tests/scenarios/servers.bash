@@ -1,5 +1,6 @@
 # Debian's Redis and PostgreSQL on loopback, under load from clients that reconnect. Each start_*
 # function sets $server to the pid to record. The loads end by themselves.
+# shellcheck disable=SC2154 # the other variables are from lib.bash
 
 free_port() {
     local port
@@ -30,7 +31,6 @@ load_redis() {
         -n 100000 -t set,get,lpush,lpop,sadd >load.log 2>&1
 }
 
-# shellcheck disable=SC2154 # as_user is from lib.bash
 start_postgres() {
     postgres_bin=$(find /usr/lib/postgresql -maxdepth 2 -name bin 2>/dev/null | sort -V | tail -n 1)
     need "$postgres_bin/postgres" "$postgres_bin/pgbench"
