@@ -149,6 +149,9 @@ test_kptr_restrict_1_hides_kernel_names_from_a_user_alone() {
     set_kernel perf_event_paranoid 1
     set_kernel kptr_restrict 1
     record "${as_user[@]}" rec -- "${busy[@]}"
+    # Root's conv would find the names in the running kernel.
+    rm data.profile
+    "${as_user[@]}" conv -q
     expect_hidden_kernel 1
     record rec -- "${busy[@]}"
     expect_kernel_names
@@ -273,10 +276,10 @@ test_stacks_are_whole_by_frame_pointers_and_by_unwinding() {
         rec -q -F 199 --call-graph "$mode" -o "$mode.zst" "./$mode" 1000
         conv -q "$mode.zst"
         rpt --export folded "$mode.profile" >"$mode.folded"
-        expect_match "$mode.folded" ';main;sixty [0-9]{2,}$'
+        expect_match "$mode.folded" ';main;sixty;burn_us [0-9]+$'
         cp "$mode.zst" "$mode.folded" "$RINGTAPE_GUEST_RESULTS"
     done
-    expect_match dwarf.folded '^dwarf;_start;.*;main;sixty [0-9]{2,}$'
+    expect_match dwarf.folded '^dwarf;_start;.*;main;sixty;burn_us [0-9]+$'
 }
 
 run_tests "$@"
