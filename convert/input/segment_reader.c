@@ -2,9 +2,9 @@
 
 #include "format/support/units.h"
 
-/* What the messages of a recording may take: this, and so much for each byte on the tape. */
-#define MESSAGE_BUDGET_BYTES (256 * MIB)
-enum { MESSAGE_BUDGET_FOR_EACH_BYTE = 512, MAX_EVENTS = 1024 };
+/* What a recording's messages may take: this, or so much for each of their bytes on the tape. */
+#define MESSAGE_BUDGET_BYTES (640 * MIB)
+enum { MESSAGE_BUDGET_FOR_EACH_BYTE = 128, MAX_EVENTS = 1024 };
 
 /* At most, for a record of side-band. */
 enum { TIMELINE_BYTES_FOR_EACH_BYTE = 8 };
@@ -31,7 +31,7 @@ struct segment_reader *segment_reader_new(struct recording *recording)
 
     reader->recording = recording;
     reader->unpacker = chunk_unpacker_new();
-    reader->budget_bytes = MESSAGE_BUDGET_BYTES;
+
     recording->first_ns = UINT64_MAX;
     return reader;
 }
@@ -52,8 +52,7 @@ static bool read_kind(struct segment_reader *reader, struct chunk_run run, enum 
         if (header->kind != kind || at->broken ||
             (last && last->segment == header->segment && last->sequence == header->sequence))
             continue;
-        reader->budget_bytes +=
-            MESSAGE_BUDGET_FOR_EACH_BYTE * (chunk_end(&at->chunk) - at->chunk.offset);
+
         if (!read || (chunk_unpack(reader->unpacker, at->file->fd, &at->chunk, &payload, err) &&
                       read(reader, header, payload, err))) {
             last = header;
@@ -128,6 +127,13 @@ static bool read_header(struct segment_reader *reader, const struct chunk_header
 bool segment_reader_headers(struct segment_reader *reader, struct chunk_run all, struct error *err)
 {
     struct recording *recording = reader->recording;
+
+    for (const struct tape_chunk *at = all.first; at < all.end; at++)
+        if (!at->broken && at->chunk.header.kind <= TAPE_SIDE_BAND)
+            reader->budget_bytes +=
+                MESSAGE_BUDGET_FOR_EACH_BYTE * (chunk_end(&at->chunk) - at->chunk.offset);
+    reader->budget_bytes = MAX(reader->budget_bytes, MESSAGE_BUDGET_BYTES);
+
     bool ok = read_kind(reader, all, TAPE_HEADER, read_header, NULL, err);
 
     if (!recording->header.events.count)

@@ -43,6 +43,7 @@ static inline void *array_grow(void *items, size_t *capacity, size_t needed, siz
 /* Zeroed items are added until there are at least `needed`. */
 #define array_extend(array, needed)                                                                \
     ({                                                                                             \
+        array_reserve(array, needed);                                                              \
         while ((array)->count < (size_t)(needed))                                                  \
             (void)array_add(array);                                                                \
     })

@@ -180,40 +180,47 @@ static bool link_as(const struct output_file *output, const char *name)
     return linkat(AT_FDCWD, handle, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
 }
 
-static bool move_aside(const char *path)
+/* Nothing is allocated here: running out of memory would leave `spare` behind. */
+static bool publish(struct output_file *output, const char *spare, const char *old)
 {
-    char *old = string_printf("%s.old", path);
-    bool ok = rename(path, old) == 0 || errno == ENOENT;
+    if (output->temporary) {
+        /* Network file systems report a full disk only now. */
+        if (fdatasync(output->fd) != 0 && errno != EINVAL)
+            return false;
+        spare = output->temporary;
+    } else if (link_as(output, output->path)) {
+        return true;
+    } else if (errno != EEXIST || !link_as(output, spare)) {
+        return false;
+    }
+    /* A link cannot replace a file, and a rename can. */
+    if ((!old || rename(output->path, old) == 0 || errno == ENOENT) &&
+        rename(spare, output->path) == 0)
+        return true;
 
-    free(old);
-    return ok;
+    int code = errno;
+
+    unlink(spare);
+    errno = code;
+    return false;
 }
 
 bool output_file_commit(struct output_file *output, bool keep_old, struct error *err)
 {
     if (output->in_place)
         return true;
-    if (!output->temporary) {
-        if (link_as(output, output->path))
-            return true;
 
-        /* A link cannot replace a file, and a rename can. */
-        char *name = string_printf("%s.%llx", output->path, (unsigned long long)now_ns());
+    char *spare = string_printf("%s.%llx", output->path, (unsigned long long)now_ns());
+    char *old = keep_old ? string_printf("%s.old", output->path) : NULL;
+    bool ok = publish(output, spare, old) || fail_output("write", output->path, err);
 
-        if (errno != EEXIST || !link_as(output, name)) {
-            free(name);
-            return fail_output("create", output->path, err);
-        }
-        output->temporary = name;
-    } else if (fdatasync(output->fd) != 0 && errno != EINVAL) {
-        /* Network file systems report a full disk only now. */
-        return fail_output("write", output->path, err);
+    if (ok) {
+        free(output->temporary);
+        output->temporary = NULL;
     }
-    if ((keep_old && !move_aside(output->path)) || rename(output->temporary, output->path) != 0)
-        return fail_output("replace", output->path, err);
-    free(output->temporary);
-    output->temporary = NULL;
-    return true;
+    free(spare);
+    free(old);
+    return ok;
 }
 
 void output_file_close(struct output_file *output)
