@@ -161,14 +161,20 @@ static struct build_id read_kernel_build_id(void)
 }
 
 /* It is among the first symbols, and the whole list takes the kernel long to write. */
-static uint64_t read_kernel_text(void)
+static uint64_t read_kernel_symbol(const char *line_end)
 {
     enum { MAX_LINES = 4096 };
-    char *line = find_line("/proc/kallsyms", " _text\n", MAX_LINES);
+    char *line = find_line("/proc/kallsyms", line_end, MAX_LINES);
     uint64_t address = line ? strtoull(line, NULL, 16) : 0;
 
     free(line);
     return address;
+}
+
+bool host_shows_kernel_addresses(void)
+{
+    /* Some arm64 kernels do not list _text. */
+    return read_kernel_symbol(" _stext\n") != 0;
 }
 
 static char *read_cpu_model(void)
@@ -227,7 +233,7 @@ void host_describe(struct tape_header *header)
     header->boot_id = first_line("/proc/sys/kernel/random/boot_id");
     header->kernel_release = string_copy(names.release);
     header->kernel_build_id = read_kernel_build_id();
-    header->kernel_text = read_kernel_text();
+    header->kernel_text = read_kernel_symbol(" _text\n");
     header->machine = MACHINE;
     header->cpu_model = read_cpu_model();
     header->max_stack = (uint32_t)host_kernel_setting("perf_event_max_stack", 127);

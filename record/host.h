@@ -7,6 +7,9 @@
 int64_t host_kernel_setting(const char *name, int64_t fallback);
 uint64_t host_max_sample_rate_hz(void);
 
+/* Whether /proc/kallsyms has addresses for this process. */
+bool host_shows_kernel_addresses(void);
+
 /* Parses a list such as "0,2-3", and appends its numbers. */
 bool cpu_list_parse(const char *text, u32_array *cpus);
 /* Fills the empty `cpus`. */

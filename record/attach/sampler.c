@@ -150,7 +150,7 @@ static void note_attachment(const struct sampler *sampler)
                                  attachment->refused_descendants));
     array_each (event, &header->events)
         samples_kernel |= !event->exclude_kernel;
-    if (samples_kernel && !header->kernel_text)
+    if (samples_kernel && !header->kernel_text && !host_shows_kernel_addresses())
         array_push(&header->notes,
                    string_printf("kernel functions will have no names: kptr_restrict is %d, and "
                                  "hides their addresses. They need CAP_SYSLOG and 1 or less.",

@@ -137,8 +137,6 @@ test_agent_that_rec_loaded_ends_with_the_recording_and_serves_the_next() {
     use_jdk 11
     start_jvm "${java[@]}"
     record_jvm --jvm
-    # The agent notices when the JVM next compiles something, which a turn to beta brings about.
-    touch turn
     wait_until test ! -e "/tmp/jit-$jvm.dump"
     record_jvm --jvm
     expect_between "the named share" "$(named_percent)" 95 100

@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -22,6 +23,7 @@
 #define FIRST_LEASE_NS UINT64_C(30000000000)
 
 enum { JITDUMP_MAGIC = 0x4a695444, JITDUMP_VERSION = 1, MARK_BYTES = 4096 };
+enum { LEASE_CHECK_US = 250000 };
 
 struct file_header {
     uint32_t magic, version, size, machine, unused, pid;
@@ -89,6 +91,27 @@ static bool announce(void)
     return true;
 }
 
+/* A warm JVM may not compile for hours, and would neither see the recorder come nor go. */
+static void *watch_lease(void *unused)
+{
+    while (dump_is_wanted())
+        usleep(LEASE_CHECK_US);
+    return unused;
+}
+
+static void start_watching_lease(void)
+{
+    sigset_t all, before;
+    pthread_t thread;
+
+    /* The JVM's signals are for its own threads. */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    if (pthread_create(&thread, NULL, watch_lease, NULL) == 0)
+        pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 enum dump_opening dump_open(bool leased)
 {
     pthread_mutex_lock(&dump.lock);
@@ -102,6 +125,8 @@ enum dump_opening dump_open(bool leased)
         result = DUMP_FAILED;
     }
     pthread_mutex_unlock(&dump.lock);
+    if (leased && result == DUMP_CREATED)
+        start_watching_lease();
     return result;
 }
 

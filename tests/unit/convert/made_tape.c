@@ -214,7 +214,7 @@ void made_tape_records(struct made_tape *tape, enum tape_kind kind, struct buffe
 
     if (!records->size)
         return;
-    while (kernel_record_next(&cursor, &record)) {
+    while (kernel_record_next(&cursor, &record) && record.body.data) {
         bool is_sample = record.type == PERF_RECORD_SAMPLE;
         uint64_t time_ns = word_at(record.body, is_sample ? 3 : record.body.size / 8 - 3);
 
