@@ -21,8 +21,8 @@ void spaces_free(struct spaces *spaces);
 
 /* These build the spaces, and are called in order of time. `parent` may be 0. */
 uint32_t spaces_add(struct spaces *spaces, uint32_t parent, uint64_t time_ns);
-void spaces_map(struct spaces *spaces, uint32_t space, const struct happening *mmap);
-void spaces_add_reading(struct spaces *spaces, uint32_t space, const struct tape_process *reading);
+void spaces_map(struct spaces *spaces, uint32_t index, const struct happening *mmap);
+void spaces_add_reading(struct spaces *spaces, uint32_t index, const struct tape_process *process);
 /* After this they are immutable, and threads may share them. */
 void spaces_finish(struct spaces *spaces);
 
@@ -40,7 +40,7 @@ struct era {
     uint64_t from_ns, until_ns;
 };
 
-struct era spaces_era_at(const struct spaces *spaces, uint32_t space, uint64_t time_ns);
+struct era spaces_era_at(const struct spaces *spaces, uint32_t index, uint64_t time_ns);
 
 /* Whether it ever had a mapping; and one of libjvm. */
 bool spaces_has_mappings(const struct spaces *spaces, uint32_t space);
