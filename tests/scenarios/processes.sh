@@ -35,7 +35,7 @@ expect_split() {
 test_a_60_30_10_split_is_reported_within_3_points() {
     need_sampling
     build split split.c
-    rec ./split 1500
+    rec -F 4999 -e cpu-clock:u ./split 1500
     conv
     expect_split
 }
@@ -43,7 +43,7 @@ test_a_60_30_10_split_is_reported_within_3_points() {
 test_an_ordinary_user_gets_the_same_split() {
     need_user_sampling
     build split split.c
-    "${as_user[@]}" rec ./split 1500
+    "${as_user[@]}" rec -F 4999 -e cpu-clock:u ./split 1500
     conv
     expect_split
 }

@@ -105,9 +105,9 @@ test_instructions_are_where_objdump_has_them() {
 test_the_limit_passes_another_build_and_fails_a_slower_run() {
     build old split.c -O1
     build new split.c
-    profile_of old -F 4000 ./old 500
-    profile_of same -F 4000 ./new 500
-    profile_of slower -F 4000 ./new 1000
+    profile_of old -F 4000 -e cpu-clock:u ./old 500
+    profile_of same -F 4000 -e cpu-clock:u ./new 500
+    profile_of slower -F 4000 -e cpu-clock:u ./new 1000
     expect_status 0 rpt --diff old.profile --fail-above 40 same.profile
     expect_status 3 rpt --diff old.profile --fail-above 40 slower.profile
     expect_match out ' grew +new +sixty$'
