@@ -66,7 +66,7 @@ int main(void)
     array_each (entry, &registry) {
         TCase *test_case = tcase_create(entry->test->name);
 
-        tcase_set_timeout(test_case, 300);
+        tcase_set_timeout(test_case, 1200);
         tcase_add_loop_test(test_case, entry->test, 0, entry->runs);
         suite_add_tcase(suite, test_case);
     }

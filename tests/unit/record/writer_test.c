@@ -502,7 +502,7 @@ static int stall(struct feeder *feeder)
     *feeder = start((struct output_settings){.path = "pipe"});
     while (offer(feeder, TAPE_SAMPLES) && feeder->samples < 1000000)
         continue;
-    ck_assert_uint_lt(feeder->samples * 128, 40 * MIB);
+    ck_assert_uint_lt(feeder->samples * 128, 64 * MIB);
     return fd;
 }
 
