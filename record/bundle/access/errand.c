@@ -91,7 +91,13 @@ static int reopen_if_regular(int place, struct errand *errand)
     snprintf(link, sizeof link, "/proc/self/fd/%d", place);
     /* Without O_NONBLOCK, the open would wait for whoever holds a lease. */
     errand->fd = open(link, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    return errand->fd < 0 ? errno : 0;
+    if (errand->fd < 0)
+        return errno;
+    /* Holes cannot be looked for through `place`. */
+    code = read_status(errand->fd, &errand->status);
+    if (code)
+        close_fd(&errand->fd);
+    return code;
 }
 
 static int open_regular(int place, struct errand *errand)
