@@ -129,8 +129,8 @@ start_stalled_rec() {
     mkfifo pipe
     exec 9<>pipe
     start_rec rec --pid "$target" -o pipe --call-graph dwarf --stack-size 40K "$@" 9>&-
-    # 4,000 samples of 32 KiB are several times what the queue and the rings hold.
-    burn 1000
+    # The queue, the packers and the rings hold up to 3,500 samples of 32 KiB between them.
+    burn 2500
 }
 
 test_a_stalled_output_costs_samples_that_are_counted() {
