@@ -57,16 +57,16 @@ run() {
     [ "$2" = none ] || children=--children inclusive=--inclusive
     under_load "$1" rec -F "$3" --call-graph "$2" "${target[@]}"
     under_load "$1" perf --buildid-dir "$PWD/cache" record -N -z -m 16M -e cpu-clock -F "$3" \
-        "${perf_stacks[@]}" "${target[@]}"
+        -o perf.data "${perf_stacks[@]}" "${target[@]}"
     conv -q 2>/dev/null
     ours=$(report .info.samples -q 2>/dev/null)
-    theirs=$(conv --check perf.data | sed -E 's/,([0-9])/\1/g; s/.* ([0-9]+) samples.*/\1/')
+    theirs=$(perf report --stats -i perf.data 2>/dev/null | awk '/SAMPLE events/ && !done++ { print $3 }')
     [ "$2" != dwarf ] || [ -z "$samply" ] || peers+=(samply)
     for _ in $(seq "$rounds"); do
         rm -rf cache data.profile
         measure "$name.ours" sh -c "conv && rpt --symbols $inclusive"
         note_rate "$name.ours" "$ours"
-        measure "$name.perf" perf --buildid-dir "$PWD/cache" report --stdio --no-inline "$children" \
+        measure "$name.perf" perf --buildid-dir "$PWD/cache" report -i perf.data --stdio --no-inline "$children" \
             -g none --sort dso,symbol
         note_rate "$name.perf" "$theirs"
         [ ${#peers[@]} = 3 ] || continue
