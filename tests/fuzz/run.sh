@@ -1,9 +1,11 @@
 #!/bin/bash
 # Runs the libFuzzer targets in this folder under ASan and UBSan, one after another.
 #
-#   run.sh [TARGET|all] [SECONDS]   600 seconds each by default; the corpus grows from run to run
-#   run.sh --brief [TARGET]         a fixed number of runs from a fixed seed, for CI
+#   run.sh [TARGET|all] [SECONDS] [LIBFUZZER_OPTION...]
+#   run.sh --brief [TARGET]
 #
+# SECONDS is CPU time for each target, 600 by default; the corpus grows from run to run. --brief is
+# a fixed number of runs from a fixed seed, for CI.
 # An input that fails is saved in .build/fuzz/findings; `.build/fuzz/fuzz-TARGET FILE` replays it.
 set -euo pipefail
 
@@ -36,6 +38,15 @@ build_target() {
         $(make_variable "\$(${tool}_libs) \$(LIBS)")
 }
 
+# stop_when_spent PID: libFuzzer's own limit is wall time, which says little on a busy machine.
+stop_when_spent() {
+    local stat limit=$((seconds * $(getconf CLK_TCK)))
+    while read -r -a stat 2>/dev/null <"/proc/$1/stat"; do
+        [ $((stat[13] + stat[14])) -lt "$limit" ] || kill -USR1 "$1" 2>/dev/null || true
+        sleep 0.5
+    done
+}
+
 # run_target TARGET LIBFUZZER_OPTION...
 run_target() {
     local target=$1
@@ -45,9 +56,13 @@ run_target() {
     mkdir -p "seeds/$target" "corpus/$target" findings
     (cd "seeds/$target" && PATH=$fuzz_dir:$PATH "$source_dir/tests/fuzz/seeds.sh" "$target") >/dev/null
     # ASan's own memory comes on top of the 1 GiB that the tools allow themselves.
-    if "./fuzz-$target" -timeout=20 -malloc_limit_mb=1024 -rss_limit_mb=2560 -close_fd_mask=3 \
-        -artifact_prefix="findings/$target-" "$@" "seeds/$target" >"$target.log" 2>&1; then
-        echo "$target: $(grep -o 'cov: [0-9]*' "$target.log" | tail -n 1), $(tail -n 1 "$target.log")"
+    "./fuzz-$target" -timeout=20 -malloc_limit_mb=1024 -rss_limit_mb=2560 -close_fd_mask=3 \
+        -print_final_stats=1 -artifact_prefix="findings/$target-" "$@" "seeds/$target" >"$target.log" 2>&1 &
+    local fuzzer=$!
+    stop_when_spent "$fuzzer"
+    if wait "$fuzzer"; then
+        echo "$target: $(grep -o 'cov: [0-9]*' "$target.log" | tail -n 1)," \
+            "$(awk '/^stat::number_of_executed_units/ { print $2 }' "$target.log") runs"
     else
         grep -v '^#[0-9]' "$target.log" | tail -n 60
         echo "$target: FAILED; the log is $fuzz_dir/$target.log"
@@ -70,7 +85,7 @@ cd "$fuzz_dir"
 build_libraries
 status=0
 for target in "${targets[@]}"; do
-    options=(-max_total_time="$seconds" "corpus/$target")
+    options=("${@:3}" "corpus/$target")
     ! $brief || options=(-seed=1 -runs=3000 -max_total_time=20 "$(mktemp -d -p "$fuzz_dir" brief-XXXX)")
     # In the background, where a failing step still ends it.
     run_target "$target" "${options[@]}" &
