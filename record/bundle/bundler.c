@@ -16,6 +16,7 @@
 /* What grows is looked at this often, which keeps the cost of `kill -9` under a second. */
 #define TICK_NS (250 * NS_PER_MS)
 #define JVM_POLL_NS (10 * NS_PER_MS)
+#define JVM_ANSWER_NS (500 * NS_PER_MS)
 #define CATCH_UP_NS (2 * NS_PER_S)
 #define STOP_NS (5 * NS_PER_S)
 #define SIGNALLED_STOP_NS (550 * NS_PER_MS)
@@ -36,7 +37,7 @@ struct bundler {
     struct desk desk;
     struct binaries *binaries;
     struct runtimes *runtimes;
-    uint64_t next_tick_ns, begun_cut;
+    uint64_t next_tick_ns, asked_cut;
     bool has_narrow_vdso, jvms_are_busy;
 };
 
@@ -126,20 +127,26 @@ static void work_or_sleep(struct bundler *bundler)
         eventfd_read(wake.fd, &ignored);
 }
 
+static bool cut_can_wait(const struct bundler *bundler, uint64_t needed_ns)
+{
+    return now_ns() + needed_ns <= bundler->cut_deadline_ns;
+}
+
+/* JVMs are asked last, because what they compile between their map and the cut has no name. */
 static void serve_cut(struct bundler *bundler)
 {
     uint64_t cut = bundler->wanted_cut;
 
-    if (cut != bundler->begun_cut) {
-        bundler->begun_cut = cut;
+    if (cut == bundler->finished_cut)
+        return;
+    if (cut != bundler->asked_cut) {
+        if (has_files_to_do(bundler) && cut_can_wait(bundler, JVM_ANSWER_NS + TICK_NS))
+            return;
+        bundler->asked_cut = cut;
         runtimes_want_maps(bundler->runtimes);
         attend(bundler);
     }
-
-    bool late = now_ns() + TICK_NS > bundler->cut_deadline_ns;
-
-    if (cut == bundler->finished_cut ||
-        (!late && (has_files_to_do(bundler) || bundler->jvms_are_busy)))
+    if ((has_files_to_do(bundler) || bundler->jvms_are_busy) && cut_can_wait(bundler, TICK_NS))
         return;
     write_what_grew(bundler, true);
     if (!has_files_to_do(bundler))

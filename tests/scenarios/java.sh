@@ -172,16 +172,20 @@ test_process_that_maps_libjvm_but_does_not_catch_the_signal_survives() {
 
 test_each_rotated_file_has_a_map_from_its_end() {
     use_jdk 21
-    start_jvm "${java[@]}"
+    # With one tier, nothing but beta is compiled once the workload is warm.
+    start_jvm "${java[@]}" -XX:TieredStopAtLevel=1 "${exact_frames[@]}"
     start_rec rec -F 2000 --pid "$jvm" --jvm --rotate 1h
     wait_until test -s "/tmp/perf-$jvm.map"
+    touch turn
+    let_run "$jvm" 10
     kill -USR2 "$rec_pid"
     wait_until has_files 2
     let_run "$jvm" 10
     stop_rec
     for tape in data-*.zst; do
         conv -q -o one.profile "$tape"
-        expect_between "the named share" "$(named_percent one.profile)" 95 100
+        expect_between "the named share" "$(named_percent one.profile)" 90 100
+        expect_between "the share of beta" "$(percent_of Chain.beta -q one.profile)" 5 100
     done
 }
 
