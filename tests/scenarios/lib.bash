@@ -178,6 +178,24 @@ run_test() (
     "$1"
 )
 
+# A sanitizer's report, in the test's output or in a log that it kept.
+has_finding() {
+    find "$suite_dir/log" "$suite_dir/work" -maxdepth 1 -type f -size -1024k -print0 |
+        xargs -0 grep -a -q -s -E '[A-Za-z]+Sanitizer|runtime error: '
+}
+
+# With RINGTAPE_RETRY=1, a test that fails gets a second try, and its first failure is shown.
+try_test() {
+    run_test "$1" >"$suite_dir/log" 2>&1 </dev/null
+    status=$?
+    if [ "$status" != 0 ] && [ "$status" != 77 ] && [ -n "${RINGTAPE_RETRY:-}" ] && ! has_finding; then
+        tail -n 20 "$suite_dir/log" | sed "s/^/# first try of ${1#test_}: /"
+        rm -rf "$suite_dir/work"
+        run_test "$1" >"$suite_dir/log" 2>&1 </dev/null
+        status=$?
+    fi
+}
+
 run_tests() {
     local name number=0 failures=0 status began tool
     suite_dir=$(mktemp -d /tmp/ringtape-test-XXXXXX)
@@ -194,8 +212,7 @@ run_tests() {
         [ $# = 0 ] || grep -q -F -f <(printf '%s\n' "$@") <<<"$name" || continue
         number=$((number + 1))
         began=$SECONDS
-        run_test "$name" >"$suite_dir/log" 2>&1 </dev/null
-        status=$?
+        try_test "$name"
         if [ "$status" = 77 ] && [ -e "$suite_dir/skipped" ]; then
             echo "ok $number ${name#test_} # SKIP $(cat "$suite_dir/skipped")"
         elif [ "$status" = 0 ]; then
