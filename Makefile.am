@@ -193,6 +193,7 @@ libconvert_a_SOURCES = \
 	convert/input/perf/event_table.c convert/input/perf/event_table.h \
 	convert/input/perf/features.c convert/input/perf/features.h \
 	convert/input/perf/layout.c convert/input/perf/layout.h \
+	convert/input/perf/origin.c convert/input/perf/origin.h \
 	convert/input/perf/side_band.c convert/input/perf/side_band.h \
 	convert/input/perf/stream.c convert/input/perf/stream.h \
 	convert/input/perf/target.c convert/input/perf/target.h \

@@ -2,10 +2,20 @@
 
 #include "convert/input/perf/batcher.h"
 #include "convert/input/perf/features.h"
+#include "convert/input/perf/origin.h"
 #include "convert/input/perf/side_band.h"
 #include "format/support/units.h"
 
 enum { RECORDS_PER_PROGRESS = 1 << 16 };
+
+/* What does not fit into perf's last compressed record stays in its compressor when it exits. */
+#define UNFLUSHED_NOTE                                                                             \
+    "perf left the end of its compressed data unwritten, so up to 128 KiB of its last records "    \
+    "are missing, also to perf report; record without -z, or with a smaller -m"
+#define UNKNOWN_KERNEL_NOTE                                                                        \
+    "the file lacks the end where perf says which kernel ran, so no kernel's symbols are known "   \
+    "to fit; convert on that host while a recorded process still runs, give --vmlinux, or "        \
+    "record with perf's --buildid-mmap"
 
 struct reader {
     const struct perf_layout *layout;
@@ -14,6 +24,7 @@ struct reader {
     struct perf_side_band side_band;
     struct perf_batcher batcher;
     uint64_t side_band_records;
+    bool sampled_kernel, unflushed;
     /* Stands in for the times that records lack: the latest known, or else a count of records. */
     uint64_t clock_ns;
 };
@@ -35,6 +46,8 @@ static bool add_sample(struct reader *reader, const struct tape_event *event,
     if (!readable || !time_ns || time_ns > INT64_MAX)
         time_ns = MAX(reader->clock_ns, 1);
     reader->clock_ns = time_ns;
+    reader->sampled_kernel |=
+        (record->record.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
     reader->features.events.gave_samples.items[event - recording->header.events.items] = true;
     recording->first_ns = recording->first_ns ? MIN(recording->first_ns, time_ns) : time_ns;
     recording->last_ns = MAX(recording->last_ns, time_ns);
@@ -111,15 +124,20 @@ static bool read_records(struct reader *reader, const struct console *console, s
     ok = ok && check_read(stream, err) && perf_batcher_flush(&reader->batcher, err);
     health->unfinished = reader->layout->unfinished || perf_stream_end(stream)->cut;
     health->damaged_bytes += perf_stream_end(stream)->damaged_bytes;
+    reader->unflushed = perf_stream_end(stream)->unflushed && !health->unfinished;
+    if (ok && reader->unflushed)
+        console_warn(console, "%s: " UNFLUSHED_NOTE ".", reader->recording->source);
     perf_stream_free(stream);
     return ok;
 }
 
 static void note_limits(const struct reader *reader)
 {
+    const struct tape_header *header = &reader->recording->header;
+    bool kernel_is_known = header->kernel_build_id.size || *header->kernel_release;
     bool lacks_times = false, reads_groups = false;
 
-    array_each (event, &reader->recording->header.events) {
+    array_each (event, &header->events) {
         lacks_times |= event->role == EVENT_SAMPLING && !has_times(event);
         reads_groups |=
             (event->sample_type & PERF_SAMPLE_READ) && (event->read_format & PERF_FORMAT_GROUP);
@@ -129,6 +147,9 @@ static void note_limits(const struct reader *reader)
         bool applies;
         const char *text;
     } notes[] = {
+        {reader->unflushed, UNFLUSHED_NOTE},
+        {reader->layout->unfinished && reader->sampled_kernel && !kernel_is_known,
+         UNKNOWN_KERNEL_NOTE},
         {lacks_times, "perf recorded no times, so only the order of the samples is known"},
         {reads_groups, "only the leader of each group of events has samples here"},
         {reader->features.events.has_hardware_trace, "the hardware trace in it is not decoded"},
@@ -154,10 +175,11 @@ static bool finish(struct reader *reader, struct error *err)
     }
     perf_side_band_finish(&reader->side_band);
     perf_features_finish(&reader->features, recording);
+    perf_recognize_origin(recording);
     note_limits(reader);
     recording_index_events(recording);
     bundle_finish(recording->bundle);
-    health->complete = !health->unfinished && !health->damaged_bytes;
+    health->complete = !health->unfinished && !health->damaged_bytes && !reader->unflushed;
     return true;
 }
 

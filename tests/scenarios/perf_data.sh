@@ -151,4 +151,42 @@ test_the_file_of_a_perf_that_was_killed_converts() {
     expect_equal "the hottest function" "$(report '.rows[0].symbol' --symbols)" sixty
 }
 
+# record_the_kernel OPTION...: leaves in cut.data a recording of a process that reads zeros.
+record_the_kernel() {
+    need_root
+    grep -q '^f.* _text$' /proc/kallsyms || skip "the kernel's addresses are hidden"
+    start dd if=/dev/zero of=/dev/null bs=1M
+    wait_until grep -q libc "/proc/$started/maps"
+    perf_record "$@" -p "$started" sleep 0.3 || skip "perf cannot record with: $*"
+    # The header has the records' offset and size, and perf describes the host behind them.
+    head -c "$(od -A n -t u8 -j 40 -N 16 perf.data | awk '{ print $1 + $2 }')" perf.data >cut.data
+}
+
+hottest_in_the_kernel() {
+    conv -q "$1" 2>/dev/null
+    report '.rows[0].symbol' --symbols --image '[kernel]' "${1%.data}.profile"
+}
+
+test_a_cut_file_gets_kernel_names_only_while_a_process_proves_the_boot() {
+    set_up
+    [ "$(cat /proc/sys/kernel/randomize_va_space)" != 0 ] || skip "addresses are not random"
+    record_the_kernel
+    hottest_in_the_kernel perf.data >whole
+    expect_no_match whole '^\['
+    diff whole <(hottest_in_the_kernel cut.data)
+    kill "$started"
+    wait "$started" || true
+    expect_match <(hottest_in_the_kernel cut.data) '^\[kernel'
+    expect_match <(rpt cut.profile) 'which kernel ran'
+}
+
+test_a_cut_file_gets_kernel_names_by_the_build_id_in_its_mappings() {
+    set_up
+    record_the_kernel --buildid-mmap
+    kill "$started"
+    wait "$started" || true
+    hottest_in_the_kernel cut.data >hottest
+    expect_match hottest '^[a-z_]'
+}
+
 run_tests "$@"

@@ -12,6 +12,7 @@ enum {
     RECORD_TYPE_LIMIT = 256,  /* far above any type in use */
     /* Copies of idle stacks shrink some hundred times. More than this is no recording. */
     MAX_UNPACKED_RATIO = 4096,
+    ZSTD_BLOCK_HEADER_BYTES = 3,
 };
 
 /* Bytes that have been read or unpacked, and not yet handed out. */
@@ -28,7 +29,7 @@ struct perf_stream {
     ZSTD_DCtx *zstd;
     ZSTD_inBuffer packed; /* points into `file` */
     uint64_t packed_offset;
-    bool more_to_unpack;
+    bool more_to_unpack, within_block;
     uint64_t unpack_budget_bytes;
     struct window unpacked;
 
@@ -114,7 +115,8 @@ static bool read_more(struct perf_stream *stream)
         return true;
     }
     stream->end.read_error = size < 0 ? errno : 0;
-    stream->end.cut |= window->end || window_size(&stream->unpacked);
+    stream->end.cut |= window->end > 0;
+    stream->end.unflushed = stream->within_block || window_size(&stream->unpacked);
     stream->ended = true;
     return false;
 }
@@ -157,10 +159,14 @@ static bool unpack_more(struct perf_stream *stream)
     window_compact(window);
 
     ZSTD_outBuffer out = {window->data, WINDOW_BYTES, window->end};
+    size_t packed_before = stream->packed.pos;
+    size_t wanted_bytes = ZSTD_decompressStream(stream->zstd, &out, &stream->packed);
 
-    if (ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &stream->packed)) ||
-        out.pos - window->end > stream->unpack_budget_bytes)
+    if (ZSTD_isError(wanted_bytes) || out.pos - window->end > stream->unpack_budget_bytes)
         return false;
+    /* perf never ends its frame, so a whole stream stops where a block's header is wanted. */
+    if (out.pos > window->end || stream->packed.pos > packed_before)
+        stream->within_block = wanted_bytes && wanted_bytes != ZSTD_BLOCK_HEADER_BYTES;
     stream->unpack_budget_bytes -= out.pos - window->end;
     stream->more_to_unpack = stream->packed.pos < stream->packed.size || out.pos == out.size;
     window->end = out.pos;

@@ -14,6 +14,7 @@ struct perf_record {
 /* Why there are no more records. */
 struct perf_stream_end {
     bool cut;               /* in the middle of one */
+    bool unflushed;         /* the compressed records are whole, but what they hold is not */
     uint64_t damaged_bytes; /* at the end, from the first that is no record */
     int read_error;         /* an errno, or 0 */
 };

@@ -206,6 +206,45 @@ TEST_EACH(perf_samples_come_out_in_bounded_batches_however_they_were_compressed,
     recording_free(recording);
 }
 
+/* As perf does it: blocks of whole records, and no end to the frame. */
+static void put_flushed_samples(struct buffer *packed, ZSTD_CCtx *zstd, size_t count)
+{
+    struct buffer plain = {0};
+
+    put_samples(&plain, count);
+
+    size_t bound = ZSTD_compressBound(plain.size);
+    ZSTD_outBuffer out = {buffer_room(packed, bound), bound, 0};
+    ZSTD_inBuffer in = {plain.data, plain.size, 0};
+
+    ck_assert_uint_eq(ZSTD_compressStream2(zstd, &out, &in, ZSTD_e_flush), 0);
+    packed->size += out.pos;
+    buffer_free(&plain);
+}
+
+TEST_EACH(a_block_that_perf_left_half_written_is_told_from_a_cut, 2)
+{
+    struct buffer file = begin_pipe(cpu_clock), packed = {0};
+    ZSTD_CCtx *zstd = ZSTD_createCCtx();
+    size_t start = begin_record(&file, PERF_OWN_COMPRESSED, 0), unwritten_bytes = _i ? 20 : 0;
+
+    put_flushed_samples(&packed, zstd, 100);
+    put_flushed_samples(&packed, zstd, 1000);
+    buffer_put(&file, packed.data, packed.size - unwritten_bytes);
+    end_record(&file, start);
+
+    struct recording *recording = read_file(&file);
+
+    ck_assert_uint_eq(recording->batches.items[0].chunk.header.count, _i ? 100 : 1100);
+    ck_assert(!recording->health.unfinished);
+    ck_assert_int_eq(recording->health.complete, !_i);
+    ck_assert_uint_eq(recording->header.notes.count, _i);
+    ck_assert(!_i || strstr(recording->header.notes.items[0], "compressed data unwritten"));
+    recording_free(recording);
+    ZSTD_freeCCtx(zstd);
+    buffer_free(&packed);
+}
+
 TEST(what_follows_damage_in_a_perf_file_is_counted)
 {
     struct buffer file = begin_pipe(cpu_clock);
