@@ -287,6 +287,7 @@ libreport_a_SOURCES = \
 	report/command/oprofile.c report/command/oprofile.h \
 	report/command/run.c report/command/run.h \
 	report/command/settings.c report/command/settings.h \
+	report/command/specification.c report/command/specification.h \
 	report/diff/diff.c report/diff/diff.h \
 	report/diff/gate.c report/diff/gate.h \
 	report/diff/names.c report/diff/names.h \

@@ -71,11 +71,19 @@ static bool set_call_graph(void *field, const char *value, struct error *err)
                          &sampling->call_graph, err);
 }
 
-/* After --call-graph dwarf, as in perf, it changes nothing. */
-static bool want_call_graph(void *field, const char *value UNUSED, struct error *err UNUSED)
+static bool is_depth(const char *word)
+{
+    return *word && !word[strspn(word, "0123456789")];
+}
+
+/* After --call-graph dwarf, as in perf, it changes nothing. OProfile's depth is ignored. */
+static bool want_call_graph(void *field, const char *value, struct error *err)
 {
     enum call_graph *call_graph = field;
 
+    if (value && !is_depth(value))
+        return fail(err, "'%s' is not a depth", value) ||
+               fail_advice(err, "choose the method with --call-graph.");
     if (*call_graph == CALL_GRAPH_NONE)
         *call_graph = CALL_GRAPH_FP;
     return true;
@@ -130,12 +138,18 @@ static bool set_verbose(void *field, const char *value, struct error *err)
     }
 
 CLASH(a, "--append", "--system-wide (--all-cpus)")
-CLASH(c, "--separate-cpu", "--period (its --count)")
-CLASH(d, "--session-dir", "--data, which " REC_NAME " lacks")
+CLASH(c, "--separate-cpu", "--period (its --count); for ophelp's, --cpu-type")
+CLASH(d, "--session-dir", "--data, which " REC_NAME " lacks; for ophelp's, --get-default-event")
 CLASH(k, "--vmlinux", "--clockid, which " REC_NAME " lacks")
 CLASH(t, "--separate-thread", "--pid, and then '" RPT_NAME " --tid'")
-CLASH(u, "--help (--usage)", "--uid, which " REC_NAME " lacks")
+CLASH(u, "--help (--usage)", "--uid, which " REC_NAME " lacks; for ophelp's, --unit-mask")
 CLASH(v, "--version", "--verbose")
+
+static bool refuse_xml(void *field UNUSED, const char *value UNUSED, struct error *err)
+{
+    return fail(err, "there is no XML output") ||
+           fail_advice(err, "--list-events and --check-events print a line for each event.");
+}
 
 static option_setter print_help;
 
@@ -164,7 +178,8 @@ static const struct option_row rows[] = {
      "take a sample at every Nth event instead"},
     {"call-graph", 0, "none|fp|dwarf", set_call_graph, AT(sampling),
      "how to get stacks: by frame pointers (the default), or by copying stack memory"},
-    {"callgraph", 'g', NULL, want_call_graph, AT(sampling.call_graph), "means --call-graph fp"},
+    {"callgraph", 'g', "[DEPTH]", want_call_graph, AT(sampling.call_graph),
+     "means --call-graph fp; stacks are whole, whatever the DEPTH", is_depth},
     {"stack-size", 0, "SIZE", set_stack_size, AT(sampling.stack_bytes),
      "how much stack 'dwarf' may copy (default 64K, the kernel's most)"},
     {"off-cpu", 0, NULL, option_flag, AT(sampling.off_cpu),
@@ -231,6 +246,9 @@ static const struct option_row rows[] = {
     {"get-cpu-type", 0, NULL, option_flag, AT(query.cpu_type)},
     {"get-default-event", 0, NULL, option_flag, AT(query.default_event)},
     {"unit-mask", 0, NULL, option_flag, AT(query.list)},
+    {"extra-mask", 'E', NULL, option_flag, AT(query.check)},
+    {"symbolic-unit-mask", 'U', NULL, option_flag, AT(query.check)},
+    {"xml", 'X', NULL, refuse_xml},
     {"lazy-conversion", 'l', NULL, option_ignored},
     {"vmlinux", 0, "FILE", option_string, AT(vmlinux)},
     {"compression-level", 'z', "[N]", option_ignored},

@@ -140,6 +140,26 @@ bool choose_profile(const char *operand, const char *base, const struct console 
     return true;
 }
 
+bool choose_sessions(unsigned sessions, string_array *paths, struct error *err)
+{
+    for (size_t i = 0, count = paths->count; sessions & SESSION_PREVIOUS && i < count; i++) {
+        char *previous = string_printf("%s.old", paths->items[i]);
+        enum file_kind kind;
+
+        if (sessions & SESSION_CURRENT) {
+            array_push(paths, previous);
+        } else {
+            free(paths->items[i]);
+            paths->items[i] = previous;
+        }
+        if (!file_kind_at(previous, &kind))
+            return fail(err, "there is no previous session: %s does not exist", previous) ||
+                   fail_advice(err, CONV_NAME " keeps one when it replaces the profile of another "
+                                              "recording.");
+    }
+    return true;
+}
+
 bool names_profile(const char *word)
 {
     struct newest profile = {0}, tape = {0};

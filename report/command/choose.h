@@ -18,5 +18,11 @@ bool choose_in_folder(const char *folder, const char *base, const struct console
 bool choose_profile(const char *operand, const char *base, const struct console *console,
                     string_array *paths, struct error *err);
 
+/* OProfile's names for a profile, and for the one that conv moved aside for it. */
+enum session { SESSION_CURRENT = 1 << 0, SESSION_PREVIOUS = 1 << 1 };
+
+/* Replaces each of `paths` by the files that the mask `sessions` asks for. */
+bool choose_sessions(unsigned sessions, string_array *paths, struct error *err);
+
 /* Whether `word` is meant as a profile. Programs and folders often have a function's name. */
 bool names_profile(const char *word);

@@ -1,7 +1,6 @@
 #include "report/command/oprofile.h"
 
 #include "format/support/text.h"
-#include "report/command/choose.h"
 
 /* Appends the index among `words` of each item of `list`. */
 static bool choose_each(const char *list, const char *const *words, u32_array *indexes,
@@ -39,7 +38,7 @@ bool option_sort_keys(void *field, const char *value, struct error *err)
 
     array_each (key, keys)
         *key = *key > SORT_ADDRESS ? SORT_IMAGE : *key;
-    return ok;
+    return ok || fail_advice(err, "for opannotate's -s, write --source.");
 }
 
 bool is_verbose_levels(const char *word)
@@ -98,98 +97,4 @@ void respell_help_and_version(int argc, char **argv)
         else if (same_string(argv[i], "-?") || same_string(argv[i], "--usage"))
             argv[i] = "--help";
     }
-}
-
-enum effect { WANT, REFUSE, NAME_EVENT, NAME_FOLDER, NAME_SESSION, NOTHING };
-
-static const struct specification {
-    const char *tag;
-    enum effect effect;
-    enum criterion criterion;
-} specifications[] = {
-    {"image:", WANT, MATCH_IMAGE},
-    {"image-exclude:", REFUSE, MATCH_IMAGE},
-    {"lib-image:", WANT, MATCH_IMAGE},
-    {"lib-image-exclude:", REFUSE, MATCH_IMAGE},
-    {"binary:", WANT, MATCH_IMAGE},
-    {"tgid:", WANT, MATCH_PID},
-    {"tid:", WANT, MATCH_TID},
-    {"cpu:", WANT, MATCH_CPU},
-    {"event:", NAME_EVENT},
-    {"archive:", NAME_FOLDER},
-    {"session:", NAME_SESSION},
-    /* One event has one count and one mask. */
-    {"count:", NOTHING},
-    {"unit-mask:", NOTHING},
-};
-
-static const struct specification *find_specification(const char *word)
-{
-    for (size_t i = 0; i < COUNT_OF(specifications); i++)
-        if (starts_with(word, specifications[i].tag))
-            return &specifications[i];
-    return NULL;
-}
-
-bool is_specification(const char *word)
-{
-    enum file_kind kind;
-
-    return find_specification(word) && !file_kind_at(word, &kind);
-}
-
-/* Leaves in `*word` the file that it names, or NULL. */
-static bool apply(struct settings *settings, char **word, struct error *err)
-{
-    const struct specification *specification = find_specification(*word);
-    char *value = *word + strlen(specification->tag);
-
-    *word = NULL;
-    switch (specification->effect) {
-    case WANT:
-    case REFUSE:
-        return same_string(value, "all") ||
-               filter_add(&settings->filter, specification->criterion,
-                          specification->effect == WANT, specification->tag, value, err) ||
-               fail_context(err, "%s", specification->tag);
-    case NAME_EVENT:
-        settings->filter.event = value;
-        return true;
-    case NAME_FOLDER:
-        *word = value;
-        return true;
-    case NAME_SESSION:
-        return same_string(value, "current") ||
-               fail_usage(err, "session:%s: there are no named sessions", value) ||
-               fail_advice(err, "name the profile; the previous one is kept as NAME.profile.old.");
-    default:
-        return true;
-    }
-}
-
-bool take_specifications(struct settings *settings, struct error *err)
-{
-    size_t kept = 0;
-
-    array_each (operand, &settings->operands) {
-        char *word = *operand;
-        enum file_kind kind;
-
-        if (same_string(word, "{") || same_string(word, "}"))
-            return fail_usage(err, "braces are not needed to compare profiles") ||
-                   fail_advice(err, "use '" RPT_NAME " --diff OLD.profile NEW.profile'.");
-        if (is_specification(word)) {
-            if (!apply(settings, &word, err))
-                return false;
-        } else if (file_kind_at(word, &kind) && kind == FILE_ELF) {
-            if (!filter_add(&settings->filter, MATCH_IMAGE, true, "--image", path_base_name(word),
-                            err))
-                return false;
-            word = NULL;
-        }
-        if (word)
-            settings->operands.items[kept++] = word;
-    }
-    settings->operands.count = kept;
-    return true;
 }

@@ -1,4 +1,4 @@
-/* The habits of opreport's and opannotate's users: their options' values, and specifications. */
+/* The values of opreport's and opannotate's options. */
 #pragma once
 
 #include "format/support/options.h"
@@ -17,9 +17,3 @@ option_setter option_output_dir; /* refused */
 void respell_help_and_version(int argc, char **argv);
 
 bool is_verbose_levels(const char *word);
-
-/* "image:libc*", "tgid:4121"... */
-bool is_specification(const char *word);
-
-/* Turns the operands that are specifications or binaries into filters. */
-bool take_specifications(struct settings *settings, struct error *err);

@@ -34,17 +34,18 @@ static bool choose_profiles(struct run *run, struct error *err)
     const char *base = NULL;
 
     if (settings->base) {
-        if (!choose_profile(settings->base, NULL, console, &run->base.paths, err))
+        if (!choose_profile(settings->base, NULL, console, &run->base.paths, err) ||
+            !choose_sessions(settings->base_sessions, &run->base.paths, err))
             return false;
-        base = run->base.paths.items[0];
+        base = settings->sessions & SESSION_CURRENT ? run->base.paths.items[0] : NULL;
     }
-    if (!settings->operands.count)
-        return choose_in_folder(settings->session_dir ? settings->session_dir : ".", base, console,
-                                &run->current.paths, err);
+    if (!settings->operands.count &&
+        !choose_in_folder(settings->session_dir ?: ".", base, console, &run->current.paths, err))
+        return false;
     array_each (operand, &settings->operands)
         if (!choose_profile(*operand, base, console, &run->current.paths, err))
             return false;
-    return true;
+    return choose_sessions(settings->sessions, &run->current.paths, err);
 }
 
 static bool open_output(struct run *run, struct error *err)

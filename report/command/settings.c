@@ -7,6 +7,7 @@
 #include "format/support/text.h"
 #include "report/command/choose.h"
 #include "report/command/oprofile.h"
+#include "report/command/specification.h"
 #include "report/export/export.h"
 #include "report/page/page.h"
 
@@ -24,9 +25,13 @@ static bool choose_view(struct settings *settings, const struct view *view, stru
 {
     if (!settings->view || refines(view, settings->view))
         settings->view = view;
-    return settings->view == view || refines(settings->view, view) ||
-           fail(err, "only one view can be shown, and the %s view was asked for already",
-                settings->view->name);
+    if (settings->view == view || refines(settings->view, view))
+        return true;
+    error_set(err, 0, true, "only one view can be shown, and the %s view was asked for already",
+              settings->view->name);
+    if (view == &details_view && settings->view == &annotate_view)
+        error_advise(err, "for opannotate's -d, write --search-dirs.");
+    return false;
 }
 
 #define VIEW_SETTER(name, view)                                                                    \
@@ -304,14 +309,20 @@ static bool check_combination(const struct settings *settings, struct error *err
 
 bool settings_parse(struct settings *settings, int argc, char **argv, struct error *err)
 {
-    *settings =
-        (struct settings){.console.tool = RPT_NAME, .output = "-", .diff.noise_percent = -1};
+    *settings = (struct settings){
+        .console.tool = RPT_NAME,
+        .output = "-",
+        .base_sessions = SESSION_CURRENT,
+        .diff.noise_percent = -1,
+    };
     respell_help_and_version(argc, argv);
     if (!options_parse(&command_line, argc, argv, settings, &settings->operands, err) ||
         !take_specifications(settings, err))
         return false;
     if (!settings->view)
         settings->view = implied_view(settings);
+    /* A listing has no running sums, so there -a is opannotate's. */
+    settings->options.assembly |= settings->view == &annotate_view && settings->options.accumulated;
     settings->options.every_warning = settings->console.verbose;
     if (settings->diff.noise_percent < 0)
         settings->diff.noise_percent = settings->has_limit

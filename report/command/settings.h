@@ -13,7 +13,8 @@ struct settings {
 
     string_array operands; /* profiles and folders */
     const char *session_dir;
-    const char *output; /* "-" is standard output */
+    unsigned sessions, base_sessions; /* masks of enum session */
+    const char *output;               /* "-" is standard output */
 
     const char *base; /* --diff */
     struct diff_options diff;

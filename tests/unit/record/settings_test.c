@@ -36,6 +36,11 @@ static const struct {
     {"-V ./program", 0, "./program"},
     {"-e CPU_CLK_UNHALTED:4000000 --lazy-conversion --session-dir=runs ./program", 0, "./program"},
     {"-l -g --separate-thread --separate-cpu --vmlinux v -z ./program", 0, "./program"},
+    {"--callgraph 16 ./program", 0, "./program"},
+    {"--check-events --callgraph=16 cycles", 0, "cycles"},
+    {"--extra-mask cycles", 0, "cycles"},
+    {"-U cycles", 0, "cycles"},
+    {"--count -p 1,2 -b -i 100:2 -f out --separate-thread", 2},
 };
 
 TEST_EACH(pids_and_the_command_are_told_apart, COUNT_OF(target_lines))
@@ -69,6 +74,9 @@ static const struct {
     {"-c 1000 true", "--separate-cpu; for perf's, --period"},
     {"-t 12", "--separate-thread; for perf's, --pid"},
     {"-v true", "--version; for perf's, --verbose"},
+    {"-d", "for ophelp's, --get-default-event"},
+    {"--list-events -X", "no XML"},
+    {"--callgraph=dwarf true", "with --call-graph"},
     {"--pid nginx", "'nginx' is not a process id"},
     {"--pid 1 0", "'0' is not a process id"},
     {"--pid --duration 1s", "'--duration' is not a process id"},

@@ -72,6 +72,59 @@ TEST_EACH(a_folder_stands_for_its_newest_profile, 3)
     ASSERT_CONTAINS(outcome.err, CONV_NAME " --session-dir runs runs/data.zst");
 }
 
+TEST_EACH(sessions_and_braces_choose_the_files, 9)
+{
+    static const char *const cases[][3] = {
+        {"session:previous", "data.profile.old"},
+        {"session:current,previous session-exclude:current", "data.profile.old"},
+        {"session-exclude:previous", "data.profile"},
+        {"archive:runs session:previous", "runs/data.profile.old"},
+        {"{ session:previous } { }", "data.profile", "data.profile.old"},
+        {"{ } { session:previous }", "data.profile.old", "data.profile"},
+        {"image:server { archive:runs }", "data.profile", "runs/data.profile"},
+        {"runs { session:previous }", "runs/data.profile", "runs/data.profile.old"},
+        {"{ data.profile } { runs }", "runs/data.profile", "data.profile"},
+    };
+    static const char *const files[] = {"data.profile", "data.profile.old", "runs/data.profile",
+                                        "runs/data.profile.old"};
+
+    enter_empty_folder();
+    ck_assert(mkdir("runs", 0700) == 0);
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        write_profile(files[i], files[i], 0);
+
+    char *expected = string_copy(rpt_rows("-l %s%s %s", cases[_i][2] ? "--diff " : "",
+                                          or_empty(cases[_i][2]), cases[_i][1]));
+
+    ASSERT_CONTAINS(expected, cases[_i][1]);
+    ck_assert_str_eq(rpt_rows("-l %s", cases[_i][0]), expected);
+    free(expected);
+}
+
+TEST(both_sessions_are_merged_and_a_missing_one_is_explained)
+{
+    enter_empty_folder();
+    write_profile("data.profile", "new", 0);
+    ASSERT_CONTAINS(run_rpt("session:previous").err, "no previous session");
+    write_profile("data.profile.old", "old", 0);
+    ck_assert_str_eq(rpt_rows("-l session:current,previous"),
+                     "1 50.00 server new|1 50.00 server old");
+}
+
+TEST(beside_a_library_an_image_is_the_program_that_uses_it)
+{
+    struct made_up *made_up = made_up_new();
+
+    made_up_samples(made_up, 4, "main");
+    made_up_samples(made_up, 2, "main;libc.so!read");
+    made_up_process(made_up, 200, "client");
+    made_up_thread(made_up, 200, "client");
+    made_up_samples(made_up, 1, "libc.so!write");
+    made_up_write(made_up, "a.profile");
+    ck_assert_str_eq(rpt_rows("-l image:/opt/server lib-image:libc* a.profile"),
+                     "2 100.00 libc.so read");
+}
+
 TEST(a_tape_gets_the_command_that_converts_it)
 {
     enter_empty_folder();
@@ -85,7 +138,7 @@ TEST(a_tape_gets_the_command_that_converts_it)
     }
 }
 
-TEST_EACH(wrong_usage_exits_2_and_says_why, 16)
+TEST_EACH(wrong_usage_exits_2_and_says_why, 23)
 {
     static const char *const cases[][2] = {
         {"--symbols --threads", "only one view"},
@@ -103,7 +156,14 @@ TEST_EACH(wrong_usage_exits_2_and_says_why, 16)
         {"--diff a.profile --info", "does not work with"},
         {"--threads --invert", "works with --tree"},
         {"--xml", "--format json"},
-        {"{ a } { b }", "--diff"},
+        {"--source --output-dir out", "-o FILE"},
+        {"-s ./program", "--source"},
+        {"--source -d src", "--search-dirs"},
+        {"{ a } { b", "{ old } { new }"},
+        {"{ a } { b } { c }", "--diff"},
+        {"{ tid:1 } { tid:2 }", "one filter"},
+        {"session:monday", "current and previous"},
+        {"session-exclude:current", "leaves no session"},
     };
     struct outcome outcome = run_rpt("%s", cases[_i][0]);
 
@@ -136,7 +196,7 @@ TEST(a_profile_without_samples_is_reported_and_explained)
     ASSERT_CONTAINS(run_rpt("a.profile").err, "has no samples");
 }
 
-TEST_EACH(opreports_options_work, 9)
+TEST_EACH(opreports_options_work, 11)
 {
     static const char *const cases[][2] = {
         {"-la", "3 75.00 3 75.00 server z(std::__cxx11::list)|1 25.00 4 100.00 libc.so a"},
@@ -148,6 +208,10 @@ TEST_EACH(opreports_options_work, 9)
         {"-lgf -D none -t 50", "3 75.00 src/z.c:4 /opt/server _Z1z"},
         {"-l -d -m all --verbose debug -e z", "1 100.00 0x0 - libc.so a"},
         {"-l /proc/self/exe", ""},
+        {"-l -% -i a -p /lib/modules -R /mnt -V all", "1 25.00 libc.so a"},
+        {"--symbols --exclude-dependent --demangle=none --merge=tgid,cpu --threshold=1 "
+         "--objdump-params=-Mintel unit-mask:0",
+         "3 100.00 server _Z1z"},
     };
     struct made_up *made_up = made_up_new();
 
