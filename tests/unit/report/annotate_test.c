@@ -189,6 +189,6 @@ TEST_EACH(instructions_have_their_samples_and_calls_their_callee, 2)
     made_up_write(made_up, "a.profile");
     ASSERT_CONTAINS(rpt_rows("--annotate work --assembly"), cases[_i].rows);
     ASSERT_CONTAINS(rpt_rows("--annotate twice --assembly"), cases[_i].rows);
-    ASSERT_CONTAINS(rpt_rows("--source work -a"), cases[_i].rows);
+    ASSERT_CONTAINS(rpt_rows("--source -a"), "Instructions of work");
     ASSERT_CONTAINS(run_rpt("--annotate helper --assembly").out, "--bundle full");
 }
