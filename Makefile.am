@@ -6,7 +6,7 @@ ARFLAGS = cr
 
 format_libs = libformat.a $(FORMAT_LIBS) -lm
 record_libs = librecord.a $(PFM_LIBS) $(format_libs)
-convert_libs = libconvert.a $(DW_LIBS) $(ELF_LIBS) $(IBERTY_LIBS)  $(format_libs)
+convert_libs = libconvert.a $(DW_LIBS) $(ELF_LIBS) $(IBERTY_LIBS) $(DEFLATE_LIBS) $(format_libs)
 report_libs = libreport.a $(JSON_LIBS) $(PROTOBUF_LIBS) $(CAPSTONE_LIBS) $(format_libs)
 
 bin_PROGRAMS = rec

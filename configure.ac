@@ -84,6 +84,9 @@ AS_IF([test "x$enable_recorder_only" != xyes], [
         [AC_MSG_ERROR([cannot find libiberty (Debian: libiberty-dev)])])
     RINGTAPE_OPTIONAL([debuginfod], [debug files from servers],
         [PKG_CHECK_MODULES([DEBUGINFOD], [libdebuginfod], [found=yes], [:])])
+    RINGTAPE_OPTIONAL([libdeflate], [the faster way to unpack debug files],
+        [AC_CHECK_HEADER([libdeflate.h], [AC_CHECK_LIB([deflate], [libdeflate_zlib_decompress],
+            [found=yes; AC_SUBST([DEFLATE_LIBS], [-ldeflate])])])])
     RINGTAPE_OPTIONAL([capstone], [annotated machine code],
         [PKG_CHECK_MODULES([CAPSTONE], [capstone], [found=yes], [:])])
 ])

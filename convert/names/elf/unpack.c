@@ -2,8 +2,13 @@
 
 #include <lzma.h>
 #include <sys/mman.h>
-#include <zlib.h>
 #include <zstd.h>
+
+#ifdef HAVE_LIBDEFLATE
+#include <libdeflate.h>
+#else
+#include <zlib.h>
+#endif
 
 #include "format/support/units.h"
 
@@ -12,9 +17,18 @@ enum { MAX_RATIO = 1032 };
 
 static bool unpack_zlib(struct bytes packed, struct buffer *out)
 {
+#ifdef HAVE_LIBDEFLATE
+    struct libdeflate_decompressor *decompressor = allocated(libdeflate_alloc_decompressor());
+    enum libdeflate_result result = libdeflate_zlib_decompress(
+        decompressor, packed.data, packed.size, out->data, out->size, NULL);
+
+    libdeflate_free_decompressor(decompressor);
+    return result == LIBDEFLATE_SUCCESS;
+#else
     uLongf size = out->size;
 
     return uncompress(out->data, &size, packed.data, packed.size) == Z_OK && size == out->size;
+#endif
 }
 
 static bool unpack_zstd(struct bytes packed, struct buffer *out)
