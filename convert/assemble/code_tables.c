@@ -11,6 +11,7 @@ struct filling {
     struct interner images, files, functions;
     /* Descriptions share their strings, so an address stands for a string here. */
     struct id_map image_by_name_and_module, file_by_path;
+    uint32_t *function_by_holder;
 };
 
 static uint32_t number_of_key(struct filling *filling, struct interner *interner)
@@ -112,7 +113,7 @@ static uint32_t file_row(struct filling *filling, const struct source_file *file
 
 /* `function` lends its strings. With `by_address`, one name at two addresses is two functions. */
 static uint32_t function_row(struct filling *filling, struct profile_function function,
-                             bool by_address, struct bytes code)
+                             bool by_address)
 {
     struct profile *profile = filling->profile;
 
@@ -131,11 +132,6 @@ static uint32_t function_row(struct filling *filling, struct profile_function fu
         function.linkage_name = string_copy(mangled ? function.linkage_name : "");
         array_push(&profile->functions, function);
     }
-
-    struct profile_function *known = &profile->functions.items[row];
-
-    if (!known->code.size && code.size == known->size)
-        buffer_put(&known->code, code.data, code.size);
     return row;
 }
 
@@ -155,8 +151,7 @@ static uint32_t named_function_row(struct filling *filling, uint32_t image,
         function.address = description->start;
         function.size = description->size;
     }
-    return function_row(filling, function, holds_code,
-                        holds_code ? description->code : (struct bytes){0});
+    return function_row(filling, function, holds_code);
 }
 
 static uint32_t nameless_function_row(struct filling *filling, uint32_t image,
@@ -175,16 +170,35 @@ static uint32_t nameless_function_row(struct filling *filling, uint32_t image,
     if (function.unnamed == UNNAMED_KERNEL_HIDDEN)
         function.name = "[kernel symbols hidden]";
     if (function.name)
-        return function_row(filling, function, false, (struct bytes){0});
+        return function_row(filling, function, false);
 
     function.name = string_printf("%s+0x%" PRIx64, description->image_name, description->start);
     function.address = description->start;
     function.size = description->size;
 
-    uint32_t row = function_row(filling, function, true, description->code);
+    uint32_t row = function_row(filling, function, true);
 
     free(function.name);
     return row;
+}
+
+/* The function that holds the location's code. */
+static uint32_t holder_row(struct filling *filling, uint32_t image, const struct location *location,
+                           const struct description *description)
+{
+    const struct module *module = &filling->modules->rows.items[location->module];
+    uint32_t *row = &filling->function_by_holder[description->holder];
+
+    if (!*row)
+        *row = description->frame_count
+                   ? named_function_row(filling, image, description, description->frame_count - 1)
+                   : nameless_function_row(filling, image, module, description);
+
+    struct profile_function *function = &filling->profile->functions.items[*row];
+
+    if (!function->code.size && description->code.size == function->size)
+        buffer_put(&function->code, description->code.data, description->code.size);
+    return *row;
 }
 
 /* Adds the location's frames, and returns the innermost. */
@@ -193,15 +207,14 @@ static uint32_t add_frames(struct filling *filling, const struct location *locat
 {
     struct profile *profile = filling->profile;
     uint32_t image = image_row(filling, location->module, description->image_name);
-    struct profile_frame frame = {.address = location->address};
+    struct profile_frame frame = {.function = holder_row(filling, image, location, description),
+                                  .address = location->address};
 
-    if (!description->frame_count) {
-        frame.function = nameless_function_row(
-            filling, image, &filling->modules->rows.items[location->module], description);
+    if (!description->frame_count)
         array_push(&profile->frames, frame);
-    }
     for (size_t i = description->frame_count; i > 0; i--) {
-        frame.function = named_function_row(filling, image, description, i - 1);
+        if (i < description->frame_count)
+            frame.function = named_function_row(filling, image, description, i - 1);
         frame.file = file_row(filling, &description->frames[i - 1].file);
         frame.line = description->frames[i - 1].line;
         array_push(&profile->frames, frame);
@@ -220,6 +233,7 @@ void code_tables_fill(struct assembly *assembly, struct describe_request request
     struct descriptions descriptions;
 
     id_map_free(&tree->node_by_key);
+    filling.function_by_holder = memory_zeroed(tree->locations.count, sizeof(uint32_t));
     for (size_t node = 1; node < assembly->samples_by_node.count; node++)
         samples_by_location[tree->nodes.items[node].frame] += assembly->samples_by_node.items[node];
     request.tree = tree;
@@ -238,6 +252,7 @@ void code_tables_fill(struct assembly *assembly, struct describe_request request
     descriptions_free(&descriptions);
     free(samples_by_location);
     free(frame_by_location);
+    free(filling.function_by_holder);
     buffer_free(&filling.key);
     interner_free(&filling.images);
     interner_free(&filling.files);

@@ -104,6 +104,44 @@ static const char *look_up(const struct describe_request *request, const struct 
     return module->name;
 }
 
+/* Within a group, equal strings are one string. */
+static bool same_holder(const struct description *a, const struct description *b)
+{
+    if (a->start != b->start || a->size != b->size || a->unnamed != b->unnamed ||
+        a->image_name != b->image_name || !a->frame_count != !b->frame_count)
+        return false;
+    if (!a->frame_count)
+        return true;
+
+    const struct source_frame *x = &a->frames[a->frame_count - 1];
+    const struct source_frame *y = &b->frames[b->frame_count - 1];
+
+    return x->name == y->name && x->linkage_name == y->linkage_name;
+}
+
+/* For when the group's frames have stopped moving. */
+static void link_descriptions(const struct location *locations,
+                              const struct description_group *group,
+                              struct description *by_location)
+{
+    size_t frame = 0;
+    uint32_t last = 0;
+
+    for (size_t i = 0; i < group->count; i++) {
+        uint32_t row = group->wanted[i].location;
+        struct description *description = &by_location[row];
+
+        if (description->frame_count)
+            description->frames = group->frames.items + frame;
+        frame += description->frame_count;
+        description->holder = row;
+        if (last && locations[last].module == locations[row].module &&
+            same_holder(&by_location[last], description))
+            description->holder = by_location[last].holder;
+        last = row;
+    }
+}
+
 static void describe_group(const struct describe_request *request, struct description_group *group,
                            struct description *by_location)
 {
@@ -111,7 +149,6 @@ static void describe_group(const struct describe_request *request, struct descri
     const struct module *module =
         &request->modules->rows.items[locations[group->wanted->location].module];
     struct code_name name = {0};
-    struct bytes last_code = {0}, last_copy = {0};
 
     for (const struct wanted *wanted = group->wanted; wanted < group->wanted + group->count;
          wanted++) {
@@ -121,23 +158,14 @@ static void describe_group(const struct describe_request *request, struct descri
         *out = (struct description){image_name, name.unnamed,
                                     name.size ? name.start : wanted->address, name.size};
         keep_frames(group, &name, out);
-        if (!request->samples_by_location[wanted->location] || name.code.size != name.size ||
-            name.size > MAX_CODE_BYTES)
-            continue;
-        if (name.code.data != last_code.data || name.code.size != last_code.size)
-            last_copy = keep_bytes(group, name.code);
-        last_code = name.code;
-        out->code = last_copy;
+        if (request->samples_by_location[wanted->location] && name.code.size == name.size &&
+            name.size <= MAX_CODE_BYTES)
+            out->code = name.code;
     }
     if (module->kind == MODULE_IMAGE)
         image_describe_end(module->image);
     array_free(&name.frames);
-
-    /* The frames have stopped moving. */
-    for (size_t i = 0, frame = 0; group->frames.count && i < group->count; i++) {
-        by_location[group->wanted[i].location].frames = group->frames.items + frame;
-        frame += by_location[group->wanted[i].location].frame_count;
-    }
+    link_descriptions(locations, group, by_location);
 }
 
 static void describe_groups(void *context)

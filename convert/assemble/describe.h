@@ -13,11 +13,12 @@ struct description {
     struct bytes code;
     const struct source_frame *frames;
     uint32_t frame_count;
+    uint32_t holder; /* a location; those with the same one lie in the same function */
 };
 
 struct descriptions {
     struct description *by_location;
-    ARRAY(struct description_group) groups; /* own what the descriptions point to */
+    ARRAY(struct description_group) groups; /* own the descriptions' frames and strings */
 };
 
 struct describe_request {

@@ -22,7 +22,7 @@ struct code_name {
     enum unnamed_cause unnamed;
     /* The function that holds the address. If unnamed, its unwind range, or else size 0. */
     uint64_t start, size;
-    struct bytes code; /* the function's, if it can be had */
+    struct bytes code; /* the function's, if it can be had. It lasts as long as its source */
     /* Innermost first: inlined functions, then the one that holds them. None if unnamed. */
     ARRAY(struct source_frame) frames;
 };

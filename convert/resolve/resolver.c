@@ -67,13 +67,7 @@ static void look_up_task(struct resolver *resolver, struct cached_task *slot, ui
     if (!thread->cgroup && process)
         thread->cgroup = process->cgroup;
     slot->era = task.era;
-    slot->moment = (struct moment){
-        scene,
-        process ? &scene->processes[process - timeline->processes.items] : NULL,
-        process ? process->space : 0,
-        process && time_ns < process->loaded_ns,
-        hash_pair(hash_pair((uintptr_t)scene, (uintptr_t)process), task.era.id) | 1,
-    };
+    slot->moment = moment_of(scene, &task, time_ns);
     slot->has_user_side =
         process && !process->kernel_thread && spaces_has_mappings(timeline->spaces, process->space);
     slot->row = interner_add(&resolver->threads, (struct bytes){(uint8_t *)thread, sizeof *thread});

@@ -19,7 +19,7 @@ struct stack_builder {
     u32_array locations; /* of the stack being built, root first */
     /* The last stack that was built, root first. The next mostly starts alike. */
     u32_array last_locations, last_nodes;
-    struct cached_chain *chains;
+    struct cached_chain *chains; /* NULL until the first chain */
 };
 
 struct stack_builder *stack_builder_new(const struct modules *modules, struct unwind_tables *tables,
@@ -29,7 +29,6 @@ struct stack_builder *stack_builder_new(const struct modules *modules, struct un
 
     sites_init(&builder->sites, modules, tree);
     builder->unwinder = unwinder_new(tables);
-    builder->chains = memory_table(CHAIN_CACHE_SLOTS, sizeof *builder->chains);
     return builder;
 }
 
@@ -117,29 +116,33 @@ static uint32_t intern_locations(struct stack_builder *builder)
     return node;
 }
 
+static uint32_t leaf_location(struct stack_builder *builder, const struct batch_item *item)
+{
+    struct sites *sites = &builder->sites;
+
+    if (mode_of(item) != PERF_RECORD_MISC_KERNEL)
+        return sites->finder.find(&sites->finder, item->sample.ip)->location;
+    return stack_tree_location(
+        sites->tree, (struct location){sites->moment.scene->kernel_module, item->sample.ip});
+}
+
 static void unwind_user_side(struct stack_builder *builder, const struct batch_item *item,
                              const struct user_chain *chain, bool has_user_side)
 {
     const struct tape_header *header = &builder->sites.moment.scene->recording->header;
     struct code_finder *finder = &builder->sites.finder;
     struct unwound *user = &builder->user;
-    bool wants_stack =
-        copies_stacks(item->event) || (item->event->sample_type & PERF_SAMPLE_CALLCHAIN);
 
     user->locations.count = 0;
-    user->cut = CUT_NONE;
+    user->cut = has_user_side || builder->sites.moment.in_exec ? CUT_NO_USER_STATE : CUT_NONE;
     if (builder->sites.moment.in_exec)
-        user->cut = wants_stack ? CUT_NO_USER_STATE : CUT_NONE;
-    else if (copies_stacks(item->event) && item->sample.regs_abi)
+        return;
+    if (copies_stacks(item->event) && item->sample.regs_abi)
         unwind_stack_copy(builder->unwinder, header, item->event, &item->sample, finder, user);
     else if (chain->addresses.size)
         unwind_frame_pointers(builder->unwinder, header, chain, finder, user);
     else if (chain->at_max_stack)
         user->cut = CUT_MAX_STACK;
-    else if (wants_stack && has_user_side)
-        user->cut = CUT_NO_USER_STATE;
-    if (!user->locations.count && mode_of(item) != PERF_RECORD_MISC_KERNEL)
-        array_push(&user->locations, finder->find(finder, item->sample.ip)->location);
 }
 
 static void add_kernel_side(struct stack_builder *builder, struct bytes chain, uint64_t ip)
@@ -168,6 +171,8 @@ static struct built_stack build(struct stack_builder *builder, const struct batc
         builder->locations.items[builder->locations.count++] = user->locations.items[i - 1];
     if (mode_of(item) == PERF_RECORD_MISC_KERNEL)
         add_kernel_side(builder, parts.kernel, item->sample.ip);
+    else if (!user->locations.count)
+        array_push(&builder->locations, leaf_location(builder, item));
     return (struct built_stack){intern_locations(builder), user->cut};
 }
 
@@ -210,10 +215,17 @@ struct built_stack stack_builder_build(struct stack_builder *builder, const stru
         return (struct built_stack){intern_locations(builder)};
     }
 
+    if (!copies_stacks(item->event) && !(item->event->sample_type & PERF_SAMPLE_CALLCHAIN))
+        return (struct built_stack){
+            stack_tree_node(builder->sites.tree, 0, leaf_location(builder, item))};
+
     uint64_t leaf_return = leaf_return_of(builder, item);
 
     if (copies_stacks(item->event) || (moment->extras && moment->extras->jit))
         return build(builder, item, leaf_return, has_user_side);
+
+    if (!builder->chains)
+        builder->chains = memory_table(CHAIN_CACHE_SLOTS, sizeof *builder->chains);
 
     /* Nothing else decides the stack. At 64 bits, a false hit is rarer than a fault of memory. */
     uint64_t kind = (uintptr_t)item->event << 4 | mode_of(item) << 1 | has_user_side;

@@ -11,6 +11,27 @@ struct cached_site {
     struct jit_period holds; /* generated code comes and goes without any mapping */
 };
 
+struct moment moment_of(const struct scene *scene, const struct task *task, uint64_t time_ns)
+{
+    const struct process *process = task->process;
+    struct moment moment = {scene, .era = hash_pair((uintptr_t)scene, task->era.id),
+                            .time_ns = time_ns};
+
+    if (process) {
+        const struct scene_process *extras =
+            &scene->processes[process - scene->timeline->processes.items];
+
+        moment.extras = extras;
+        moment.space = process->space;
+        moment.in_exec = time_ns < process->loaded_ns;
+        moment.era = hash_pair(hash_pair(moment.era, (uintptr_t)extras->jit),
+                               (uint64_t)extras->generated_module << 2 |
+                                   (uint64_t)extras->in_plain_jvm << 1 | moment.in_exec);
+    }
+    moment.era |= 1;
+    return moment;
+}
+
 /* JIT compilers that must not write where they execute map one such file twice. */
 static bool is_shared_memory(const char *path)
 {
@@ -48,7 +69,6 @@ static void place(struct sites *sites, uint64_t address, struct cached_site *slo
         location.module = in_doubt ? PLACEHOLDER_IN_DOUBT : PLACEHOLDER_NO_MAPPING;
     }
     site.location = stack_tree_location(sites->tree, location);
-
     slot->site = site;
 }
 

@@ -11,9 +11,12 @@ struct moment {
     const struct scene_process *extras; /* NULL if the process is unknown */
     uint32_t space;
     bool in_exec; /* its user registers are still the last program's */
-    uint64_t era; /* distinct among all scenes and processes */
+    uint64_t era; /* a hash of all that decides what lies at an address, but for a JIT's changes */
     uint64_t time_ns;
 };
+
+/* `task` is what the scene's timeline has at that time. */
+struct moment moment_of(const struct scene *scene, const struct task *task, uint64_t time_ns);
 
 struct sites {
     struct code_finder finder; /* for `moment`. Its locations are rows of `tree` */

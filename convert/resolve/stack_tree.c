@@ -14,6 +14,7 @@ void stack_tree_free(struct stack_tree *tree)
     id_map_free(&tree->location_by_key);
     id_map_free(&tree->tag_by_code);
     id_map_free(&tree->node_by_key);
+    array_free(&tree->root_by_location);
 }
 
 /* One number for a module and its generated code. Those without code count up; the rest, down. */
@@ -44,6 +45,20 @@ uint32_t stack_tree_location(struct stack_tree *tree, struct location location)
     return row;
 }
 
+static uint32_t root_node(struct stack_tree *tree, uint32_t location)
+{
+    if (location >= tree->root_by_location.count)
+        array_extend(&tree->root_by_location, tree->locations.count);
+
+    uint32_t *row = &tree->root_by_location.items[location];
+
+    if (!*row) {
+        *row = (uint32_t)tree->nodes.count;
+        array_push(&tree->nodes, (struct profile_stack){0, location});
+    }
+    return *row;
+}
+
 /*
  * Most of a new stack is a chain of new rows. So a node that directly follows its caller is found
  * there, and only the others, where stacks branch, are in the hash table.
@@ -52,6 +67,8 @@ uint32_t stack_tree_node(struct stack_tree *tree, uint32_t caller, uint32_t loca
 {
     uint32_t row = caller + 1;
 
+    if (!caller)
+        return root_node(tree, location);
     if (row < tree->nodes.count) {
         const struct profile_stack *next = &tree->nodes.items[row];
 

@@ -14,6 +14,7 @@ struct stack_tree {
     ARRAY(struct location) locations;
     ARRAY(struct profile_stack) nodes; /* their `frame` is a location */
     struct id_map location_by_key, tag_by_code, node_by_key;
+    u32_array root_by_location;
 };
 
 void stack_tree_init(struct stack_tree *tree);

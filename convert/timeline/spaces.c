@@ -91,10 +91,13 @@ static bool gap_between(const struct spaces *spaces, uint64_t from_ns, uint64_t 
 static bool same_code(const struct spaces *spaces, const struct mapping *a, const struct mapping *b)
 {
     const struct tape_mapping *x = file_of(spaces, a), *y = file_of(spaces, b);
+    bool same_place = a->start - a->file_offset == b->start - b->file_offset;
 
+    if (x == y && same_place)
+        return true;
     if (file_is_anonymous(x) || file_is_anonymous(y))
         return file_is_anonymous(x) && file_is_anonymous(y);
-    if (a->start - a->file_offset != b->start - b->file_offset)
+    if (!same_place)
         return false;
     if (x->build_id.size && y->build_id.size)
         return bytes_equal(build_id_bytes(&x->build_id), build_id_bytes(&y->build_id));
@@ -185,8 +188,36 @@ void spaces_add_reading(struct spaces *spaces, uint32_t index, const struct tape
     array_push(&space->changes_ns, reading.after_ns);
 }
 
+static uint32_t changes_up_to(const struct space *space, uint64_t time_ns)
+{
+    const u64_array *changes = &space->changes_ns;
+
+    return (uint32_t)first_index_where(i, changes->count, changes->items[i] > time_ns);
+}
+
+/*
+ * A space that never changes is what it inherited. So the workers of a forking server share one
+ * era, and with it all that is cached of their code. A gap would tell them apart by their births.
+ */
+static uint32_t first_era_of(const struct spaces *spaces, const struct space *space,
+                             struct id_map *era_by_inheritance, uint32_t unused_era)
+{
+    if (space->changes_ns.count || spaces->history->gaps.count)
+        return unused_era;
+
+    const struct space *ancestor = &spaces->list.items[space->ancestor];
+    uint32_t root = latest_root(space);
+    uint32_t ancestor_era =
+        space->ancestor ? ancestor->first_era + changes_up_to(ancestor, space->forked_ns) : 0;
+
+    if (!id_map_get(era_by_inheritance, root, ancestor_era))
+        id_map_set(era_by_inheritance, root, ancestor_era, unused_era);
+    return id_map_get(era_by_inheritance, root, ancestor_era);
+}
+
 void spaces_finish(struct spaces *spaces)
 {
+    struct id_map era_by_inheritance = {0};
     uint32_t eras = 1;
 
     array_each (space, &spaces->list) {
@@ -198,9 +229,10 @@ void spaces_finish(struct spaces *spaces)
             space->ancestor = parent->ancestor;
             space->forked_ns = parent->forked_ns;
         }
-        space->first_era = eras;
+        space->first_era = first_era_of(spaces, space, &era_by_inheritance, eras);
         eras += (uint32_t)space->changes_ns.count + 1;
     }
+    id_map_free(&era_by_inheritance);
 }
 
 size_t spaces_mapping_count(const struct spaces *spaces)
@@ -297,7 +329,7 @@ struct era spaces_era_at(const struct spaces *spaces, uint32_t index, uint64_t t
     const uint64_t *changes = space->changes_ns.items;
     const struct tape_gap *gaps = spaces->history->gaps.items;
     size_t gap_count = spaces->history->gaps.count;
-    size_t change = first_index_where(i, space->changes_ns.count, changes[i] > time_ns);
+    size_t change = changes_up_to(space, time_ns);
     size_t gap = first_index_where(i, gap_count, gaps[i].to_ns >= time_ns);
     bool in_gap = gap < gap_count && gaps[gap].from_ns <= time_ns;
     struct era era = {

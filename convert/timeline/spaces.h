@@ -36,7 +36,7 @@ uint32_t spaces_mapping_at(const struct spaces *spaces, uint32_t space, uint64_t
 
 /* A time in which spaces_mapping_at() gives the same for each address. */
 struct era {
-    uint64_t id; /* never 0, and distinct among these spaces */
+    uint64_t id; /* never 0. Eras with one id give the same, even in different spaces */
     uint64_t from_ns, until_ns;
 };
 

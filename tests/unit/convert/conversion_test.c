@@ -171,6 +171,29 @@ TEST(a_child_is_named_by_a_snapshot_of_its_parent_that_comes_after_it_ended)
     assert_samples(&converted, "server/server server+0x0,");
 }
 
+TEST(children_share_their_names_only_with_those_that_inherit_the_same)
+{
+    struct script script;
+
+    begin(&script);
+    read_process(&script, 1, 10, "/bin/one");
+    read_process(&script, 1, 20, "/bin/two");
+    made_fork(&script.side_band, at(2, 11, 11), 10, 10);
+    made_fork(&script.side_band, at(3, 12, 12), 10, 10);
+    made_fork(&script.side_band, at(4, 21, 21), 20, 20);
+    map(&script, 5, 10, "/lib/plugin");
+    made_fork(&script.side_band, at(6, 13, 13), 10, 10);
+    sample(&script, 10, 11);
+    sample(&script, 11, 21);
+    sample(&script, 12, 13);
+    sample(&script, 13, 12);
+
+    struct converted converted = finish(&script, 20);
+
+    assert_samples(&converted, "one/one one+0x0,two/two two+0x0,one/one plugin+0x0,"
+                               "one/one one+0x0,");
+}
+
 TEST(a_reading_that_an_exec_interrupted_is_not_believed)
 {
     struct script script;
