@@ -32,6 +32,7 @@ libformat_a_SOURCES = \
 	format/profile.c format/profile.h \
 	format/profile_file.h \
 	format/profile_reader.c \
+	format/profile_tables.c \
 	format/profile_validate.c \
 	format/profile_writer.c \
 	format/sample_block.c \
@@ -276,6 +277,7 @@ libreport_a_SOURCES = \
 	report/aggregate/call_tree.c report/aggregate/call_tree.h \
 	report/aggregate/field.c report/aggregate/field.h \
 	report/aggregate/groups.c report/aggregate/groups.h \
+	report/aggregate/inclusive.c report/aggregate/inclusive.h \
 	report/annotate/disassemble.c report/annotate/disassemble.h \
 	report/annotate/list_instructions.c \
 	report/annotate/list_source.c \
@@ -327,6 +329,7 @@ libreport_a_SOURCES = \
 	report/select/inputs.c report/select/inputs.h \
 	report/select/merge.c report/select/merge.h \
 	report/select/no_match.c report/select/no_match.h \
+	report/select/row_sums.c report/select/row_sums.h \
 	report/select/scan.c report/select/scan.h \
 	report/select/selection.c report/select/selection.h \
 	report/select/sieve.c report/select/sieve.h \
@@ -497,6 +500,7 @@ tests_unit_format_LDADD = $(format_libs) $(CHECK_LIBS)
 tests_unit_format_SOURCES = $(unit_sources) \
 	tests/unit/format/content_hash_test.c \
 	tests/unit/format/framing_test.c \
+	tests/unit/format/profile_tables_test.c \
 	tests/unit/format/sample_delta_test.c \
 	tests/unit/format/support_test.c
 

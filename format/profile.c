@@ -126,8 +126,8 @@ static const struct wire_field profile_fields[] = {
     WIRE_NESTED(5, MESSAGES, images, image_schema),
     WIRE_NESTED(6, MESSAGES, files, file_schema),
     WIRE_NESTED(7, MESSAGES, functions, function_schema),
-    WIRE_NESTED(8, MESSAGES, frames, frame_schema),
-    WIRE_NESTED(9, MESSAGES, stacks, stack_schema),
+    WIRE_NESTED(PROFILE_FIELD_FRAMES, MESSAGES, frames, frame_schema),
+    WIRE_NESTED(PROFILE_FIELD_STACKS, MESSAGES, stacks, stack_schema),
     WIRE_NESTED(10, MESSAGES, cgroups, cgroup_schema),
     WIRE_NESTED(11, MESSAGES, processes, process_schema),
     WIRE_NESTED(12, MESSAGES, threads, thread_schema),
@@ -154,5 +154,8 @@ void profile_init(struct profile *profile)
 
 void profile_free(struct profile *profile)
 {
+    /* Their rows point to nothing, and are many. */
+    array_free(&profile->frames);
+    array_free(&profile->stacks);
     wire_free(&profile_schema, profile);
 }

@@ -168,6 +168,12 @@ struct profile {
 
 extern const struct wire_schema profile_schema, profile_health_schema;
 
+enum { PROFILE_FIELD_FRAMES = 8, PROFILE_FIELD_STACKS = 9 };
+
+/* What wire_decode() does with `profile_schema`, but faster. */
+bool profile_decode(struct bytes piece, struct profile *profile, size_t *budget_bytes,
+                    struct error *err);
+
 /* Adds row 0 to every table of a zeroed profile. */
 void profile_init(struct profile *profile);
 void profile_free(struct profile *profile);

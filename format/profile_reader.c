@@ -70,7 +70,7 @@ static bool load_chunk(struct profile_reader *reader, const struct chunk *chunk,
     if (header->kind == PROFILE_TABLES) {
         if (header->sequence != loading->table_count++)
             return fail(err, "a part of its tables is missing");
-        return wire_decode(&profile_schema, payload, loading->profile, &loading->budget_bytes, err);
+        return profile_decode(payload, loading->profile, &loading->budget_bytes, err);
     }
 
     if (header->kind != PROFILE_END)
@@ -142,13 +142,14 @@ size_t profile_reader_block_count(const struct profile_reader *reader)
     return reader->blocks.count;
 }
 
+/* Tests signs, because every x86-64 can do that with vectors. `high` is far below 2^63. */
 static bool all_within(const uint64_t *values, size_t count, uint64_t low, uint64_t high)
 {
-    bool outside = false;
+    uint64_t signs = 0;
 
     for (size_t i = 0; i < count; i++)
-        outside |= values[i] - low >= high - low;
-    return !outside;
+        signs |= (values[i] - low) | (high - 1 - values[i]);
+    return signs <= INT64_MAX;
 }
 
 static bool check_block(const struct profile_reader *reader, unsigned columns,

@@ -87,14 +87,33 @@ void sample_block_encode(const struct sample_block *block, struct buffer *out)
     free(addends);
 }
 
+/* With a constant number of planes, this becomes one pass with vectors. */
+static inline void join_planes(uint64_t base, const uint8_t *restrict bytes, unsigned planes,
+                               uint64_t *restrict values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint32_t addend = 0;
+
+        for (unsigned plane = 0; plane < planes; plane++)
+            addend |= (uint32_t)bytes[plane * count + i] << 8 * plane;
+        values[i] = base + addend;
+    }
+}
+
 static void decode_column(uint8_t coding, uint64_t base, const uint8_t *restrict bytes,
                           unsigned planes, uint64_t *restrict values, size_t count)
 {
     uint64_t start = coding == COLUMN_STEPS ? 0 : base;
 
-    for (size_t i = 0; i < count; i++)
-        values[i] = start + (planes ? bytes[i] : 0);
-    for (unsigned plane = 1; plane < planes; plane++)
+    if (planes == 0)
+        join_planes(start, bytes, 0, values, count);
+    else if (planes == 1)
+        join_planes(start, bytes, 1, values, count);
+    else if (planes == 2)
+        join_planes(start, bytes, 2, values, count);
+    else
+        join_planes(start, bytes, 3, values, count);
+    for (unsigned plane = 3; plane < planes; plane++)
         for (size_t i = 0; i < count; i++)
             values[i] += (uint64_t)bytes[plane * count + i] << 8 * plane;
     for (size_t i = 0; coding == COLUMN_STEPS && i < count; i++)

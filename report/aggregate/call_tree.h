@@ -13,8 +13,11 @@ struct call_node {
 /* Node 0 stands above the roots, and has no group. */
 typedef ARRAY(struct call_node) call_tree;
 
-/* `groups` must be by code. It gains those of the callers. */
-void call_tree_build(call_tree *tree, struct groups *groups);
+/*
+ * `groups` must be by code. It gains those of the callers. Nodes whose total is under `min_percent`
+ * may be left out; their samples stay in their callers' totals.
+ */
+void call_tree_build(call_tree *tree, struct groups *groups, double min_percent);
 
 /*
  * Adds up, for each key below `key_end`, the samples whose path has a node with that key. They
@@ -22,6 +25,3 @@ void call_tree_build(call_tree *tree, struct groups *groups);
  */
 struct measure *call_tree_totals(const call_tree *tree, const uint32_t *key_of_node,
                                  size_t key_end);
-
-/* The same, with each node's group as its key. */
-struct measure *call_tree_group_totals(const call_tree *tree, const struct groups *groups);

@@ -17,17 +17,6 @@ const struct selection *report_side(const struct report *report, enum side side)
     return report->diff ? report->diff->before : NULL;
 }
 
-struct measure measure_of_tally(enum side side, const struct tally *tally)
-{
-    if (side == SIDE_BASE)
-        return (struct measure){.base = tally->amount};
-
-    struct measure measure = {.amount = tally->amount};
-
-    measure.state_ns[tally->state] = tally->amount.weight;
-    return measure;
-}
-
 static size_t field_index(const struct groups *groups, enum field field)
 {
     size_t index = 0;
@@ -121,7 +110,7 @@ static uint32_t group_of(struct groups *groups, const struct subject *subject, u
     return group;
 }
 
-uint32_t groups_of_frame(struct groups *groups, enum side side, uint32_t frame)
+uint32_t groups_of_new_frame(struct groups *groups, enum side side, uint32_t frame)
 {
     struct subject subject = {.selection = report_side(groups->report, side), .frame = frame};
     const struct profile *profile = &subject.selection->profile;
@@ -131,8 +120,6 @@ uint32_t groups_of_frame(struct groups *groups, enum side side, uint32_t frame)
 
     uint32_t *known = &groups->of_frame[side].items[frame];
 
-    if (*known)
-        return *known;
     if (!groups->report->options->inlines)
         frame = frame_holder(profile, frame);
     subject.function = profile->frames.items[frame].function;
@@ -148,13 +135,12 @@ static void add_tally(struct groups *groups, enum side side, const struct tally 
 {
     const struct selection *selection = report_side(groups->report, side);
     struct subject task = {selection, .thread = tally->thread, .cpu = tally->cpu};
-    struct measure measure = measure_of_tally(side, tally);
     uint32_t group =
         field_traits[groups->fields.items[0]].scope <= OF_FRAME
             ? groups_of_frame(groups, side, selection->profile.stacks.items[tally->stack].frame)
             : group_of(groups, &task, tally->amount.weight);
 
-    measure_add(&groups->own.items[group], &measure);
+    measure_add_tally(&groups->own.items[group], side, tally);
 }
 
 void groups_add_up(struct groups *groups)

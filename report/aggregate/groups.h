@@ -24,7 +24,15 @@ enum side { SIDE_CURRENT, SIDE_BASE };
 /* NULL for the base of a report that has none. */
 const struct selection *report_side(const struct report *report, enum side side);
 
-struct measure measure_of_tally(enum side side, const struct tally *tally);
+static inline void measure_add_tally(struct measure *sum, enum side side, const struct tally *tally)
+{
+    if (side == SIDE_BASE) {
+        amount_add(&sum->base, tally->amount);
+    } else {
+        amount_add(&sum->amount, tally->amount);
+        sum->state_ns[tally->state] += tally->amount.weight;
+    }
+}
 
 /* The caller sets the first two fields, and zeroes the rest. */
 struct groups {
@@ -51,8 +59,17 @@ void groups_free(struct groups *groups);
 /* Makes the groups of all tallies, and sets `own`. */
 void groups_add_up(struct groups *groups);
 
+uint32_t groups_of_new_frame(struct groups *groups, enum side side, uint32_t frame);
+
 /* The group that a frame counts for, which is made if it is new. */
-uint32_t groups_of_frame(struct groups *groups, enum side side, uint32_t frame);
+static inline uint32_t groups_of_frame(struct groups *groups, enum side side, uint32_t frame)
+{
+    const u32_array *known = &groups->of_frame[side];
+
+    if (frame < known->count && known->items[frame])
+        return known->items[frame];
+    return groups_of_new_frame(groups, side, frame);
+}
 
 /* Above the highest number. */
 static inline size_t groups_end(const struct groups *groups)

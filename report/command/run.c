@@ -62,9 +62,11 @@ static bool open_output(struct run *run, struct error *err)
 
 static bool load(struct loaded *loaded, const struct settings *settings, struct error *err)
 {
-    unsigned keys = settings->view->keys | (settings->base ? BY_STACK : 0);
+    unsigned keys = settings->view->keys;
     uint64_t start_ns = now_ns();
 
+    if (settings->base || (keys & BY_FRAME && settings->options.inclusive))
+        keys |= BY_STACK;
     loaded->selection = selection_load(&loaded->paths, &settings->filter, keys, err);
     if (!loaded->selection ||
         (settings->global_percent && !selection_widen_whole(loaded->selection, err)))

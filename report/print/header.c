@@ -154,7 +154,7 @@ static bool matters(const struct report *report, const struct view *view,
     if (warning->minor || (of_base && warning_is_note(warning)))
         return false;
     if (same_string(warning->kind, "unnamed"))
-        return !of_base && (view->write || view->keys & BY_STACK);
+        return !of_base && (view->write || view->keys & BY_CODE);
     return !warning->about_callers || shows_callers(report, view) ||
            filter_uses(&report->selection->filter, MATCH_STACK);
 }
@@ -213,7 +213,7 @@ void header_print(const struct report *report, const struct view *view, const st
         print_labelled(&printer, STYLE_FAINT, "Total:");
     }
     each_warning(report, view, table, print_warning, &printer);
-    if (selection->event->off_cpu && view->keys & BY_STACK && !shows_callers(report, view) &&
+    if (selection->event->off_cpu && view->keys & BY_CODE && !shows_callers(report, view) &&
         !selection->filter.hide_kernel)
         print_warning(&printer, "",
                       &(struct warning){"note", "Waits end in the kernel's scheduler.",

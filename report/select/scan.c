@@ -4,11 +4,10 @@
 
 #include "format/support/parallel.h"
 #include "format/support/text.h"
+#include "report/select/row_sums.h"
 
 /* Each worker has its own sums, so more would cost more memory than they save time. */
 enum { MAX_WORKERS = 8 };
-/* In samples. Waiting for the sums of a million stacks to come from memory took half the time. */
-enum { PREFETCH_DISTANCE = 32 };
 
 struct worker {
     struct chunk_unpacker *unpacker;
@@ -18,7 +17,7 @@ struct worker {
 
     u64_array event_samples; /* by the rows of the current input */
     struct amount idle;
-    amount_array by_stack; /* row 0 collects what was not selected */
+    struct row_sums by_stack, by_thread; /* row 0 collects what was not selected */
     tally_array tallies;
     struct id_map tally_numbers;
 };
@@ -53,7 +52,8 @@ void scan_free(struct scan *scan)
         chunk_unpacker_free(worker->unpacker);
         sample_block_free(&worker->block);
         array_free(&worker->event_samples);
-        array_free(&worker->by_stack);
+        row_sums_free(&worker->by_stack);
+        row_sums_free(&worker->by_thread);
         array_free(&worker->tallies);
         id_map_free(&worker->tally_numbers);
         free(worker);
@@ -64,7 +64,7 @@ void scan_free(struct scan *scan)
 /* Where stacks are all that tallies differ by, the sums by stack are the tallies. */
 static bool needs_tallies(const struct scan *scan)
 {
-    return scan->waits || scan->sieve->keys & ~BY_STACK;
+    return scan->waits || scan->sieve->keys & ~BY_CODE;
 }
 
 static inline void add_tally(struct worker *worker, struct tally tally)
@@ -81,18 +81,6 @@ static inline void add_tally(struct worker *worker, struct tally tally)
     id_map_set(&worker->tally_numbers, key, tag, (uint32_t)worker->tallies.count);
 }
 
-static void add_to_stacks(struct amount *by_stack, const struct sample_block *block)
-{
-    const uint64_t *stacks = block->columns[COLUMN_STACK], *weights = block->columns[COLUMN_WEIGHT];
-    size_t count = block->count;
-
-    for (size_t i = 0; i < count; i++) {
-        if (i + PREFETCH_DISTANCE < count)
-            __builtin_prefetch(&by_stack[stacks[i + PREFETCH_DISTANCE]], true);
-        amount_add(&by_stack[stacks[i]], (struct amount){1, weights[i]});
-    }
-}
-
 static void add_to_tallies(struct worker *worker, const struct sieve *sieve)
 {
     uint64_t *const *columns = worker->block.columns;
@@ -102,7 +90,7 @@ static void add_to_tallies(struct worker *worker, const struct sieve *sieve)
         if (columns[COLUMN_STACK][i])
             add_tally(worker,
                       (struct tally){
-                          .stack = keys & BY_STACK ? (uint32_t)columns[COLUMN_STACK][i] : 0,
+                          .stack = keys & BY_CODE ? (uint32_t)columns[COLUMN_STACK][i] : 0,
                           .thread = keys & (BY_THREAD | BY_THREAD_NAME)
                                         ? (uint32_t)columns[COLUMN_THREAD][i]
                                         : 0,
@@ -111,6 +99,18 @@ static void add_to_tallies(struct worker *worker, const struct sieve *sieve)
                                                 : STATE_RUNNING,
                           .amount = {1, columns[COLUMN_WEIGHT][i]},
                       });
+}
+
+static void add_to_threads(struct worker *worker, const struct scan *scan)
+{
+    const struct sample_block *block = &worker->block;
+    uint64_t *threads = block->columns[COLUMN_THREAD];
+    const uint64_t *stacks = block->columns[COLUMN_STACK];
+
+    for (size_t i = 0; i < block->count; i++)
+        threads[i] = stacks[i] ? threads[i] : 0;
+    row_sums_add(&worker->by_thread, scan->sieve->profile->threads.count, threads,
+                 block->columns[COLUMN_WEIGHT], block->count);
 }
 
 static void add_block(struct worker *worker, const struct scan *scan)
@@ -124,8 +124,11 @@ static void add_block(struct worker *worker, const struct scan *scan)
     else
         worker->event_samples.items[sieve->event] += block->count;
     sieve_block(sieve, block, &worker->idle);
-    add_to_stacks(worker->by_stack.items, block);
-    if (needs_tallies(scan))
+    row_sums_add(&worker->by_stack, sieve->profile->stacks.count, block->columns[COLUMN_STACK],
+                 block->columns[COLUMN_WEIGHT], block->count);
+    if (sieve->keys == BY_THREAD && !sieve->waits)
+        add_to_threads(worker, scan);
+    else if (needs_tallies(scan))
         add_to_tallies(worker, sieve);
 }
 
@@ -135,7 +138,6 @@ static void work(void *context)
     struct worker *worker = scan->workers[scan->next_worker++];
     const struct profile_reader *reader = scan->input->reader;
 
-    array_extend(&worker->by_stack, scan->sieve->profile->stacks.count);
     array_extend(&worker->event_samples, scan->input->tables->events.count);
     for (size_t index; (index = scan->next_block++) < profile_reader_block_count(reader);) {
         worker->failed = !profile_reader_block(reader, index, scan->sieve->columns,
@@ -181,36 +183,70 @@ bool scan_input(struct scan *scan, const struct input *input, struct selection *
     return true;
 }
 
-static void add_worker(struct worker *sum, const struct worker *worker)
+static void add_workers(struct scan *scan, struct selection *selection)
 {
-    amount_add(&sum->idle, worker->idle);
-    for (size_t stack = 1; stack < worker->by_stack.count; stack++)
-        amount_add(&sum->by_stack.items[stack], worker->by_stack.items[stack]);
-    array_each (tally, &worker->tallies)
-        add_tally(sum, *tally);
+    const struct profile *profile = &selection->profile;
+    struct worker *first = scan->workers[0];
+    amount_array by_thread = {0};
+
+    for (size_t i = 0; i < scan->worker_count; i++) {
+        struct worker *worker = scan->workers[i];
+
+        amount_add(&selection->idle, worker->idle);
+        row_sums_move(&worker->by_stack, profile->stacks.count, &selection->by_stack);
+        row_sums_move(&worker->by_thread, profile->threads.count, &by_thread);
+        for (size_t k = 0; worker != first && k < worker->tallies.count; k++)
+            add_tally(first, worker->tallies.items[k]);
+    }
+    for (uint32_t thread = 1; thread < by_thread.count; thread++)
+        if (by_thread.items[thread].samples)
+            add_tally(first, (struct tally){.thread = thread, .amount = by_thread.items[thread]});
+    array_free(&by_thread);
+    selection->by_stack.items[0] = (struct amount){0};
+    selection->tallies = first->tallies;
+    first->tallies = (tally_array){0};
+}
+
+static void tally_stacks(struct selection *selection)
+{
+    const amount_array *by_stack = &selection->by_stack;
+
+    array_reserve(&selection->tallies, by_stack->count);
+    for (uint32_t stack = 1; stack < by_stack->count; stack++)
+        if (by_stack->items[stack].samples)
+            array_push(&selection->tallies,
+                       (struct tally){stack, .amount = by_stack->items[stack]});
+}
+
+static void tally_frames(struct selection *selection)
+{
+    const struct profile *profile = &selection->profile;
+    tally_array *tallies = &selection->tallies;
+
+    array_extend(tallies, profile->frames.count);
+    for (uint32_t stack = 1; stack < profile->stacks.count; stack++) {
+        struct tally *tally = &tallies->items[profile->stacks.items[stack].frame];
+
+        tally->stack = stack;
+        amount_add(&tally->amount, selection->by_stack.items[stack]);
+    }
+    tallies->count = 0;
+    for (size_t frame = 1; frame < profile->frames.count; frame++)
+        if (tallies->items[frame].amount.samples)
+            tallies->items[tallies->count++] = tallies->items[frame];
 }
 
 void scan_finish(struct scan *scan, struct selection *selection)
 {
-    struct worker *sum = scan->workers[0];
-    bool stacks_are_tallies = !needs_tallies(scan) && scan->sieve->keys;
+    unsigned untallied_keys = needs_tallies(scan) ? 0 : scan->sieve->keys;
 
-    array_extend(&sum->by_stack, selection->profile.stacks.count);
-    sum->by_stack.items[0] = (struct amount){0};
-    for (size_t i = 1; i < scan->worker_count; i++)
-        add_worker(sum, scan->workers[i]);
-    for (uint32_t stack = 1; stack < sum->by_stack.count; stack++) {
-        struct amount amount = sum->by_stack.items[stack];
-
-        amount_add(&selection->total, amount);
-        if (stacks_are_tallies && amount.samples)
-            array_push(&sum->tallies, (struct tally){stack, .amount = amount});
-    }
-    if (!sum->tallies.count && selection->total.samples)
-        array_push(&sum->tallies, (struct tally){.amount = selection->total});
-    selection->idle = sum->idle;
-    selection->by_stack = sum->by_stack;
-    selection->tallies = sum->tallies;
-    sum->by_stack = (amount_array){0};
-    sum->tallies = (tally_array){0};
+    add_workers(scan, selection);
+    array_each (amount, &selection->by_stack)
+        amount_add(&selection->total, *amount);
+    if (untallied_keys & BY_STACK)
+        tally_stacks(selection);
+    else if (untallied_keys & BY_FRAME)
+        tally_frames(selection);
+    if (!selection->tallies.count && selection->total.samples)
+        array_push(&selection->tallies, (struct tally){.amount = selection->total});
 }

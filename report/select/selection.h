@@ -29,6 +29,8 @@ enum tally_key {
     BY_THREAD = 1 << 1,
     BY_THREAD_NAME = 1 << 2, /* `thread` is one row that stands for all of its name */
     BY_CPU = 1 << 3,
+    BY_FRAME = 1 << 4, /* `stack` may be one row that stands for all that end in its frame */
+    BY_CODE = BY_STACK | BY_FRAME,
 };
 
 /* Waits are also told apart by state, always. */

@@ -1,5 +1,6 @@
 /* Each function, with those that call it and those that it calls. */
 #include "report/aggregate/call_tree.h"
+#include "report/aggregate/inclusive.h"
 #include "report/view/layout.h"
 
 enum { FUNCTIONS_ON_A_TERMINAL = 10 };
@@ -37,7 +38,7 @@ static void build(struct graph *graph)
     call_tree tree = {0};
 
     groups_add_up(groups);
-    call_tree_build(&tree, groups);
+    call_tree_build(&tree, groups, 0);
 
     uint32_t *edge_of_node = memory_zeroed(tree.count, sizeof *edge_of_node);
 
@@ -52,7 +53,7 @@ static void build(struct graph *graph)
         edge_of_node[node] = id_map_get(&numbers, caller, callee);
     }
     graph->edge_totals = call_tree_totals(&tree, edge_of_node, graph->edges.count);
-    graph->group_totals = call_tree_group_totals(&tree, groups);
+    graph->group_totals = inclusive_totals(groups);
     free(edge_of_node);
     id_map_free(&numbers);
     array_free(&tree);

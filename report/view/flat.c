@@ -1,7 +1,7 @@
 /* The views that have one row for each group. */
 #include "format/support/text.h"
 #include "format/support/units.h"
-#include "report/aggregate/call_tree.h"
+#include "report/aggregate/inclusive.h"
 #include "report/select/stack.h"
 #include "report/view/layout.h"
 
@@ -27,13 +27,8 @@ static bool tabulate(struct layout *layout)
     entry_array entries = {0};
 
     groups_add_up(groups);
-    if (layout->emphasis != OWN_ONLY) {
-        call_tree tree = {0};
-
-        call_tree_build(&tree, groups);
-        totals = call_tree_group_totals(&tree, groups);
-        array_free(&tree);
-    }
+    if (layout->emphasis != OWN_ONLY)
+        totals = inclusive_totals(groups);
     for (uint32_t group = 1; group < groups_end(groups); group++)
         array_push(&entries, (struct entry){group, &groups->own.items[group],
                                             totals ? &totals[group] : NULL});
@@ -192,10 +187,10 @@ static bool tabulate_hosts(const struct report *report, struct table *table,
     return tabulate_field(report, table, FIELD_HOST);
 }
 
-const struct view images_view = {"images", BY_STACK, true, .tabulate = tabulate_images};
-const struct view symbols_view = {"symbols", BY_STACK, true, .tabulate = tabulate_symbols};
-const struct view lines_view = {"lines", BY_STACK, true, .tabulate = tabulate_lines};
-const struct view details_view = {"details", BY_STACK, true, .tabulate = tabulate_details};
+const struct view images_view = {"images", BY_FRAME, true, .tabulate = tabulate_images};
+const struct view symbols_view = {"symbols", BY_FRAME, true, .tabulate = tabulate_symbols};
+const struct view lines_view = {"lines", BY_FRAME, true, .tabulate = tabulate_lines};
+const struct view details_view = {"details", BY_FRAME, true, .tabulate = tabulate_details};
 const struct view processes_view = {"processes", BY_THREAD, true, .tabulate = tabulate_processes};
 const struct view threads_view = {"threads", BY_THREAD, true, .tabulate = tabulate_threads};
 const struct view cpus_view = {"cpus", BY_CPU, true, .tabulate = tabulate_cpus};

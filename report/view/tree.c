@@ -118,7 +118,8 @@ static bool tabulate(const struct report *report, struct table *table, struct er
     layout_init(&walk.layout, report, table, report->options->invert ? TOTAL_ONLY : TOTAL_THEN_OWN);
     layout_add_function_fields(&walk.layout);
     layout_prune_for_terminal(&walk.layout);
-    call_tree_build(&walk.tree, &walk.layout.groups);
+    call_tree_build(&walk.tree, &walk.layout.groups,
+                    report->options->invert ? 0 : walk.layout.threshold_percent);
     layout_add_columns(&walk.layout, walk.tree.count);
     for (uint32_t node = 1; report->options->invert && node < walk.tree.count; node++)
         if (!measure_is_empty(&walk.tree.items[node].own))

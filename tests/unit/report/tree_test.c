@@ -31,6 +31,21 @@ TEST(a_tree_in_a_pipe_is_indented_by_depth)
                      "   20   20.00  20.00  server            visit\n");
 }
 
+TEST(a_threshold_hides_rare_functions_but_not_their_samples)
+{
+    struct made_up *made_up = made_up_new();
+
+    made_up_samples(made_up, 83, "main;hot");
+    made_up_samples(made_up, 5, "main#1;spread#1");
+    made_up_samples(made_up, 5, "main#2;spread#2");
+    made_up_samples(made_up, 3, "main;rare");
+    made_up_samples(made_up, 4, "main;rare;hot");
+    made_up_write(made_up, "a.profile");
+    ck_assert_str_eq(rpt_rows("--tree -t 10 a.profile"),
+                     "100 100.00 0.00 server main|83 83.00 83.00 server hot|"
+                     "10 10.00 10.00 server spread");
+}
+
 TEST(a_tree_on_a_terminal_indents_only_where_it_branches)
 {
     write_recursion();
@@ -169,6 +184,12 @@ TEST_EACH(totals_equal_a_count_of_the_stacks, 10)
             check_total(row, stacks, invert ? ends_with_reversed : starts_with, path);
         }
     }
+
+    json_t *flat = json_at(rpt_json("--inlines --inclusive a.profile"), "rows");
+
+    ck_assert_uint_eq(json_array_size(flat), LETTERS);
+    json_array_foreach(flat, i, row)
+        check_total(row, stacks, contains, (char[]){letter_of(row), '\0'});
 
     json_t *functions = json_at(rpt_json("--inlines --callgraph a.profile"), "rows");
 
