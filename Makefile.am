@@ -319,6 +319,7 @@ libreport_a_SOURCES = \
 	report/print/guides.c report/print/guides.h \
 	report/print/header.c report/print/header.h \
 	report/print/json.c \
+	report/print/number.c report/print/number.h \
 	report/print/output.c report/print/output.h \
 	report/print/quote.c report/print/quote.h \
 	report/print/shorten.c report/print/shorten.h \

@@ -83,11 +83,20 @@ static size_t step(const char **text)
     return character_width(c);
 }
 
+size_t plain_head_bytes(const char *text)
+{
+    size_t count = 0;
+
+    while (text[count] >= ' ' && text[count] <= '~')
+        count++;
+    return count;
+}
+
 size_t display_width(const char *text)
 {
-    size_t width = 0;
+    size_t width = plain_head_bytes(text);
 
-    while (*text)
+    for (text += width; *text;)
         width += step(&text);
     return width;
 }

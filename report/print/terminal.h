@@ -20,6 +20,9 @@ void put_styled(struct buffer *out, const struct terminal *terminal, enum style 
                 const char *text);
 void put_spaces(struct buffer *out, size_t count);
 
+/* The bytes at the start of `text` that are printable ASCII, as nearly all names are throughout. */
+size_t plain_head_bytes(const char *text);
+
 /* These take printable UTF-8, as text_put_printable() gives. */
 
 /* The columns that `text` takes. */

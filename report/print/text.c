@@ -5,6 +5,7 @@
 #include "format/support/units.h"
 #include "report/print/formats.h"
 #include "report/print/guides.h"
+#include "report/print/number.h"
 #include "report/print/shorten.h"
 
 enum {
@@ -43,10 +44,12 @@ static void put_duration(struct buffer *out, uint64_t ns)
 
 static void put_value(struct buffer *out, enum cell_type type, const struct cell *cell)
 {
+    size_t plain_bytes;
+
     switch (type) {
     case CELL_NUMBER:
     case CELL_FLAG:
-        buffer_printf(out, "%" PRIu64, cell->number);
+        put_decimal(out, cell->number);
         break;
     case CELL_DURATION:
         put_duration(out, cell->number);
@@ -55,7 +58,7 @@ static void put_value(struct buffer *out, enum cell_type type, const struct cell
         buffer_printf(out, "0x%" PRIx64, cell->number);
         break;
     case CELL_PERCENT:
-        buffer_printf(out, "%.2f", cell->real);
+        put_hundredths(out, cell->real);
         break;
     case CELL_GROWTH:
         if (isinf(cell->real))
@@ -67,7 +70,9 @@ static void put_value(struct buffer *out, enum cell_type type, const struct cell
         buffer_printf(out, "%+.2f", cell->real);
         break;
     default:
-        text_put_printable(out, cell->text);
+        plain_bytes = plain_head_bytes(cell->text);
+        buffer_put(out, cell->text, plain_bytes);
+        text_put_printable(out, cell->text + plain_bytes);
         if (type == CELL_PATH && cell->number)
             buffer_printf(out, ":%" PRIu64, cell->number);
     }

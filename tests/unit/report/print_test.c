@@ -1,3 +1,6 @@
+#include <math.h>
+
+#include "report/print/number.h"
 #include "report/print/shorten.h"
 #include "tests/unit/report/made_up.h"
 
@@ -34,6 +37,25 @@ TEST_EACH(a_long_name_loses_its_least_telling_part_first, 12)
     shorten(&text, CELL_SYMBOL, cases[_i].width, &(struct terminal){0});
     ck_assert_str_eq(buffer_string(&text), cases[_i].shortened);
     buffer_free(&text);
+}
+
+TEST(numbers_are_written_as_printf_writes_them)
+{
+    static const double odd[] = {-0.0, -1.5, 1e30, 9999.996, INFINITY, NAN};
+    struct buffer found = {0}, expected = {0};
+    uint64_t seed = 0;
+
+    for (size_t i = 0; i < 20000; i++) {
+        double real = i < COUNT_OF(odd) ? odd[i] : 100.0 * (double)i / (i % 2 ? 20000 : 20011);
+        uint64_t whole = i ? random_u64(&seed) >> i % 64 : UINT64_MAX;
+
+        put_hundredths(&found, real);
+        put_decimal(&found, whole);
+        buffer_printf(&expected, "%.2f%llu", real, (unsigned long long)whole);
+    }
+    ck_assert(bytes_equal(buffer_bytes(&found), buffer_bytes(&expected)));
+    buffer_free(&found);
+    buffer_free(&expected);
 }
 
 static size_t count_lines(const char *text, size_t max_width)
