@@ -1,19 +1,7 @@
 #!/bin/bash
 # Scenarios that change the kernel's settings and CPUs, and so run only in a guest of run.sh.
 # Emulated CPUs stall whenever the machine is busy, so these ask what is sampled, and not how much.
-# shellcheck source-path=SCRIPTDIR/../scenarios source=rec.bash
-. "$(dirname "$0")/../scenarios/rec.bash"
-
-if ! grep -q -w ringtape.guest /proc/cmdline; then
-    echo "1..0 # SKIP it changes the kernel's settings; tests/guests/run.sh runs it in a guest"
-    exit 0
-fi
-
-# set_kernel NAME VALUE: until the test ends.
-set_kernel() {
-    at_exit sysctl -q "kernel.$1=$(sysctl -n "kernel.$1")"
-    sysctl -q "kernel.$1=$2"
-}
+. "$(dirname "$0")/guest.bash"
 
 # set_cpus 0|1 CPU...: offline or online.
 set_cpus() {

@@ -2,7 +2,7 @@
 # run.sh [GUEST...] [SCENARIO[:PART_OF_A_NAME]...]
 #
 # Boots Debian's kernels under QEMU and runs scenario tests in them. A GUEST is ARCH-SERIES, such as
-# arm64-6.1. A SCENARIO is "kernel" for the tests that only a guest can run, or a file's name in
+# arm64-6.1. A SCENARIO is "kernel" or "service", which only a guest can run, or a file's name in
 # tests/scenarios without its ending. Without any, it takes all. See doc/kernels.md.
 set -eu -o pipefail
 shopt -s inherit_errexit
@@ -22,6 +22,7 @@ die() {
 declare -A cpu_names=([amd64]=x86_64 [arm64]=aarch64)
 declare -A machine_options=([amd64]='-machine q35 -cpu qemu64' [arm64]='-machine virt,gic-version=3 -cpu max,pauth-impdef=on,sve=off')
 declare -A consoles=([amd64]=ttyS0 [arm64]=ttyAMA0)
+only_in_guests=(kernel service)
 guest_cpus=8
 guest_time_limit=${RINGTAPE_GUEST_TIME_LIMIT:-3h}
 
@@ -90,7 +91,7 @@ summarize() {
 # job_line SCENARIO[:PART]...
 job_line() {
     local name=${1%%:*} file=tests/scenarios/${1%%:*}.sh
-    [ "$name" != kernel ] || file=tests/guests/kernel.sh
+    [[ " ${only_in_guests[*]} " != *" $name "* ]] || file=tests/guests/$name.sh
     [ -x "$source_dir/$file" ] || die "'$name' is neither a guest nor a scenario."
     echo "$file${1#"$name"}" | tr : ' '
 }
@@ -106,7 +107,7 @@ for word; do
     esac
 done
 [ ${#guests[@]} != 0 ] || mapfile -t guests < <(printf '%s\n' "${!kernel_suites[@]}" | sort -V | sed 's/.*/amd64-&\narm64-&/')
-[ ${#scenarios[@]} != 0 ] || mapfile -t scenarios < <(echo kernel && basename -s .sh "$source_dir"/tests/scenarios/*.sh)
+[ ${#scenarios[@]} != 0 ] || mapfile -t scenarios < <(basename -s .sh "${only_in_guests[@]}" "$source_dir"/tests/scenarios/*.sh)
 jobs=$(for scenario in "${scenarios[@]}"; do job_line "$scenario"; done)
 
 status=0

@@ -56,11 +56,6 @@ expect_offsets_and_a_warning() {
     expect_match conv.log "$1"
 }
 
-# has_files COUNT: whether rotation has begun that many.
-has_files() {
-    [ "$(find . -name 'data-*.zst' | wc -l)" -ge "$1" ]
-}
-
 need_mount_namespace() {
     need_root
     unshare --mount true 2>/dev/null || skip "mount namespaces are not permitted"

@@ -351,7 +351,7 @@ rotate_and_keep_the_last() {
     local files
     for files in 2 3; do
         kill -USR2 "$rec_pid"
-        wait_until has_files "$files"
+        wait_until has_files "$files" 'data-*.zst'
     done
     finish_recording
     # shellcheck disable=SC2012 # the names are plain

@@ -24,11 +24,6 @@ burn() {
     wait_until has_used_ms "$target" $(($(cpu_ms "$target") + $1))
 }
 
-# has_files COUNT PATTERN: whether at least that many files match.
-has_files() {
-    [ "$(compgen -G "$2" | wc -l)" -ge "$1" ]
-}
-
 # expect_rec_status STATUS: waits for $rec_pid.
 expect_rec_status() {
     local status=0

@@ -179,7 +179,7 @@ test_each_rotated_file_has_a_map_from_its_end() {
     touch turn
     let_run "$jvm" 10
     kill -USR2 "$rec_pid"
-    wait_until has_files 2
+    wait_until has_files 2 'data-*.zst'
     let_run "$jvm" 10
     stop_rec
     for tape in data-*.zst; do

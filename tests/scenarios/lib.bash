@@ -87,6 +87,11 @@ wait_until() {
     done
 }
 
+# has_files COUNT PATTERN: whether at least that many files match.
+has_files() {
+    [ "$(compgen -G "$2" | wc -l)" -ge "$1" ]
+}
+
 # start_rec COMMAND...: starts a rec command line as $rec_pid, with its messages in rec.log, and
 # returns once sampling is live.
 start_rec() {
