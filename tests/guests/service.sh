@@ -30,7 +30,7 @@ inside() {
 has_names() {
     install -m 644 "$1" data.zst
     "${as_user[@]}" conv -q 2>conv.log && rpt --export folded >stacks 2>rpt.log &&
-        grep -q '^split;.*;main;sixty;burn_us ' stacks && grep -q '^dd;.*;vfs_read;' stacks
+        grep -q '^split;.*;main;sixty ' stacks && grep -q '^dd;.*;vfs_read;' stacks
 }
 
 test_the_service_records_other_users_and_closes_its_file_on_reload_and_stop() {
