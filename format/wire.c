@@ -189,7 +189,7 @@ bool wire_encode_pieces(const struct wire_schema *schema, const void *message, s
     return ok;
 }
 
-static bool spend(size_t *budget_bytes, size_t bytes, struct error *err)
+bool budget_spend(size_t *budget_bytes, size_t bytes, struct error *err)
 {
     if (bytes > *budget_bytes)
         return fail(err, "it would take more memory than any real recording does");
@@ -207,10 +207,11 @@ static void *next_item(const struct wire_field *field, void *message, size_t *bu
     struct any_array *array = (void *)((char *)message + field->offset);
     size_t size = item_size(field), capacity = array->capacity;
 
-    if (!spend(budget_bytes, size, err))
+    if (!budget_spend(budget_bytes, size, err))
         return NULL;
     array->items = array_grow(array->items, &array->capacity, array->count + 1, size);
-    if (!capacity && !spend(budget_bytes, array->capacity * size + ALLOCATION_OVERHEAD_BYTES, err))
+    if (!capacity &&
+        !budget_spend(budget_bytes, array->capacity * size + ALLOCATION_OVERHEAD_BYTES, err))
         return NULL;
     return memset(array->items + array->count++ * size, 0, size);
 }
@@ -257,7 +258,7 @@ static bool decode_bytes(const struct wire_field *field, struct bytes bytes, voi
         *(struct build_id *)item = build_id_from(bytes);
         return true;
     }
-    if (!spend(budget_bytes, bytes.size + ALLOCATION_OVERHEAD_BYTES, err))
+    if (!budget_spend(budget_bytes, bytes.size + ALLOCATION_OVERHEAD_BYTES, err))
         return false;
     if (type == WIRE_BUFFER) {
         ((struct buffer *)item)->size = 0;
@@ -290,7 +291,7 @@ static bool fill_strings(const struct wire_schema *schema, void *message, size_t
         if (field->type == WIRE_MESSAGE && !fill_strings(field->schema, item, budget_bytes, err))
             return false;
         if (field->type == WIRE_STRING && !*(char **)item) {
-            if (!spend(budget_bytes, ALLOCATION_OVERHEAD_BYTES, err))
+            if (!budget_spend(budget_bytes, ALLOCATION_OVERHEAD_BYTES, err))
                 return false;
             *(char **)item = string_copy("");
         }

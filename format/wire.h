@@ -76,6 +76,9 @@ void wire_encode(const struct wire_schema *schema, const void *message, struct b
 bool wire_encode_pieces(const struct wire_schema *schema, const void *message, size_t piece_bytes,
                         bool (*flush)(void *context, struct bytes piece), void *context);
 
+/* Takes `bytes` from what a file may make its reader allocate, or fails if less is left. */
+bool budget_spend(size_t *budget_bytes, size_t bytes, struct error *err);
+
 /*
  * Decodes into `message`, which starts zeroed and needs wire_free() even after a failure. What it
  * allocates is taken from `*budget_bytes`, and it fails rather than exceed that.

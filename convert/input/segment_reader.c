@@ -1,13 +1,21 @@
 #include "convert/input/segment_reader.h"
 
+#include "convert/input/ring_times.h"
 #include "format/support/units.h"
 
 /* What a recording's messages may take: this, or so much for each of their bytes on the tape. */
 #define MESSAGE_BUDGET_BYTES (640 * MIB)
 enum { MESSAGE_BUDGET_FOR_EACH_BYTE = 128, MAX_EVENTS = 1024 };
 
-/* At most, for a record of side-band. */
-enum { TIMELINE_BYTES_FOR_EACH_BYTE = 8 };
+/* The timeline may take what they leave, and this. */
+#define TIMELINE_RESERVE_BYTES (192 * MIB)
+
+/*
+ * A chunk that passes its checksums and is then refused has wasted what it unpacked to, beyond any
+ * real ratio. After this much of one kind, the rest of that kind is not read.
+ */
+#define MAX_WASTED_BYTES (4 * MIB)
+enum { MAX_REAL_RATIO = 16 };
 
 struct segment_reader {
     struct recording *recording;
@@ -15,8 +23,8 @@ struct segment_reader {
     size_t budget_bytes;
     struct id_map start_by_segment; /* to a row of `starts_ns` */
     u64_array starts_ns;
-    struct id_map row_by_cpu; /* to a row of `cpu_times_ns`: each side-band ring's last record */
-    u64_array cpu_times_ns;
+    struct ring_times side_band_rings;
+    uint64_t wasted_bytes[TAPE_KIND_END];
     struct segment current, previous;
     bool has_previous, charge_unknown;
 };
@@ -31,9 +39,26 @@ struct segment_reader *segment_reader_new(struct recording *recording)
 
     reader->recording = recording;
     reader->unpacker = chunk_unpacker_new();
-
     recording->first_ns = UINT64_MAX;
     return reader;
+}
+
+static bool read_chunk(struct segment_reader *reader, const struct tape_chunk *at,
+                       payload_reader *read, struct error *err)
+{
+    const struct chunk *chunk = &at->chunk;
+    uint64_t *wasted_bytes = &reader->wasted_bytes[chunk->header.kind];
+    struct bytes payload;
+
+    if (*wasted_bytes > MAX_WASTED_BYTES)
+        return fail(err, "too many before it were refused");
+    if (!chunk_unpack(reader->unpacker, at->file->fd, chunk, &payload, err))
+        return false;
+    if (read(reader, &chunk->header, payload, err))
+        return true;
+    *wasted_bytes +=
+        payload.size - MIN(payload.size, MAX_REAL_RATIO * (chunk_end(chunk) - chunk->offset));
+    return false;
 }
 
 /*
@@ -47,14 +72,11 @@ static bool read_kind(struct segment_reader *reader, struct chunk_run run, enum 
 
     for (const struct tape_chunk *at = run.first; at < run.end; at++) {
         const struct chunk_header *header = &at->chunk.header;
-        struct bytes payload;
 
         if (header->kind != kind || at->broken ||
             (last && last->segment == header->segment && last->sequence == header->sequence))
             continue;
-
-        if (!read || (chunk_unpack(reader->unpacker, at->file->fd, &at->chunk, &payload, err) &&
-                      read(reader, header, payload, err))) {
+        if (!read || read_chunk(reader, at, read, err)) {
             last = header;
             if (found)
                 array_push(found, *at);
@@ -190,21 +212,13 @@ static void note_ring_order(struct segment_reader *reader, const struct record_o
                             bool after_loss)
 {
     const struct tape_totals *totals = &reader->current.totals;
-    uint32_t row = id_map_get(&reader->row_by_cpu, origin->cpu, 0);
-
-    if (!row) {
-        array_push(&reader->cpu_times_ns, reader->current.known_from_ns);
-        row = (uint32_t)reader->cpu_times_ns.count;
-        id_map_set(&reader->row_by_cpu, origin->cpu, 0, row);
-    }
-
-    uint64_t *last_ns = &reader->cpu_times_ns.items[row - 1];
+    uint64_t last_ns =
+        ring_times_advance(&reader->side_band_rings, origin, reader->current.known_from_ns);
 
     if (after_loss &&
         (origin->time_ns > totals->time_ns ||
-         !gap_within(totals->gaps.items, totals->gaps.count, *last_ns, origin->time_ns)))
-        recording_add_doubt(reader->recording, *last_ns, origin->time_ns);
-    *last_ns = origin->time_ns;
+         !gap_within(totals->gaps.items, totals->gaps.count, last_ns, origin->time_ns)))
+        recording_add_doubt(reader->recording, last_ns, origin->time_ns);
 }
 
 static bool read_side_band(struct segment_reader *reader, const struct chunk_header *header UNUSED,
@@ -216,14 +230,16 @@ static bool read_side_band(struct segment_reader *reader, const struct chunk_hea
     struct record_origin origin;
 
     while (kernel_record_next(&records, &record)) {
-        size_t cost_bytes = TIMELINE_BYTES_FOR_EACH_BYTE * record.body.size;
+        size_t file_count = recording->history.files.count;
 
-        if (cost_bytes > reader->budget_bytes)
-            return fail(err, "it would take more memory than any real recording does");
-        reader->budget_bytes -= cost_bytes;
+        if (!budget_spend(&reader->budget_bytes, HISTORY_RECORD_BYTES + record.body.size, err))
+            return false;
         if (!kernel_origin_parse(recording->header.events.items, &record, &origin) ||
             !history_add_record(&recording->history, &record, origin.time_ns))
             return fail(err, "the record before byte %zu is malformed", records.offset);
+        if (recording->history.files.count > file_count &&
+            !budget_spend(&reader->budget_bytes, HISTORY_FILE_BYTES + 2 * record.body.size, err))
+            return false;
         note_ring_order(reader, &origin, record.type == PERF_RECORD_LOST);
     }
     return !records.failed || fail(err, "the record at byte %zu is malformed", records.offset);
@@ -378,12 +394,12 @@ void segment_reader_finish(struct segment_reader *reader)
     health->unfinished |= !reader->has_previous;
     health->complete = !health->unfinished && !health->damaged_bytes && !health->chunks_missing &&
                        !health->samples_damaged;
+    recording->history.timeline_limit_bytes = reader->budget_bytes + TIMELINE_RESERVE_BYTES;
     bundle_finish(recording->bundle);
     wire_free(&tape_totals_schema, &reader->previous.totals);
     chunk_unpacker_free(reader->unpacker);
     id_map_free(&reader->start_by_segment);
-    id_map_free(&reader->row_by_cpu);
     array_free(&reader->starts_ns);
-    array_free(&reader->cpu_times_ns);
+    ring_times_free(&reader->side_band_rings);
     free(reader);
 }

@@ -40,8 +40,7 @@ void resolver_free(struct resolver *resolver)
     batch_reader_free(resolver->reader);
     stack_builder_free(resolver->stacks);
     free(resolver->tasks);
-    id_map_free(&resolver->last_by_cpu);
-    array_free(&resolver->last_times_ns);
+    ring_times_free(&resolver->rings);
     free(resolver);
 }
 
@@ -162,20 +161,12 @@ static void watch_for_loss(struct resolver *resolver, const struct batch *batch,
 {
     const struct record_origin *origin = &item->sample.origin;
     uint64_t first_ns = batch->chunk.header.first_ns;
-    uint32_t row = id_map_get(&resolver->last_by_cpu, origin->cpu, 0);
-
-    if (!row) {
-        array_push(&resolver->last_times_ns, first_ns - MIN(first_ns, RING_AGE_NS));
-        row = (uint32_t)resolver->last_times_ns.count;
-        id_map_set(&resolver->last_by_cpu, origin->cpu, 0, row);
-    }
-
-    uint64_t *last_ns = &resolver->last_times_ns.items[row - 1];
+    uint64_t last_ns =
+        ring_times_advance(&resolver->rings, origin, first_ns - MIN(first_ns, RING_AGE_NS));
 
     if (item->record.type == PERF_RECORD_LOST)
         array_push(&resolver->resolved.losses,
-                   (struct tape_gap){MIN(*last_ns, origin->time_ns), origin->time_ns});
-    *last_ns = origin->time_ns;
+                   (struct tape_gap){MIN(last_ns, origin->time_ns), origin->time_ns});
 }
 
 bool resolver_add_batch(struct resolver *resolver, const struct scene *scene,
@@ -189,8 +180,7 @@ bool resolver_add_batch(struct resolver *resolver, const struct scene *scene,
 
     if (!batch_reader_open(resolver->reader, scene->recording, batch, err) && err->code)
         return fail_context(err, "%s", scene->recording->source);
-    id_map_free(&resolver->last_by_cpu);
-    resolver->last_times_ns.count = 0;
+    ring_times_free(&resolver->rings);
     while (batch_reader_next(resolver->reader, &item)) {
         uint32_t type = item.record.type;
         bool repeated = double_coverage_drops(scene, item.sample.origin.id);

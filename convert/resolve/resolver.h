@@ -1,6 +1,7 @@
 /* Resolves batches against their scene. One resolver serves one thread, and shares nothing. */
 #pragma once
 
+#include "convert/input/ring_times.h"
 #include "convert/resolve/sample_stack.h"
 #include "convert/resolve/sampled_thread.h"
 
@@ -32,8 +33,7 @@ struct resolver {
     struct batch_reader *reader;
     struct stack_builder *stacks;
     struct cached_task *tasks;
-    struct id_map last_by_cpu; /* to a row of `last_times_ns`, in this batch */
-    u64_array last_times_ns;
+    struct ring_times rings; /* in this batch */
 };
 
 struct resolver *resolver_new(const struct modules *modules, struct unwind_tables *tables);

@@ -106,6 +106,16 @@ static void find_generated_code(struct scene *scene)
     array_free(&by_start);
 }
 
+static void note_cut(struct recording *recording, uint64_t cut_ns)
+{
+    array_push(&recording->health.doubts,
+               (struct tape_gap){cut_ns, MAX(cut_ns, recording->last_ns)});
+    recording->health.complete = false;
+    if (!recording->first_fault)
+        recording->first_fault = string_copy(
+            "its processes and mappings would take more memory than those of any real recording");
+}
+
 void scene_init(struct scene *scene, struct recording *recording, struct image_store *store,
                 struct modules *modules)
 {
@@ -114,6 +124,8 @@ void scene_init(struct scene *scene, struct recording *recording, struct image_s
     string_array notes = {0};
 
     *scene = (struct scene){recording, timeline_build(&recording->history)};
+    if (scene->timeline->is_cut)
+        note_cut(recording, scene->timeline->cut_ns);
     scene->jit = jit_load(header, recording->bundle, &notes);
     array_each (note, &notes)
         recording_note(recording, *note);

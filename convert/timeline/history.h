@@ -30,6 +30,10 @@ struct happening {
     };
 };
 
+/* The most memory that a record takes here, and a distinct file with its image, beside their text.
+ */
+enum { HISTORY_RECORD_BYTES = 192, HISTORY_FILE_BYTES = 1536 };
+
 /* A zeroed history is empty. */
 struct history {
     ARRAY(struct happening) happenings;
@@ -39,6 +43,7 @@ struct history {
     ARRAY(struct tape_cgroup) cgroups;
     ARRAY(struct tape_gap) gaps;
     struct interner strings, file_keys;
+    size_t timeline_limit_bytes; /* 0 for no limit */
 };
 
 /*

@@ -7,6 +7,9 @@
 /* /proc gives a start time in steps of 10 ms, on another clock. */
 #define START_TIME_SLACK_NS (20 * NS_PER_MS)
 
+/* The most memory that each takes, with its draft, its space and its place in a scene. */
+enum { PROCESS_BYTES = 800, SPAN_BYTES = 240 };
+
 /* Names are settled at the end, because a parent may be read from /proc after its child's fork. */
 struct process_draft {
     struct process process;
@@ -29,6 +32,8 @@ struct replay {
     ARRAY(struct process_draft) processes; /* from row 1, like `spans` */
     ARRAY(struct span_draft) spans;
     struct id_map process_by_pid, span_by_pid_and_tid;
+    size_t readings_played;
+    size_t recorded_files; /* those that no reading added */
 };
 
 static struct process_draft *draft_at(const struct replay *replay, uint32_t row)
@@ -393,7 +398,39 @@ static void settle(struct replay *replay)
     spaces_finish(timeline->spaces);
 }
 
-void replay_history(struct history *history, struct timeline *timeline)
+/* Whether there is room for what is known at `time_ns`. If not, the timeline ends there. */
+static bool has_room(struct replay *replay, uint64_t time_ns, size_t more_bytes)
+{
+    struct history *history = replay->history;
+    size_t bytes = replay->processes.count * PROCESS_BYTES + replay->spans.count * SPAN_BYTES +
+                   (history->files.count - replay->recorded_files) * HISTORY_FILE_BYTES +
+                   spaces_mapping_bytes(replay->timeline->spaces);
+
+    if (!history->timeline_limit_bytes || bytes + more_bytes <= history->timeline_limit_bytes)
+        return true;
+    replay->timeline->is_cut = true;
+    replay->timeline->cut_ns = time_ns;
+    history_add_gap(history, time_ns, UINT64_MAX);
+    history->gaps.count = gaps_merge(history->gaps.items, history->gaps.count);
+    return false;
+}
+
+static bool play_readings(struct replay *replay, size_t end)
+{
+    for (; replay->readings_played < end; replay->readings_played++) {
+        const struct tape_process *reading =
+            &replay->history->readings.items[replay->readings_played];
+
+        if (!has_room(replay, reading->after_ns,
+                      reading->threads.count * SPAN_BYTES +
+                          reading->mappings.count * HISTORY_FILE_BYTES))
+            return false;
+        play_reading(replay, reading);
+    }
+    return true;
+}
+
+static void play_all(struct replay *replay)
 {
     static void (*const players[])(struct replay *, const struct happening *) = {
         [HAPPENING_UNSEEN_FORK] = play_unseen_fork,
@@ -403,8 +440,26 @@ void replay_history(struct history *history, struct timeline *timeline)
         [HAPPENING_MMAP] = play_mmap,
         [HAPPENING_EXIT] = play_exit,
     };
-    struct replay replay = {history, timeline};
-    size_t read = 0;
+    const struct history *history = replay->history;
+
+    array_each (happening, &history->happenings) {
+        size_t earlier = replay->readings_played;
+
+        while (earlier < history->readings.count &&
+               history->readings.items[earlier].after_ns < happening->time_ns)
+            earlier++;
+        if (!play_readings(replay, earlier) || !has_room(replay, happening->time_ns, 0))
+            return;
+        /* Pid 0 is many tasks at once, and -1 is one that is already gone. */
+        if (happening->pid != 0 && happening->pid != UINT32_MAX)
+            players[happening->kind](replay, happening);
+    }
+    play_readings(replay, history->readings.count);
+}
+
+void replay_history(struct history *history, struct timeline *timeline)
+{
+    struct replay replay = {history, timeline, .recorded_files = history->files.count};
 
     add_unseen_forks(history);
     history_sort(history);
@@ -412,17 +467,7 @@ void replay_history(struct history *history, struct timeline *timeline)
     array_extend(&timeline->lifetimes, 1);
     array_extend(&replay.processes, 1);
     array_extend(&replay.spans, 1);
-    array_each (happening, &history->happenings) {
-        for (; read < history->readings.count &&
-               history->readings.items[read].after_ns < happening->time_ns;
-             read++)
-            play_reading(&replay, &history->readings.items[read]);
-        /* Pid 0 is many tasks at once, and -1 is one that is already gone. */
-        if (happening->pid != 0 && happening->pid != UINT32_MAX)
-            players[happening->kind](&replay, happening);
-    }
-    for (; read < history->readings.count; read++)
-        play_reading(&replay, &history->readings.items[read]);
+    play_all(&replay);
     settle(&replay);
     array_free(&replay.processes);
     array_free(&replay.spans);

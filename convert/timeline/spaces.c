@@ -235,6 +235,14 @@ void spaces_finish(struct spaces *spaces)
     id_map_free(&era_by_inheritance);
 }
 
+size_t spaces_mapping_bytes(const struct spaces *spaces)
+{
+    size_t each = sizeof(struct mapping) + sizeof(struct version) + sizeof(uint64_t);
+
+    return spaces->mappings.capacity * each +
+           spaces->forest.nodes.capacity * sizeof(struct range_node);
+}
+
 size_t spaces_mapping_count(const struct spaces *spaces)
 {
     return spaces->mappings.count;

@@ -26,6 +26,9 @@ void spaces_add_reading(struct spaces *spaces, uint32_t index, const struct tape
 /* After this they are immutable, and threads may share them. */
 void spaces_finish(struct spaces *spaces);
 
+/* The most memory that their mappings take so far. */
+size_t spaces_mapping_bytes(const struct spaces *spaces);
+
 /* Mappings are numbered from 1. */
 size_t spaces_mapping_count(const struct spaces *spaces);
 const struct mapping *spaces_mapping(const struct spaces *spaces, uint32_t index);
