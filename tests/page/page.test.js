@@ -206,6 +206,20 @@ test('an edge of the range can be dragged, and a click clears it', async () => {
     assert.equal(await user.selectedSamples(), 4955);
 });
 
+test('a range has the counts of --time after either edge moved either way', async () => {
+    await user.open('server.html', 'time=15,45&view=functions');
+    for (const [from, to] of [
+        [0.25, 0.3],
+        [0.75, 0.8],
+        [0.3, 0.2],
+        [0.8, 0.7],
+    ]) {
+        await user.drag(from, to);
+        await assertTableMatches('--inlines', ...(await shownFilters()));
+    }
+    assert.match(`${await user.state('time')}`, /^1[12][.\d]*,4[12]/);
+});
+
 test('chosen tracks give the counts of --pid and --tid', async () => {
     await user.open('server.html', 'view=functions');
     await user.click('.track-label:has-text("odd")');

@@ -32,11 +32,14 @@ export class Amounts {
      */
     add(index, other, otherIndex) {
         const { cells } = this;
+        const otherCells = other.cells;
         const cell = index * LANES;
         const otherCell = otherIndex * LANES;
 
-        for (let lane = 0; lane < LANES; lane++)
-            cells[cell + lane] += other.cells[otherCell + lane];
+        cells[cell] += otherCells[otherCell];
+        cells[cell + 1] += otherCells[otherCell + 1];
+        cells[cell + 2] += otherCells[otherCell + 2];
+        cells[cell + 3] += otherCells[otherCell + 3];
     }
 
     /** @param {number} index */

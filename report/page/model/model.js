@@ -2,7 +2,7 @@
 import { rootBox } from './boxes.js';
 import { functionOf } from './data.js';
 import { matchedAmount, matchedNodes, matchFunctions } from './search.js';
-import { selfAmounts, threadWeights } from './select.js';
+import { SelfCounter, threadWeights } from './select.js';
 import { processTracks } from './tracks.js';
 import { buildTree, countTree, functionAmounts } from './tree.js';
 
@@ -122,13 +122,15 @@ export class Model {
     /** Within the range, whether their tracks are chosen or not. */
     threadWeights = derived(() => [this.data, this.range()], threadWeights);
 
-    tree = derived(
-        () => [this.shape(), this.range(), this.tracks()],
-        (shape, range, tracks) => {
-            const threads = new Set(tracks.flatMap((track) => track.threads));
+    #counter = derived(
+        () => [this.shape(), this.tracks()],
+        (shape, tracks) =>
+            new SelfCounter(this.data, shape, new Set(tracks.flatMap((track) => track.threads))),
+    );
 
-            return countTree(shape, selfAmounts(this.data, shape, range, threads));
-        },
+    tree = derived(
+        () => [this.shape(), this.#counter(), this.range()],
+        (shape, counter, range) => countTree(shape, counter.count(range)),
     );
 
     total() {
