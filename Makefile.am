@@ -328,6 +328,7 @@ libreport_a_SOURCES = \
 	report/print/terminal.c report/print/terminal.h \
 	report/print/text.c \
 	report/select/filter.c report/select/filter.h \
+	report/select/filter_match.c \
 	report/select/inputs.c report/select/inputs.h \
 	report/select/merge.c report/select/merge.h \
 	report/select/no_match.c report/select/no_match.h \
@@ -546,6 +547,7 @@ tests_unit_convert_SOURCES = $(unit_sources) \
 
 tests_unit_report_LDADD = $(report_libs) $(CHECK_LIBS)
 tests_unit_report_SOURCES = $(unit_sources) \
+	tests/tools/write_profile.c tests/tools/write_profile.h \
 	tests/unit/report/annotate_test.c \
 	tests/unit/report/command_test.c \
 	tests/unit/report/diff_test.c \
@@ -560,7 +562,8 @@ tests_unit_report_SOURCES = $(unit_sources) \
 
 tests_describe_SOURCES = tests/tools/describe.c
 tests_describe_LDADD = $(convert_libs)
-tests_make_profile_SOURCES = tests/tools/make_profile.c
+tests_make_profile_SOURCES = tests/tools/make_profile.c \
+	tests/tools/write_profile.c tests/tools/write_profile.h
 tests_make_profile_LDADD = $(format_libs)
 
 # The benchmarks build these.

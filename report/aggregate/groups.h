@@ -59,6 +59,7 @@ void groups_free(struct groups *groups);
 /* Makes the groups of all tallies, and sets `own`. */
 void groups_add_up(struct groups *groups);
 
+/* The slow path of groups_of_frame(). */
 uint32_t groups_of_new_frame(struct groups *groups, enum side side, uint32_t frame);
 
 /* The group that a frame counts for, which is made if it is new. */

@@ -43,12 +43,8 @@ static void count_unnamed(const struct selection *selection, struct health *heal
     const struct profile *profile = &selection->profile;
     uint8_t *causes = memory_zeroed(profile->frames.count, sizeof *causes);
 
-    for (uint32_t frame = 1; frame < profile->frames.count; frame++) {
-        enum unnamed_cause cause = frame_function(profile, frame_holder(profile, frame))->unnamed;
-
-        /* A later release may know more causes. */
-        causes[frame] = (uint8_t)(cause < UNNAMED_END ? cause : UNNAMED_NO_SYMBOL);
-    }
+    for (uint32_t frame = 1; frame < profile->frames.count; frame++)
+        causes[frame] = (uint8_t)frame_function(profile, frame_holder(profile, frame))->unnamed;
     for (size_t stack = 1; stack < selection->by_stack.count; stack++) {
         uint32_t frame = profile->stacks.items[stack].frame;
         struct amount amount = selection->by_stack.items[stack];

@@ -55,9 +55,7 @@ bool filter_add(struct filter *filter, enum criterion criterion, bool wanted, co
 bool filter_set_time(struct filter *filter, const char *value, struct error *err);
 void filter_free(struct filter *filter);
 
-/* Equal, or matching as a shell pattern if `pattern` holds * or ?. */
-bool name_matches(const char *pattern, const char *name);
-/* Also by its linkage name, and without its template arguments and parameters. */
+/* By its name or linkage name, with or without its signature. `pattern` may hold * and ?. */
 bool function_matches(const char *pattern, const struct profile_function *function);
 
 /* Whether any of `patterns` matches. `row` is a thread, a frame or a CPU, as `criterion` needs. */

@@ -21,6 +21,7 @@ for stacks in 100000 1000000; do
     echo "10 million samples of $stacks distinct stacks"
     time_view "symbols-$stacks" --symbols
     show "  --symbols: CPU seconds" "symbols-$stacks.cpu"
+    time_view "inclusive-$stacks" --symbols --inclusive
     time_view "threads-$stacks" --threads
     time_view "window-$stacks" --symbols --time 10s,20s
     time_view "tree-$stacks" --tree -t 0.5

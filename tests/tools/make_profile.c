@@ -12,11 +12,11 @@
 #include <elf.h>
 #include <linux/perf_event.h>
 
-#include "format/profile_file.h"
 #include "format/support/console.h"
 #include "format/support/hash.h"
 #include "format/support/text.h"
 #include "format/support/units.h"
+#include "tests/tools/write_profile.h"
 
 enum { EVENT_CPU = 1, EVENT_WAITS, FUNCTION_BYTES = 0x1000 };
 
@@ -24,11 +24,7 @@ struct maker {
     struct profile profile;
     struct interner image_names, function_names;
     struct id_map processes, lifetimes, frames;
-    struct sample_block block;
-    struct buffer chunks;
-    uint32_t block_count;
-    struct chunk_packer *packer;
-    struct profile_writer *writer;
+    struct sample_block samples;
     char *rest; /* of the line */
 };
 
@@ -143,14 +139,6 @@ static void add_stack(struct maker *maker)
     array_push(&maker->profile.stacks, stack);
 }
 
-static void end_block(struct maker *maker)
-{
-    if (maker->block.count)
-        profile_writer_pack(maker->writer, maker->packer, maker->block_count++, &maker->block,
-                            &maker->chunks);
-    maker->block.count = 0;
-}
-
 static void add_sample(struct maker *maker)
 {
     static const enum sample_column order[] = {COLUMN_TIME, COLUMN_WEIGHT, COLUMN_STATE,
@@ -161,11 +149,9 @@ static void add_sample(struct maker *maker)
         values[order[i]] = next_number(maker);
     values[COLUMN_EVENT] = values[COLUMN_STATE] == STATE_RUNNING ? EVENT_CPU : EVENT_WAITS;
     values[COLUMN_CPU] = values[COLUMN_THREAD] % 4;
-    sample_block_add(&maker->block, values);
+    sample_block_add(&maker->samples, values);
     maker->profile.sample_count++;
     array_last(&maker->profile.recordings)->health.samples++;
-    if (maker->block.count == SAMPLE_BLOCK_MAX)
-        end_block(maker);
 }
 
 static bool add_line(struct maker *maker, struct error *err)
@@ -188,7 +174,7 @@ static bool add_line(struct maker *maker, struct error *err)
     return fail(err, "a line starts with '%s'", word);
 }
 
-static bool make_profile(struct maker *maker, struct error *err)
+static bool read_description(struct maker *maker, struct error *err)
 {
     char *line = NULL;
     size_t capacity = 0;
@@ -204,31 +190,26 @@ static bool make_profile(struct maker *maker, struct error *err)
         ok = add_line(maker, err);
     }
     free(line);
-    end_block(maker);
-    return ok && profile_writer_put(maker->writer, buffer_bytes(&maker->chunks), err) &&
-           profile_writer_commit(maker->writer, &maker->profile, maker->block_count, err);
+    return ok;
 }
 
 int main(int argc, char **argv)
 {
     struct error err = {0};
-    struct maker maker = {.packer = chunk_packer_new(1),
-                          .writer =
-                              profile_writer_open(argc > 1 ? argv[1] : "data.profile", 1, &err)};
+    struct maker maker = {0};
 
     profile_init(&maker.profile);
 
-    bool ok = maker.writer && make_profile(&maker, &err);
+    bool ok = read_description(&maker, &err) &&
+              write_whole_profile(argc > 1 ? argv[1] : "data.profile", &maker.profile,
+                                  &maker.samples, SAMPLE_BLOCK_MAX, &err);
 
-    profile_writer_free(maker.writer);
-    chunk_packer_free(maker.packer);
     profile_free(&maker.profile);
     interner_free(&maker.image_names);
     interner_free(&maker.function_names);
     id_map_free(&maker.processes);
     id_map_free(&maker.lifetimes);
     id_map_free(&maker.frames);
-    sample_block_free(&maker.block);
-    buffer_free(&maker.chunks);
+    sample_block_free(&maker.samples);
     return ok ? 0 : console_fail(&(struct console){"make-profile"}, &err);
 }

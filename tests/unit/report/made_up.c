@@ -8,9 +8,9 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "format/profile_file.h"
 #include "format/support/file.h"
 #include "report/command/run.h"
+#include "tests/tools/write_profile.h"
 
 /* Few, so that even small profiles are read on several threads. */
 enum { SAMPLES_IN_A_BLOCK = 500 };
@@ -195,25 +195,9 @@ struct profile_function *made_up_function(struct made_up *made_up, const char *n
 
 void made_up_write(struct made_up *made_up, const char *path)
 {
-    struct chunk_packer *packer = chunk_packer_new(1);
-    struct profile_writer *writer;
-    struct buffer chunks = {0};
-    uint32_t block_count = 0;
-
     unlink(path);
-    ASSERT_OK(writer = profile_writer_open(path, 1, &err));
-    for (size_t first = 0; first < made_up->samples.count; first += SAMPLES_IN_A_BLOCK) {
-        struct sample_block block = {MIN(SAMPLES_IN_A_BLOCK, made_up->samples.count - first)};
-
-        for (size_t column = 0; column < COLUMN_END; column++)
-            block.columns[column] = made_up->samples.columns[column] + first;
-        profile_writer_pack(writer, packer, block_count++, &block, &chunks);
-    }
-    ASSERT_OK(profile_writer_put(writer, buffer_bytes(&chunks), &err));
-    ASSERT_OK(profile_writer_commit(writer, &made_up->profile, block_count, &err));
-    profile_writer_free(writer);
-    chunk_packer_free(packer);
-    buffer_free(&chunks);
+    ASSERT_OK(
+        write_whole_profile(path, &made_up->profile, &made_up->samples, SAMPLES_IN_A_BLOCK, &err));
     profile_free(&made_up->profile);
     sample_block_free(&made_up->samples);
     interner_free(&made_up->frames);

@@ -77,17 +77,17 @@ TEST(blocks_of_one_weight_and_of_several_add_up)
 {
     struct made_up *made_up = made_up_new();
 
-    made_up_samples(made_up, 2 * SAMPLE_BLOCK_MAX - 1, "main;a");
+    made_up_samples(made_up, 999, "main;a");
     made_up_thread(made_up, 101, "heavy");
     made_up->next[COLUMN_WEIGHT] = 3 * NS_PER_MS;
-    made_up_samples(made_up, SAMPLE_BLOCK_MAX + 1, "other;a");
+    made_up_samples(made_up, 501, "other;a");
     made_up_write(made_up, "a.profile");
     ck_assert_int_eq(json_integer_value(json_at(rpt_json("-l a.profile"), "rows.0.weight")),
-                     (5 * SAMPLE_BLOCK_MAX + 2) * NS_PER_MS);
+                     2502 * NS_PER_MS);
     ck_assert_str_eq(rpt_rows("--threads a.profile"),
-                     "65537 60.00 100 101 server heavy|131071 40.00 100 100 server server");
+                     "501 60.07 100 101 server heavy|999 39.93 100 100 server server");
     ck_assert_str_eq(rpt_rows("--threads --focus main a.profile"),
-                     "131071 100.00 100 100 server server");
+                     "999 100.00 100 100 server server");
 }
 
 static void ignore_sample(void *context UNUSED, const struct sample *sample UNUSED)
