@@ -36,7 +36,7 @@ libformat_a_SOURCES = \
 	format/profile_validate.c \
 	format/profile_writer.c \
 	format/sample_block.c \
-	format/sample_delta.c format/sample_delta.h \
+	format/sample_decoder.c format/sample_delta.h format/sample_encoder.c format/sample_model.h \
 	format/tape.c format/tape.h \
 	format/wire.c format/wire.h \
 	format/support/array.h \
@@ -119,6 +119,7 @@ librecord_a_SOURCES = \
 	record/output/dated_files.c record/output/dated_files.h \
 	record/output/destination.c record/output/destination.h \
 	record/output/draft.c record/output/draft.h \
+	record/output/draft_pool.c record/output/draft_pool.h \
 	record/output/flight.c record/output/flight.h \
 	record/output/queue.c record/output/queue.h \
 	record/output/sink.c record/output/sink.h \

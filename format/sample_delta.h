@@ -1,29 +1,31 @@
 /*
- * Codes each sample against those before it in its chunk, ahead of zstd, and without loss: its time
- * as a difference, and its stack copy as the words that changed since the thread's last one. zstd
- * cannot do the first, and is several times slower at the second. doc/tape-format.md has the bytes.
+ * Codes the records of a sample chunk against those before them, ahead of zstd, and without loss.
+ * A time becomes its distance from the expected one, a stack copy the words that changed since the
+ * thread's last, and most words a single byte. doc/tape-format.md has the bytes.
  */
 #pragma once
 
 #include "format/kernel_record.h"
 
-/* Record types that the kernel does not use. Each stands for one PERF_RECORD_SAMPLE. */
-enum { RECORD_TIME_DELTA = 0x1000, RECORD_STACK_DELTA };
+/* Where each event's samples have their stack. Immutable, so threads may share it. */
+struct sample_layouts;
 
-static inline bool record_stands_for_sample(uint32_t type)
-{
-    return type == PERF_RECORD_SAMPLE || type == RECORD_TIME_DELTA || type == RECORD_STACK_DELTA;
-}
+/* Copies what it needs. */
+struct sample_layouts *sample_layouts_new(const struct tape_header *header) NEVER_NULL;
+void sample_layouts_free(struct sample_layouts *layouts);
 
+/* Builds one chunk at a time. */
 struct sample_encoder;
 
 struct sample_encoder *sample_encoder_new(void) NEVER_NULL;
 void sample_encoder_free(struct sample_encoder *encoder);
-/* Tells where the samples of each event id have their stack. Copies what it needs. */
-void sample_encoder_learn(struct sample_encoder *encoder, const struct tape_header *header);
-void sample_encoder_start_chunk(struct sample_encoder *encoder);
-/* Appends a run of kernel records, none any longer than it was. Only samples are changed. */
-void sample_encoder_put(struct sample_encoder *encoder, struct bytes records, struct buffer *out);
+/* Takes any record. Layouts that do not fit it cost only size. */
+void sample_encoder_put(struct sample_encoder *encoder, const struct sample_layouts *layouts,
+                        const struct kernel_record *record);
+/* Of the payload so far. */
+size_t sample_encoder_size(const struct sample_encoder *encoder);
+/* Appends the chunk's payload to `out`, and starts the next chunk. */
+void sample_encoder_finish(struct sample_encoder *encoder, struct buffer *out);
 
 /* One decoder serves one thread. */
 struct sample_decoder;
@@ -32,8 +34,8 @@ struct sample_decoder *sample_decoder_new(void) NEVER_NULL;
 void sample_decoder_free(struct sample_decoder *decoder);
 void sample_decoder_start_chunk(struct sample_decoder *decoder);
 /*
- * kernel_record_next() for a sample chunk: gives each record as the kernel wrote it. A sample's
- * body lasts until the next call.
+ * kernel_record_next() for a sample chunk, coded or plain: gives each record as the kernel wrote
+ * it. Its body lasts until the next call.
  */
 bool sample_decoder_next(struct sample_decoder *decoder, struct cursor *records,
                          struct kernel_record *record);

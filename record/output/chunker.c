@@ -1,20 +1,16 @@
 #include "record/output/chunker.h"
 
-#include "format/sample_delta.h"
 #include "format/support/parallel.h"
 #include "format/support/units.h"
 #include "record/output/carry.h"
-#include "record/output/draft.h"
+#include "record/output/draft_pool.h"
 #include "record/output/tape_file.h"
 
 enum {
-    /* On stack copies, level 1 saves a quarter of the time for a tenth more bytes. Level 5 takes
-     * twice the time for 6% fewer. */
+    /* On coded stack copies, level 1 saves a quarter of the time for 2% more bytes. */
     ZSTD_LEVEL = 3,
     HURRIED_LEVEL = 1,
     CORES_FOR_A_PACKER = 32,
-    FULL_CHUNK_BYTES = 2 << 20,
-    MAX_CHUNK_RECORDS = 60000,
 };
 
 /* What starts afresh at a cut. */
@@ -31,24 +27,27 @@ struct chunker {
     struct queue *queue;
     struct sink *sink;
     uint64_t recording;
-    struct sample_encoder *encoder;
+    struct sample_layouts *layouts; /* of the last header */
     struct chunk_packer *packer;
     struct draft_pool *pool; /* from the first time that the queue backs up */
+    bool hurried;            /* the pool codes and packs samples, until all is next closed */
 
     struct segment segment;
     struct draft side_band, samples;
     uint64_t samples_kept, samples_dropped;
+    bool may_cut;
     struct carry carry;
 };
 
-struct chunker *chunker_new(struct queue *queue, struct sink *sink, uint64_t recording)
+struct chunker *chunker_new(struct queue *queue, struct sink *sink, uint64_t recording,
+                            bool may_cut)
 {
     struct chunker *chunker = NEW(struct chunker);
 
     chunker->queue = queue;
     chunker->sink = sink;
     chunker->recording = recording;
-    chunker->encoder = sample_encoder_new();
+    chunker->may_cut = may_cut;
     chunker->packer = chunk_packer_new(ZSTD_LEVEL);
     chunker->side_band.header.kind = TAPE_SIDE_BAND;
     chunker->samples.header.kind = TAPE_SAMPLES;
@@ -64,7 +63,7 @@ void chunker_free(struct chunker *chunker)
     draft_free(&chunker->side_band);
     draft_free(&chunker->samples);
     chunk_packer_free(chunker->packer);
-    sample_encoder_free(chunker->encoder);
+    sample_layouts_free(chunker->layouts);
     free(chunker);
 }
 
@@ -143,16 +142,13 @@ static bool close_all(struct chunker *chunker, struct error *err)
 
     while (ok && draft_pool_count(chunker->pool))
         ok = put_records(chunker, draft_pool_take(chunker->pool), err);
+    chunker->hurried = false;
     return ok && close_draft(chunker, &chunker->samples, err);
 }
 
 static bool close_full_samples(struct chunker *chunker, struct error *err)
 {
-    bool behind = queue_is_behind(chunker->queue);
-
-    if (behind && !chunker->pool)
-        chunker->pool = draft_pool_new(MAX(usable_cores() / CORES_FOR_A_PACKER, 2), HURRIED_LEVEL);
-    if (!behind || !chunker->pool)
+    if (!chunker->hurried)
         return close_all(chunker, err);
     if (!close_draft(chunker, &chunker->side_band, err) ||
         (draft_pool_is_full(chunker->pool) &&
@@ -163,32 +159,23 @@ static bool close_full_samples(struct chunker *chunker, struct error *err)
     return true;
 }
 
-static bool is_full(const struct draft *draft, const struct item *next)
+static void hurry(struct chunker *chunker)
 {
-    return draft->payload.size >= FULL_CHUNK_BYTES ||
-           draft->records + next->records > MAX_CHUNK_RECORDS;
+    if (!chunker->pool)
+        chunker->pool = draft_pool_new(MAX(usable_cores() / CORES_FOR_A_PACKER, 2), HURRIED_LEVEL);
+    chunker->hurried = chunker->pool != NULL;
 }
 
-static void count_in(struct draft *draft, const struct item *item)
+static bool add_samples(struct chunker *chunker, struct item *item, struct error *err)
 {
-    struct chunk_header *header = &draft->header;
-
-    header->first_ns = draft->records ? MIN(header->first_ns, item->first_ns) : item->first_ns;
-    header->last_ns = MAX(header->last_ns, item->last_ns);
-    header->count += item->samples;
-    draft->records += item->records;
-}
-
-static bool add_samples(struct chunker *chunker, const struct item *item, struct error *err)
-{
-    struct draft *draft = &chunker->samples;
-
-    if (is_full(draft, item) && !close_full_samples(chunker, err))
+    if (!chunker->hurried && queue_is_behind(chunker->queue))
+        hurry(chunker);
+    if (draft_is_full(&chunker->samples, item) && !close_full_samples(chunker, err))
         return false;
-    if (!draft->records)
-        sample_encoder_start_chunk(chunker->encoder);
-    sample_encoder_put(chunker->encoder, buffer_bytes(&item->data), &draft->payload);
-    count_in(draft, item);
+    if (chunker->hurried)
+        draft_defer_samples(&chunker->samples, chunker->layouts, chunker->queue, item);
+    else
+        draft_add_samples(&chunker->samples, chunker->layouts, item);
     return true;
 }
 
@@ -196,20 +183,19 @@ static bool add_side_band(struct chunker *chunker, const struct item *item, stru
 {
     struct draft *draft = &chunker->side_band;
 
-    if (is_full(draft, item) && !close_draft(chunker, draft, err))
+    if (draft_is_full(draft, item) && !close_draft(chunker, draft, err))
         return false;
-    buffer_put(&draft->payload, item->data.data, item->data.size);
-    count_in(draft, item);
+    draft_add(draft, item);
     return true;
 }
 
 static bool add_message(struct chunker *chunker, enum tape_kind kind, const struct item *item,
                         struct error *err)
 {
-    struct draft draft = {.header.kind = (uint16_t)kind, .payload = item->data};
+    struct draft draft = {.header.kind = (uint16_t)kind};
     bool ok;
 
-    count_in(&draft, item);
+    draft_add(&draft, item);
     number(chunker, &draft);
     draft_pack(&draft, chunker->packer);
     if (fits(chunker, &draft)) {
@@ -224,18 +210,23 @@ static bool add_message(struct chunker *chunker, enum tape_kind kind, const stru
                   format_size(sink_room_bytes(chunker->sink)).text);
         ok = fail_advice(err, "raise --max-size.");
     }
-    buffer_free(&draft.packed);
+    draft_free(&draft);
     return ok;
 }
 
 static bool add_header(struct chunker *chunker, const struct item *item, struct error *err)
 {
+    /* No draft may still need the old layouts. */
+    if (!close_all(chunker, err))
+        return false;
+
     struct tape_header header = {0};
     size_t budget_bytes = SIZE_MAX;
     bool ok =
         wire_decode(&tape_header_schema, buffer_bytes(&item->data), &header, &budget_bytes, err);
 
-    sample_encoder_learn(chunker->encoder, &header);
+    sample_layouts_free(chunker->layouts);
+    chunker->layouts = sample_layouts_new(&header);
     wire_free(&tape_header_schema, &header);
     return ok && add_message(chunker, TAPE_HEADER, item, err);
 }
@@ -287,14 +278,15 @@ static bool open_next_segment(struct chunker *chunker, const struct item *cut, s
     return ok;
 }
 
-static bool add_item(struct chunker *chunker, const struct item *item, struct error *err)
+static bool add_item(struct chunker *chunker, struct item *item, struct error *err)
 {
     switch (item->type) {
     case ITEM_SAMPLES:
         return add_samples(chunker, item, err);
     case ITEM_SIDE_BAND:
     case ITEM_SNAPSHOT:
-        carry_add(&chunker->carry, item);
+        if (chunker->may_cut)
+            carry_add(&chunker->carry, item);
         return add_context(chunker, item, err);
     case ITEM_HEADER:
         return add_header(chunker, item, err);

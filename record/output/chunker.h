@@ -5,8 +5,9 @@
 
 struct chunker;
 
-/* Borrows `queue` and `sink`. */
-struct chunker *chunker_new(struct queue *queue, struct sink *sink, uint64_t recording) NEVER_NULL;
+/* Borrows `queue` and `sink`. Only if it `may_cut` does it keep what a next segment repeats. */
+struct chunker *chunker_new(struct queue *queue, struct sink *sink, uint64_t recording,
+                            bool may_cut) NEVER_NULL;
 void chunker_free(struct chunker *chunker);
 
 /* Runs until ITEM_END. After a failure, which the queue is told, it throws items away. */

@@ -1,25 +1,98 @@
 #include "record/output/draft.h"
 
-#include <pthread.h>
+enum {
+    FULL_PAYLOAD_BYTES = 512 << 10,
+    FULL_BLOCK_COUNT = 32,
+    MAX_RECORDS = 60000,
+};
 
-#include "format/sample_delta.h"
+static void count_in(struct draft *draft, const struct item *item)
+{
+    struct chunk_header *header = &draft->header;
+
+    header->first_ns = draft->records ? MIN(header->first_ns, item->first_ns) : item->first_ns;
+    header->last_ns = MAX(header->last_ns, item->last_ns);
+    header->count += item->samples;
+    draft->records += item->records;
+}
+
+void draft_add(struct draft *draft, const struct item *item)
+{
+    buffer_put(&draft->payload, item->data.data, item->data.size);
+    count_in(draft, item);
+}
+
+static void count_in_samples(struct draft *draft, const struct sample_layouts *layouts,
+                             const struct item *item)
+{
+    if (!draft->encoder)
+        draft->encoder = sample_encoder_new();
+    draft->layouts = layouts;
+    count_in(draft, item);
+}
+
+static void encode(struct draft *draft, const struct buffer *block)
+{
+    struct cursor records = cursor_over(buffer_bytes(block));
+
+    for (struct kernel_record record; kernel_record_next(&records, &record);)
+        sample_encoder_put(draft->encoder, draft->layouts, &record);
+}
+
+void draft_add_samples(struct draft *draft, const struct sample_layouts *layouts,
+                       const struct item *item)
+{
+    count_in_samples(draft, layouts, item);
+    encode(draft, &item->data);
+}
+
+void draft_defer_samples(struct draft *draft, const struct sample_layouts *layouts,
+                         struct queue *queue, struct item *item)
+{
+    count_in_samples(draft, layouts, item);
+    draft->queue = queue;
+    array_push(&draft->blocks, queue_borrow_block(queue, item));
+}
+
+bool draft_is_full(const struct draft *draft, const struct item *next)
+{
+    size_t bytes = draft->encoder ? sample_encoder_size(draft->encoder) : draft->payload.size;
+
+    return bytes >= FULL_PAYLOAD_BYTES || draft->blocks.count >= FULL_BLOCK_COUNT ||
+           draft->records + next->records > MAX_RECORDS;
+}
 
 void draft_pack(struct draft *draft, struct chunk_packer *packer)
 {
+    array_each (block, &draft->blocks) {
+        encode(draft, block);
+        queue_return_block(draft->queue, *block);
+    }
+    draft->blocks.count = 0;
+    if (draft->encoder) {
+        draft->payload.size = 0;
+        sample_encoder_finish(draft->encoder, &draft->payload);
+    }
     draft->packed.size = 0;
     chunk_pack(packer, &draft->header, buffer_bytes(&draft->payload), &draft->packed);
 }
 
 void draft_keep_first_half(struct draft *draft)
 {
+    struct sample_decoder *decoder = sample_decoder_new();
     struct cursor records = cursor_over(buffer_bytes(&draft->payload));
     struct kernel_record record;
 
     draft->records /= 2;
     draft->header.count = 0;
-    for (uint32_t i = 0; i < draft->records && kernel_record_next(&records, &record); i++)
-        draft->header.count += record_stands_for_sample(record.type);
+    for (uint32_t i = 0; i < draft->records && sample_decoder_next(decoder, &records, &record);
+         i++) {
+        draft->header.count += record.type == PERF_RECORD_SAMPLE;
+        if (draft->encoder)
+            sample_encoder_put(draft->encoder, draft->layouts, &record);
+    }
     draft->payload.size = records.offset;
+    sample_decoder_free(decoder);
 }
 
 void draft_clear(struct draft *draft)
@@ -31,122 +104,10 @@ void draft_clear(struct draft *draft)
 
 void draft_free(struct draft *draft)
 {
+    array_each (block, &draft->blocks)
+        buffer_free(block);
+    array_free(&draft->blocks);
+    sample_encoder_free(draft->encoder);
     buffer_free(&draft->payload);
     buffer_free(&draft->packed);
-}
-
-struct slot {
-    struct draft draft;
-    bool is_packed;
-};
-
-struct draft_pool {
-    int level;
-    ARRAY(pthread_t) threads;
-    pthread_mutex_t lock;
-    pthread_cond_t was_added, was_packed;
-    struct slot *slots;
-    size_t slot_count;
-    size_t added, begun, taken; /* each counts on, and is a slot's index modulo their number */
-    bool ending;
-};
-
-static void *run(void *argument)
-{
-    struct draft_pool *pool = argument;
-    struct chunk_packer *packer = chunk_packer_new(pool->level);
-
-    pthread_mutex_lock(&pool->lock);
-    while (!pool->ending) {
-        if (pool->begun == pool->added) {
-            pthread_cond_wait(&pool->was_added, &pool->lock);
-            continue;
-        }
-
-        struct slot *slot = &pool->slots[pool->begun++ % pool->slot_count];
-
-        pthread_mutex_unlock(&pool->lock);
-        draft_pack(&slot->draft, packer);
-        pthread_mutex_lock(&pool->lock);
-        slot->is_packed = true;
-        pthread_cond_signal(&pool->was_packed);
-    }
-    pthread_mutex_unlock(&pool->lock);
-    chunk_packer_free(packer);
-    return NULL;
-}
-
-struct draft_pool *draft_pool_new(unsigned threads, int level)
-{
-    struct draft_pool *pool = NEW(struct draft_pool);
-    pthread_t thread;
-
-    pool->level = level;
-    pool->slot_count = threads + 1;
-    pool->slots = memory_zeroed(pool->slot_count, sizeof *pool->slots);
-    pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->was_added, NULL);
-    pthread_cond_init(&pool->was_packed, NULL);
-    while (pool->threads.count < threads && pthread_create(&thread, NULL, run, pool) == 0)
-        array_push(&pool->threads, thread);
-    if (pool->threads.count)
-        return pool;
-    draft_pool_free(pool);
-    return NULL;
-}
-
-void draft_pool_free(struct draft_pool *pool)
-{
-    if (!pool)
-        return;
-    pthread_mutex_lock(&pool->lock);
-    pool->ending = true;
-    pthread_cond_broadcast(&pool->was_added);
-    pthread_mutex_unlock(&pool->lock);
-    array_each (thread, &pool->threads)
-        pthread_join(*thread, NULL);
-    array_free(&pool->threads);
-    for (size_t i = 0; i < pool->slot_count; i++)
-        draft_free(&pool->slots[i].draft);
-    free(pool->slots);
-    pthread_cond_destroy(&pool->was_added);
-    pthread_cond_destroy(&pool->was_packed);
-    pthread_mutex_destroy(&pool->lock);
-    free(pool);
-}
-
-size_t draft_pool_count(const struct draft_pool *pool)
-{
-    return pool ? pool->added - pool->taken : 0;
-}
-
-bool draft_pool_is_full(const struct draft_pool *pool)
-{
-    return draft_pool_count(pool) == pool->slot_count;
-}
-
-void draft_pool_add(struct draft_pool *pool, struct draft *draft)
-{
-    struct slot *slot = &pool->slots[pool->added % pool->slot_count];
-    struct draft spare = slot->draft;
-
-    *slot = (struct slot){*draft};
-    draft->payload = spare.payload;
-    draft->packed = spare.packed;
-    draft_clear(draft);
-    pthread_mutex_lock(&pool->lock);
-    pool->added++;
-    pthread_cond_signal(&pool->was_added);
-    pthread_mutex_unlock(&pool->lock);
-}
-
-struct draft *draft_pool_take(struct draft_pool *pool)
-{
-    struct slot *slot = &pool->slots[pool->taken++ % pool->slot_count];
-
-    pthread_mutex_lock(&pool->lock);
-    while (!slot->is_packed)
-        pthread_cond_wait(&pool->was_packed, &pool->lock);
-    pthread_mutex_unlock(&pool->lock);
-    return &slot->draft;
 }

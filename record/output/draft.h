@@ -1,32 +1,36 @@
-/* A chunk on its way to the tape, and threads that pack such chunks when one thread is too few. */
+/* A chunk on its way to the tape. */
 #pragma once
 
 #include "format/chunk.h"
+#include "format/sample_delta.h"
+#include "record/output/queue.h"
 
 struct draft {
     struct chunk_header header;
     uint32_t records;
     struct buffer payload, packed;
+
+    /* Only for samples. */
+    struct sample_encoder *encoder;
+    const struct sample_layouts *layouts;
+    ARRAY(struct buffer) blocks; /* of records that have yet to be coded */
+    struct queue *queue;         /* takes the blocks back */
 };
 
+/* These count the item's records in, too. `layouts` must last until the draft is cleared. */
+void draft_add(struct draft *draft, const struct item *item);
+void draft_add_samples(struct draft *draft, const struct sample_layouts *layouts,
+                       const struct item *item);
+/* Takes the item's block instead, and leaves the coding to whoever packs. */
+void draft_defer_samples(struct draft *draft, const struct sample_layouts *layouts,
+                         struct queue *queue, struct item *item);
+/* Whether it should be packed before `next` is added. */
+bool draft_is_full(const struct draft *draft, const struct item *next);
+
+/* Once, for each content. */
 void draft_pack(struct draft *draft, struct chunk_packer *packer);
-/* Of its kernel records. It must then be packed again. */
+/* Of a packed draft's kernel records. It must then be packed again. */
 void draft_keep_first_half(struct draft *draft);
-/* Keeps its memory and its kind. */
+/* Of a packed draft. Keeps its memory and its kind. */
 void draft_clear(struct draft *draft);
 void draft_free(struct draft *draft);
-
-/* Packs drafts side by side, and gives them back in order. It belongs to one thread. */
-struct draft_pool;
-
-/* NULL if no thread can be started. */
-struct draft_pool *draft_pool_new(unsigned threads, int level);
-void draft_pool_free(struct draft_pool *pool);
-
-/* How many it holds; 0 for NULL. */
-size_t draft_pool_count(const struct draft_pool *pool);
-bool draft_pool_is_full(const struct draft_pool *pool);
-/* Takes the content of `draft`, and leaves it clear. */
-void draft_pool_add(struct draft_pool *pool, struct draft *draft);
-/* Waits for the oldest, which lasts until the next draft_pool_add(). */
-struct draft *draft_pool_take(struct draft_pool *pool);

@@ -286,21 +286,41 @@ struct item *queue_pop(struct queue *queue)
     return item;
 }
 
+struct buffer queue_borrow_block(struct queue *queue, struct item *item)
+{
+    struct buffer block = item->data;
+
+    item->data = (struct buffer){0};
+    pthread_mutex_lock(&queue->lock);
+    queue->lane_bytes[LANE_SAMPLES] -= block.capacity;
+    pthread_mutex_unlock(&queue->lock);
+    return block;
+}
+
+/* Fresh memory costs a page fault for each 4 KiB, which is more than the copy does. */
+void queue_return_block(struct queue *queue, struct buffer block)
+{
+    if (block.capacity < QUEUE_BLOCK_BYTES) {
+        buffer_free(&block);
+        return;
+    }
+    pthread_mutex_lock(&queue->lock);
+    array_push(&queue->spare_blocks, block);
+    pthread_mutex_unlock(&queue->lock);
+}
+
 void queue_release(struct queue *queue, struct item *item)
 {
     enum lane lane = lane_of(item->type);
 
+    if (lane == LANE_SAMPLES)
+        queue_return_block(queue, queue_borrow_block(queue, item));
     pthread_mutex_lock(&queue->lock);
     queue->progress_ns = now_ns();
     queue->lane_bytes[lane] -= item_bytes(item);
     if (queue->lane_refused[lane] && lane_has_room(queue, lane)) {
         queue->lane_refused[lane] = false;
         raise_event(queue);
-    }
-    /* Fresh memory costs a page fault for each 4 KiB, which is more than the copy does. */
-    if (lane == LANE_SAMPLES && item->data.capacity >= QUEUE_BLOCK_BYTES) {
-        array_push(&queue->spare_blocks, item->data);
-        item->data = (struct buffer){0};
     }
     /* So that the memory of a backlog goes back in time. */
     if (item->type == ITEM_TOTALS && queue->spare_blocks.count)

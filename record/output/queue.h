@@ -75,6 +75,10 @@ void queue_stop(struct queue *queue, int signal_fd, bool signalled);
 /* Waits for an item, which goes back through queue_release(). */
 struct item *queue_pop(struct queue *queue);
 void queue_release(struct queue *queue, struct item *item);
+/* Takes the data of an item of samples, which then no longer counts against the bound. */
+struct buffer queue_borrow_block(struct queue *queue, struct item *item);
+/* For any thread. */
+void queue_return_block(struct queue *queue, struct buffer block);
 /* Whether samples pile up. */
 bool queue_is_behind(struct queue *queue);
 /* `cause` is read when `status` first says that the output failed. */

@@ -79,7 +79,10 @@ struct writer *writer_open(const struct output_settings *settings, const struct 
         writer_free(writer);
         return NULL;
     }
-    writer->chunker = chunker_new(writer->queue, writer->sink, writer->recording);
+
+    bool may_cut = writer->cut_interval_ns || sink_cut_bytes(writer->sink) != UINT64_MAX;
+
+    writer->chunker = chunker_new(writer->queue, writer->sink, writer->recording, may_cut);
     return writer;
 }
 
