@@ -1,79 +1,98 @@
 /*
- * many_cpus flat|fp|dwarf: feeds the pump and the output from the simulated rings of 256 busy CPUs,
- * and prints how many such CPUs the pump's thread, and then the output's threads, could serve.
+ * many_cpus TAPE: plays the tape's samples into the simulated rings of 256 busy CPUs. Prints how
+ * many such CPUs one core could serve as the pump, as the output thread, and as a packer.
  */
+#include <fcntl.h>
+#include <glob.h>
 #include <poll.h>
 #include <stdio.h>
 
+#include "format/chunk.h"
+#include "format/sample_delta.h"
+#include "format/support/file.h"
 #include "format/support/hash.h"
-#include "format/support/text.h"
 #include "record/output/writer.h"
 #include "record/pump/pump.h"
 #include "tests/unit/record/simulated_rings.h"
 
-enum {
-    CPUS = 256,
-    RATE_HZ = 999,
-    PID = 100,
-    FRAMES = 20,
-    REGISTERS = 12,
-    STACK_WORDS = 65000 / 8,
-    USED_STACK_WORDS = 512,
-    CHANGING_STACK_WORDS = 48,
-    MAX_WORDS = 8192,
-};
+enum { CPUS = 256, RATE_HZ = 999, PID = 100, ROUNDS = 12, RING_BYTES = 2 << 20 };
 
 struct host {
-    enum call_graph call_graph;
+    struct tape_header header;
+    ARRAY(struct kernel_record) recorded;
     struct simulated_ring samples[CPUS], side_band[CPUS];
-    uint64_t stacks[CPUS][USED_STACK_WORDS];
-    uint64_t draws, written;
+    size_t next[CPUS]; /* each plays its own stretch of the recording */
+    uint64_t written;
 };
 
-/* Code addresses, stack addresses and small numbers, each from a few hundred. */
-static uint64_t draw_word(struct host *host)
+static void keep_samples(struct host *host, struct bytes payload)
 {
-    static const uint64_t bases[] = {0x55d0c0de0000, 0x7ffc12340000, 0, 0};
-    uint64_t random = hash_pair(++host->draws, 0);
+    struct sample_decoder *decoder = sample_decoder_new();
+    struct cursor records = cursor_over(payload);
 
-    return bases[random % COUNT_OF(bases)] + (random >> 8) % 256 * 56;
+    for (struct kernel_record record; sample_decoder_next(decoder, &records, &record);) {
+        if (record.type != PERF_RECORD_SAMPLE)
+            continue;
+        record.body.data = memory_copy(record.body.data, record.body.size);
+        array_push(&host->recorded, record);
+    }
+    sample_decoder_free(decoder);
 }
 
-static size_t put_stack(struct host *host, uint32_t cpu, uint64_t *words)
+static bool read_tape(struct host *host, const char *path, struct error *err)
 {
-    uint64_t *at = words;
+    struct chunk_unpacker *unpacker = chunk_unpacker_new();
+    struct chunk_index index = {0};
+    size_t budget_bytes = SIZE_MAX;
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool ok = chunk_index_read(fd, &index, err);
 
-    *at++ = PERF_SAMPLE_REGS_ABI_64;
-    for (int i = 0; i < REGISTERS; i++)
-        *at++ = draw_word(host);
-    *at++ = STACK_WORDS * sizeof *at;
-    for (int i = 0; i < CHANGING_STACK_WORDS; i++)
-        host->stacks[cpu][i] = draw_word(host);
-    memcpy(at, host->stacks[cpu], sizeof host->stacks[cpu]);
-    at += STACK_WORDS;
-    *at++ = sizeof host->stacks[cpu];
-    return (size_t)(at - words);
+    array_each (chunk, &index.chunks) {
+        struct bytes payload;
+
+        ok = ok && chunk_unpack(unpacker, fd, chunk, &payload, err);
+        if (ok && chunk->header.kind == TAPE_SAMPLES)
+            keep_samples(host, payload);
+        else if (ok && !chunk->offset)
+            ok = wire_decode(&tape_header_schema, payload, &host->header, &budget_bytes, err);
+    }
+    chunk_index_free(&index);
+    chunk_unpacker_free(unpacker);
+    close_fd(&fd);
+    host->header.start_ns = 0;
+    return ok && ((host->recorded.count && host->header.events.count) ||
+                  fail(err, "%s has no samples", path));
+}
+
+/* Gives a stack copy back the unused tail that it had in the ring. Returns the body's size. */
+static size_t restore(const struct tape_event *event, const struct kernel_record *record,
+                      uint8_t *body)
+{
+    struct record_cut cut = record_find_cut(event, record);
+    size_t front = cut.stack_offset + cut.kept_bytes, back = record->body.size - front;
+    uint64_t room = MIN(event->sample_stack_user, (RECORD_MAX_BYTES - 8 - cut.stack_offset - back));
+
+    room = cut.kept_bytes ? room / 8 * 8 : 0;
+    memcpy(body, record->body.data, front);
+    memcpy(body + cut.stack_offset + room, record->body.data + front, back);
+    if (room)
+        memcpy(body + cut.stack_offset - sizeof room, &room, sizeof room);
+    return cut.stack_offset + room + back;
 }
 
 static void write_sample(struct host *host, uint32_t cpu)
 {
-    static uint64_t words[MAX_WORDS];
-    struct record_origin origin = {.time_ns = now_ns(), PID, PID + cpu, cpu};
-    size_t count = 1;
+    static uint64_t words[RECORD_MAX_BYTES / 8];
+    size_t number = host->next[cpu]++;
+    const struct kernel_record *record = &host->recorded.items[number % host->recorded.count];
+    size_t size = restore(array_last(&host->header.events), record, (uint8_t *)(words + 1));
+    struct record_origin origin = {
+        .time_ns = number * NS_PER_S / RATE_HZ + hash_pair(number, cpu) % 2000, PID, PID + cpu, cpu};
 
-    words[count++] = SIMULATED_EVENT_ID;
-    words[count++] = draw_word(host);
-    words[count++] = task_word(origin.pid, origin.tid);
-    words[count++] = origin.time_ns;
-    words[count++] = cpu;
-    if (host->call_graph == CALL_GRAPH_FP) {
-        words[count++] = FRAMES;
-        for (int i = 0; i < FRAMES; i++)
-            words[count++] = i < 4 ? draw_word(host) : host->stacks[cpu][USED_STACK_WORDS - i];
-    } else if (host->call_graph == CALL_GRAPH_DWARF) {
-        count += put_stack(host, cpu, words + count);
-    }
-    words[0] = header_word(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, count * sizeof *words);
+    words[0] = header_word(PERF_RECORD_SAMPLE, record->misc, sizeof *words + size);
+    words[3] = task_word(origin.pid, origin.tid);
+    words[4] = origin.time_ns;
+    words[5] = cpu;
     simulated_ring_write(&host->samples[cpu], words, origin);
     host->written++;
 }
@@ -89,27 +108,13 @@ static void commit(void *writer, enum tape_kind kind, const struct kernel_record
     writer_commit(writer, kind, origin->time_ns);
 }
 
-static struct tape_header header_for(enum call_graph call_graph)
-{
-    static const uint64_t more[] = {0, PERF_SAMPLE_CALLCHAIN,
-                                    PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER};
-    struct tape_header header = {.call_graph = call_graph};
-    struct tape_event *event = array_add(&header.events);
-
-    event->sample_type = RECORD_SAMPLE_START | more[call_graph];
-    event->sample_regs_user = (1 << REGISTERS) - 1;
-    event->sample_id_all = true;
-    array_push(&event->ids, SIMULATED_EVENT_ID);
-    return header;
-}
-
-/* Returns the CPU time of the rounds alone. */
+/* A round has as many samples as when rec wakes. Returns the CPU time of the rounds alone. */
 static uint64_t feed(struct host *host, struct pump *pump, struct writer *writer)
 {
-    int samples_a_round = host->call_graph == CALL_GRAPH_DWARF ? 15 : 100;
+    int samples_a_round = host->header.call_graph == CALL_GRAPH_DWARF ? 31 : 250;
     uint64_t pump_ns = 0;
 
-    for (int round = 0; round < 10; round++) {
+    for (int round = 0; round < ROUNDS; round++) {
         for (int i = 0; i < samples_a_round * CPUS; i++)
             write_sample(host, (uint32_t)i % CPUS);
         pump_ns -= clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -122,49 +127,69 @@ static uint64_t feed(struct host *host, struct pump *pump, struct writer *writer
     return pump_ns;
 }
 
+/* Of the threads that are alive. */
+static uint64_t threads_cpu_time_ns(void)
+{
+    struct buffer text = {0};
+    glob_t found = {0};
+    uint64_t sum_ns = 0;
+
+    glob("/proc/self/task/*/schedstat", 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++, text.size = 0)
+        if (read_file_at(AT_FDCWD, found.gl_pathv[i], KIB, &text))
+            sum_ns += strtoull(buffer_string(&text), NULL, 10);
+    globfree(&found);
+    buffer_free(&text);
+    return sum_ns;
+}
+
 static double cpus_served(const struct host *host, uint64_t cpu_time_ns)
 {
     return (double)host->written * NS_PER_S / (double)cpu_time_ns / RATE_HZ;
 }
 
+/* The output thread has ended, and the packers have not. It packs too, until it falls behind. */
+static void print_result(const struct host *host, uint64_t pump_ns)
+{
+    uint64_t own_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), alive_ns = threads_cpu_time_ns();
+    uint64_t all_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+
+    printf("%.0f %.0f %.0f\n", cpus_served(host, pump_ns), cpus_served(host, all_ns - alive_ns),
+           cpus_served(host, all_ns - own_ns));
+}
+
 int main(int argc, char **argv)
 {
     static struct host host;
-    const char *mode = argc > 1 ? argv[1] : "";
     struct console console = {"many_cpus"};
     struct error err = {0};
     struct tape_totals totals = {0};
     struct writer_summary summary;
-
-    host.call_graph = same_string(mode, "dwarf") ? CALL_GRAPH_DWARF
-                      : same_string(mode, "fp")  ? CALL_GRAPH_FP
-                                                 : CALL_GRAPH_NONE;
-
-    struct tape_header header = header_for(host.call_graph);
     struct writer *writer = writer_open(&(struct output_settings){"/dev/null"}, &console, &err);
+
+    if (!writer || !read_tape(&host, argc > 1 ? argv[1] : "data.zst", &err) ||
+        !writer_start(writer, &host.header, &err))
+        return console_fail(&console, &err);
+
     struct pid_filter *filter = pid_filter_new();
     struct pump *pump =
-        pump_new(&header, filter, &totals, &(struct pump_hooks){writer, reserve, commit});
+        pump_new(&host.header, filter, &totals, &(struct pump_hooks){writer, reserve, commit});
 
     pid_filter_add(filter, PID);
-    for (int cpu = 0; cpu < CPUS; cpu++) {
-        host.samples[cpu] =
-            simulated_ring_new(host.call_graph == CALL_GRAPH_DWARF ? MIB : 512 * KIB);
+    for (size_t cpu = 0; cpu < CPUS; cpu++) {
+        host.samples[cpu] = simulated_ring_new(
+            host.header.call_graph == CALL_GRAPH_DWARF ? RING_BYTES : RING_BYTES / 4);
         host.side_band[cpu] = simulated_ring_new(16 * KIB);
+        /* Far from its neighbours', or a chunk would repeat itself. */
+        host.next[cpu] = cpu * host.recorded.count * 100 / 262;
         pump_add_cpu(pump, host.samples[cpu].ring, host.side_band[cpu].ring);
-        for (int i = 0; i < USED_STACK_WORDS; i++)
-            host.stacks[cpu][i] = draw_word(&host);
     }
-    if (!writer || !writer_start(writer, &header, &err))
-        return console_fail(&console, &err);
 
     uint64_t pump_ns = feed(&host, pump, writer);
 
     writer_stop(writer, -1, false);
     if (!writer_finish(writer, &totals, &summary, &err))
         return console_fail(&console, &err);
-    printf(
-        "%.0f %.0f\n", cpus_served(&host, pump_ns),
-        cpus_served(&host, clock_ns(CLOCK_PROCESS_CPUTIME_ID) - clock_ns(CLOCK_THREAD_CPUTIME_ID)));
+    print_result(&host, pump_ns);
     return summary.samples != host.written;
 }

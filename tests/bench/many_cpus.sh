@@ -1,18 +1,25 @@
 #!/usr/bin/env bash
-# How many busy CPUs one recorder can serve at 999 Hz, going by simulated rings.
+# How many busy CPUs one recorder can serve at 999 Hz, going by samples of g++ in simulated rings.
+# The pump and the output thread are one each; there is a packer for every 32 CPUs.
 # shellcheck source=lib.bash
 . "$(dirname "$0")/lib.bash"
 
+rounds=${RINGTAPE_ROUNDS:-3}
 begin_benchmark "CPUs that one core of rec can serve"
+need_sampling
+need g++
 make -s -C "$build_dir" tests/many-cpus >/dev/null
 
-for mode in flat fp dwarf; do
+for mode in none fp dwarf; do
+    rec -q --bundle none --call-graph "$mode" g++ -O1 -c "$workloads/large_source.cc"
     for _ in $(seq "$rounds"); do
-        "$build_dir/tests/many-cpus" "$mode" >served
-        read -r pump output <served
+        "$build_dir/tests/many-cpus" data.zst >served
+        read -r pump output packer <served
         note "$mode.pump" "$pump"
         note "$mode.output" "$output"
+        note "$mode.packer" "$packer"
     done
     show "$mode: the pump" "$mode.pump"
-    show "$mode: packing and writing" "$mode.output"
+    show "$mode: the output thread" "$mode.output"
+    show "$mode: each packer" "$mode.packer"
 done
