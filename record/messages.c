@@ -186,7 +186,12 @@ void announce_end(const struct settings *settings, const struct recording *recor
     if (written->files > 1)
         buffer_printf(&next, " in %s files", format_count(written->files).text);
     buffer_put_string(&next, ". Next: " CONV_NAME " ");
-    text_put_shell_word(&next, written->path ? written->path : "-");
+    if (written->stem && written->files > 1) {
+        text_put_shell_word(&next, written->stem);
+        buffer_put_string(&next, "*.zst");
+    } else {
+        text_put_shell_word(&next, written->path ? written->path : "-");
+    }
     console_note(console, "%s sample%s, %s%s lost, %s%s", format_count(written->samples).text,
                  plural(written->samples), totals->lost_is_upper_bound ? "at most " : "",
                  format_count(totals->samples_lost).text, format_size(written->bytes).text,

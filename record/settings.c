@@ -332,6 +332,38 @@ static bool check_combinations(const struct settings *settings, struct error *er
     return true;
 }
 
+static bool check_counting(const struct settings *settings, struct error *err)
+{
+    const struct sampling_request *sampling = &settings->sampling;
+    const struct output_settings *output = &settings->output;
+    const struct {
+        const char *name;
+        bool given;
+    } options[] = {
+        {"--frequency", sampling->events.frequency_hz},
+        {"--period", sampling->events.period},
+        {"--call-graph", sampling->call_graph != CALL_GRAPH_FP},
+        {"--stack-size", sampling->stack_bytes},
+        {"--off-cpu", sampling->off_cpu},
+        {"--method", sampling->method != METHOD_AUTO},
+        {"--ring-size", sampling->ring_bytes},
+        {"--bundle", settings->bundle.level != BUNDLE_LEVEL_SYMBOLS},
+        {"--jvm", settings->bundle.ask_jvms},
+        {"--append", output->append},
+        {"--label", settings->labels.count},
+        {"--keep-last", output->keep_last_ns},
+        {"--rotate", output->rotate_ns},
+        {"--keep-files", output->keep_files},
+        {"--max-size", output->max_bytes},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        if (options[i].given)
+            return fail_usage(err, "%s is for recording, and does not work with --count",
+                              options[i].name);
+    return true;
+}
+
 bool settings_parse(struct settings *settings, int argc, char **argv, struct error *err)
 {
     *settings = (struct settings){
@@ -345,8 +377,11 @@ bool settings_parse(struct settings *settings, int argc, char **argv, struct err
         return false;
     settings->count.output = settings->output.path;
     settings->count.duration_ns = settings->duration_ns;
-    return settings->count.wanted || event_query_is_asked(&settings->query) ||
-           (check_target(settings, err) && check_combinations(settings, err));
+    if (event_query_is_asked(&settings->query))
+        return true;
+    if (settings->count.wanted)
+        return check_counting(settings, err);
+    return check_target(settings, err) && check_combinations(settings, err);
 }
 
 void settings_free(struct settings *settings)

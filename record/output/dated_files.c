@@ -71,6 +71,11 @@ void dated_files_free(struct dated_files *files)
     free(files);
 }
 
+const char *dated_files_prefix(const struct dated_files *files)
+{
+    return files->prefix;
+}
+
 const char *dated_files_pattern(const struct dated_files *files)
 {
     return files->pattern;

@@ -15,7 +15,8 @@ struct dated_files *dated_files_new(const char *path, uint64_t max_files, uint64
     NEVER_NULL;
 void dated_files_free(struct dated_files *files);
 
-/* "STEM-HOST-*.zst" */
+/* "STEM-HOST-", and "STEM-HOST-*.zst". */
+const char *dated_files_prefix(const struct dated_files *files);
 const char *dated_files_pattern(const struct dated_files *files);
 
 /*

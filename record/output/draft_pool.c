@@ -23,6 +23,7 @@ static void *run(void *argument)
     struct draft_pool *pool = argument;
     struct chunk_packer *packer = chunk_packer_new(pool->level);
 
+    pthread_setname_np(pthread_self(), "rec-packer");
     pthread_mutex_lock(&pool->lock);
     while (!pool->ending) {
         if (pool->begun == pool->added) {

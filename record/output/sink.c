@@ -341,3 +341,8 @@ const char *sink_last_path(const struct sink *sink)
 {
     return sink->path;
 }
+
+const char *sink_rotated_stem(const struct sink *sink)
+{
+    return sink->rotates ? dated_files_prefix(sink->dated) : NULL;
+}

@@ -40,3 +40,5 @@ bool sink_end(struct sink *sink, struct error *err);
 void sink_count(const struct sink *sink, struct output_status *status);
 /* NULL for a stream, or before there is a file. */
 const char *sink_last_path(const struct sink *sink);
+/* NULL unless it rotates. */
+const char *sink_rotated_stem(const struct sink *sink);

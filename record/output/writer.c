@@ -79,10 +79,8 @@ struct writer *writer_open(const struct output_settings *settings, const struct 
         writer_free(writer);
         return NULL;
     }
-
-    bool may_cut = writer->cut_interval_ns || sink_cut_bytes(writer->sink) != UINT64_MAX;
-
-    writer->chunker = chunker_new(writer->queue, writer->sink, writer->recording, may_cut);
+    writer->chunker =
+        chunker_new(writer->queue, writer->sink, writer->recording, writer->cut_interval_ns != 0);
     return writer;
 }
 
@@ -90,6 +88,7 @@ static void *run_output_thread(void *argument)
 {
     const struct writer *writer = argument;
 
+    pthread_setname_np(pthread_self(), "rec-output");
     chunker_run(writer->chunker);
     return NULL;
 }
@@ -358,6 +357,7 @@ bool writer_finish(struct writer *writer, const struct tape_totals *totals,
         pthread_join(writer->thread, NULL);
         writer->running = false;
         summary->path = sink_last_path(writer->sink);
+        summary->stem = sink_rotated_stem(writer->sink);
     }
     return ok;
 }

@@ -109,7 +109,9 @@ struct writer_summary {
     uint64_t samples; /* that reached the output; for a flight recorder, its last file */
     uint64_t bytes;
     uint64_t files;
-    const char *path; /* of the last file, or NULL for a stream; lasts until writer_free() */
+    /* These last until writer_free(). */
+    const char *path; /* of the last file, or NULL for a stream */
+    const char *stem; /* how the names of rotated files start, or NULL */
 };
 
 /* Closes the last segment, and waits until all is written. Fills in `summary` even on failure. */

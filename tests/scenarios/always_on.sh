@@ -26,6 +26,15 @@ test_each_rotated_file_has_names_and_together_they_count_each_sample_once() {
     expect_between coverage "$(info coverage)" 0.8 1.2
 }
 
+test_the_next_command_after_rotation_takes_every_file() {
+    start_stages
+    start_rec rec --pid "$target" --rotate 100ms --bundle none -o 'two words.zst'
+    wait_until has_files 3 'two*.zst'
+    stop_rec
+    eval "set -- $(sed -n 's/.*Next: conv //p' rec.log)"
+    expect_equal "its files" "$*" "$(echo two*.zst)"
+}
+
 test_short_lived_processes_keep_their_names_across_cuts() {
     need_sampling
     build split split.c

@@ -153,6 +153,35 @@ test_duration_stops_rec_and_a_command_beside_a_target_only_times_it() {
     kill -0 "$started"
 }
 
+# Prints the milliseconds that all CPUs have spent: idle, and in all.
+cpu_ms() {
+    awk '$1 == "cpu" { print ($5 + $6) * 10, ($2 + $3 + $4 + $5 + $6 + $7 + $8 + $9) * 10 }' /proc/stat
+}
+
+test_idle_cpus_give_no_samples_when_the_target_is_a_process() {
+    need_root
+    local idle_before all_before idle all
+    read -r idle_before all_before < <(cpu_ms)
+    rec -q --method cpu --bundle none sleep 1 2>/dev/null
+    read -r idle all < <(cpu_ms)
+    idle=$((idle - idle_before)) all=$((all - all_before))
+    [ "$idle" -gt 500 ] || skip "it needs an idle CPU"
+    expect_between "samples that rec read and dropped" \
+        "$(conv --dump | awk '$1 == "samples_filtered:" { n = $2 } END { print n + 0 }')" \
+        0 $((all - idle * 3 / 4))
+}
+
+test_rec_suggests_a_cgroup_when_it_drops_most_of_what_it_reads() {
+    need_root
+    build steps steps.c
+    start sleep 600
+    local options=(-e page-faults --period 1 --call-graph none --ring-size 8M --pid "$started")
+    expect_status 0 rec "${options[@]}" --method cpu ./steps faults:20000
+    expect_match err '100% of the samples read were of other processes.* --cgroup'
+    expect_status 0 rec "${options[@]}" --method inherit ./steps faults:20000
+    expect_no_match err cgroup
+}
+
 test_system_wide_has_processes_from_before_and_after_the_start() {
     need_root
     build steps steps.c

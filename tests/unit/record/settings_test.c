@@ -89,6 +89,9 @@ static const struct {
     {"--jvm --bundle none true", "--bundle none"},
     {"--label red true", "KEY=VALUE"},
     {"--verbose=loud true", "'loud' is not one of"},
+    {"--count -F 99 true", "--frequency is for recording"},
+    {"--count --call-graph dwarf true", "--call-graph is for recording"},
+    {"--append --count -o totals true", "--append is for recording"},
     {"-F 0 true", "above 0"},
 };
 
