@@ -225,10 +225,9 @@ static bool take_record(struct sample_decoder *decoder, struct kernel_record *re
         ok = count <= UINT16_MAX - WORD_BYTES;
     } else {
         take_origin(decoder, code & FORM_NEW_ORIGIN);
-        ok = form == FORM_TRAILED
-                 ? take_trailed(decoder, count, &record->body)
-                 : form <= FORM_STACK &&
-                       take_sample(decoder, form == FORM_STACK, count, &record->body);
+        ok = form == FORM_TRAILED ? take_trailed(decoder, count, &record->body)
+                                  : form <= FORM_STACK && take_sample(decoder, form == FORM_STACK,
+                                                                      count, &record->body);
     }
     for (int i = 0; i < STREAM_COUNT; i++)
         ok &= !streams[i].failed;

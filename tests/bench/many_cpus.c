@@ -86,8 +86,11 @@ static void write_sample(struct host *host, uint32_t cpu)
     size_t number = host->next[cpu]++;
     const struct kernel_record *record = &host->recorded.items[number % host->recorded.count];
     size_t size = restore(array_last(&host->header.events), record, (uint8_t *)(words + 1));
-    struct record_origin origin = {
-        .time_ns = number * NS_PER_S / RATE_HZ + hash_pair(number, cpu) % 2000, PID, PID + cpu, cpu};
+    struct record_origin origin = {.time_ns =
+                                       number * NS_PER_S / RATE_HZ + hash_pair(number, cpu) % 2000,
+                                   PID,
+                                   PID + cpu,
+                                   cpu};
 
     words[0] = header_word(PERF_RECORD_SAMPLE, record->misc, sizeof *words + size);
     words[3] = task_word(origin.pid, origin.tid);
