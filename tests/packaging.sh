@@ -61,7 +61,7 @@ test_a_tarball_installs_with_a_prefix_and_without_the_optional_libraries() {
     need man
     unpack_tarball
     install_from ringtape --program-prefix=my- --enable-werror \
-        --without-libpfm --without-debuginfod --without-capstone --without-jvmti
+        --without-libpfm --without-debuginfod --without-capstone --without-jvmti --without-libdeflate
     expect_profile root/bin/my-{rec,conv,rpt}
     expect_match rec.log "my-conv"
     expect_equal "files without the prefix" \
