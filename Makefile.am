@@ -38,6 +38,7 @@ libformat_a_SOURCES = \
 	format/sample_block.c \
 	format/sample_decoder.c format/sample_delta.h format/sample_encoder.c format/sample_model.h \
 	format/tape.c format/tape.h \
+	format/unwrap.c format/unwrap.h \
 	format/wire.c format/wire.h \
 	format/support/array.h \
 	format/support/buffer.c format/support/buffer.h \

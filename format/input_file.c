@@ -7,12 +7,11 @@
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
-#include <zstd.h>
 
 #include "format/support/file.h"
 #include "format/support/text.h"
 #include "format/support/units.h"
+#include "format/unwrap.h"
 
 enum {
     STEP_BYTES = 256 << 10,
@@ -21,14 +20,6 @@ enum {
     AFTER_INTERRUPT_QUIET_MS = 1000,
     AFTER_INTERRUPT_MAX_MS = 3000,
 };
-
-static bool put_scratch(int fd, const void *data, size_t size, struct error *err)
-{
-    if (write_all(fd, data, size))
-        return true;
-    error_set(err, errno, false, "cannot copy it to a scratch file");
-    return fail_advice(err, "set TMPDIR to a folder with more room.");
-}
 
 /* Waits for input. False once an interrupt has ended it. */
 static bool wait_for_input(struct input_file *file, int signals, uint64_t *deadline_ns)
@@ -68,85 +59,13 @@ static bool copy_stream(struct input_file *file, int to, bool interruptible, str
         if (got == 0)
             break;
         if (got > 0)
-            ok = put_scratch(to, data, (size_t)got, err);
+            ok = scratch_file_write(to, (struct bytes){data, (size_t)got}, err);
         else if (errno != EINTR && errno != EAGAIN)
             ok = fail_errno(err, errno, "cannot read it");
     }
     close_fd(&signals);
     sigprocmask(SIG_SETMASK, &before, NULL);
     free(data);
-    return ok;
-}
-
-/* One decoder of either kind. */
-struct unwrapper {
-    ZSTD_DCtx *zstd;
-    z_stream gzip;
-};
-
-/* False where the stream is damaged. */
-static bool unwrap_step(struct unwrapper *unwrapper, ZSTD_inBuffer *in, ZSTD_outBuffer *out)
-{
-    z_stream *gzip = &unwrapper->gzip;
-
-    if (unwrapper->zstd)
-        return !ZSTD_isError(ZSTD_decompressStream(unwrapper->zstd, out, in));
-    gzip->next_in = (Bytef *)in->src + in->pos;
-    gzip->avail_in = (uInt)(in->size - in->pos);
-    gzip->next_out = out->dst;
-    gzip->avail_out = (uInt)out->size;
-
-    int status = inflate(gzip, Z_NO_FLUSH);
-
-    in->pos = in->size - gzip->avail_in;
-    out->pos = out->size - gzip->avail_out;
-    if (status == Z_MEM_ERROR)
-        out_of_memory();
-    return status == Z_STREAM_END ? inflateReset(gzip) == Z_OK
-                                  : status == Z_OK || status == Z_BUF_ERROR;
-}
-
-static bool worth_unwrapping(enum file_kind kind)
-{
-    return kind >= FILE_TAPE && kind <= FILE_GZIP;
-}
-
-/* Stops where the wrapping is cut or damaged, or as soon as the content proves to be foreign. */
-static bool copy_unwrapped(const struct input_file *file, int to, struct error *err)
-{
-    struct unwrapper unwrapper = {0};
-    uint8_t *packed = memory_alloc(2 * STEP_BYTES), *plain = packed + STEP_BYTES;
-    ZSTD_inBuffer in = {packed};
-    uint64_t offset = 0, written = 0;
-    bool ok = true, more = true, output_full = false;
-
-    if (file->kind == FILE_ZSTD)
-        unwrapper.zstd = allocated(ZSTD_createDCtx());
-    else if (inflateInit2(&unwrapper.gzip, MAX_WBITS + 16) != Z_OK)
-        out_of_memory();
-    while (ok && more) {
-        ZSTD_outBuffer out = {plain, STEP_BYTES};
-
-        if (in.pos == in.size && !output_full) {
-            ssize_t got = read_at(file->fd, packed, STEP_BYTES, offset);
-
-            if (got <= 0) {
-                ok = got == 0 || fail_errno(err, errno, "cannot read it");
-                break;
-            }
-            in = (ZSTD_inBuffer){packed, (size_t)got};
-            offset += in.size;
-        }
-        more = unwrap_step(&unwrapper, &in, &out);
-        output_full = out.pos == out.size;
-        if (!written && out.pos >= CHUNK_HEADER_BYTES)
-            more &= worth_unwrapping(file_kind_of((struct bytes){plain, CHUNK_HEADER_BYTES}));
-        written += out.pos;
-        ok = put_scratch(to, plain, out.pos, err);
-    }
-    ZSTD_freeDCtx(unwrapper.zstd);
-    inflateEnd(&unwrapper.gzip);
-    free(packed);
     return ok;
 }
 
@@ -190,9 +109,10 @@ static bool unwrap(struct input_file *file, struct error *err)
          i++) {
         enum file_kind inner = FILE_OTHER;
         int copy = scratch_file_open(err);
-        bool ok = copy >= 0 && copy_unwrapped(file, copy, err) && identify(copy, &inner, err);
+        bool ok = copy >= 0 && unwrap_copy(file->fd, file->kind, copy, err) &&
+                  identify(copy, &inner, err);
 
-        if (!ok || !worth_unwrapping(inner)) {
+        if (!ok || !unwrap_is_worthwhile(inner)) {
             close_fd(&copy);
             return ok;
         }

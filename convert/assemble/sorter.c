@@ -57,10 +57,8 @@ static bool spill(struct sorter *sorter, struct error *err)
     if (sorter->fd < 0 && (sorter->fd = scratch_file_open(err)) < 0)
         return false;
     sort_in_memory(sorter);
-    if (!write_all(sorter->fd, records->data, records->size)) {
-        error_set(err, errno, false, "cannot write a scratch file");
-        return fail_advice(err, "set TMPDIR to a folder with more room.");
-    }
+    if (!scratch_file_write(sorter->fd, buffer_bytes(records), err))
+        return false;
     array_push(&sorter->runs, (struct run){.offset = sorter->file_bytes,
                                            .end = sorter->file_bytes + records->size});
     sorter->file_bytes += records->size;

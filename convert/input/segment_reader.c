@@ -9,6 +9,8 @@ enum { MESSAGE_BUDGET_FOR_EACH_BYTE = 128, MAX_EVENTS = 1024 };
 
 /* The timeline may take what they leave, and this. */
 #define TIMELINE_RESERVE_BYTES (192 * MIB)
+/* For each chunk of totals, which replaces the one before it. */
+#define TOTALS_BUDGET_BYTES (4 * MIB)
 
 /*
  * A chunk that passes its checksums and is then refused has wasted what it unpacked to, beyond any
@@ -179,7 +181,7 @@ static bool read_totals(struct segment_reader *reader, const struct chunk_header
                         struct bytes payload, struct error *err)
 {
     struct tape_totals *best = &reader->current.totals, totals = {0};
-    size_t budget_bytes = reader->budget_bytes;
+    size_t budget_bytes = TOTALS_BUDGET_BYTES;
     bool ok = wire_decode(&tape_totals_schema, payload, &totals, &budget_bytes, err);
 
     /* Of two dumps of a flight recorder, the one that kept more of a closed segment holds. */

@@ -50,7 +50,7 @@ struct image_section {
 
 /* From the binary, or else from its debug file. Finds .eh_frame without section headers too. */
 struct image_section image_section(struct image *image, const char *name);
-/* The `size` bytes of code at `address`, or none if they cannot be had. */
+/* The `size` bytes of code at `address`, or none. They last as long as the store. */
 struct bytes image_code(struct image *image, uint64_t address, uint64_t size);
 uint64_t image_entry_point(struct image *image);
 

@@ -106,6 +106,14 @@ int scratch_file_open(struct error *err)
     return -1;
 }
 
+bool scratch_file_write(int fd, struct bytes bytes, struct error *err)
+{
+    if (write_all(fd, bytes.data, bytes.size))
+        return true;
+    error_set(err, errno, false, "cannot write a scratch file");
+    return fail_advice(err, "set TMPDIR to a folder with more room.");
+}
+
 void give_to_sudo_user(int fd)
 {
     uint64_t uid, gid;

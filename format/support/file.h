@@ -17,6 +17,7 @@ void close_fd(int *fd);
 
 /* A file without a name in $TMPDIR, /var/tmp or /tmp; or -1. */
 int scratch_file_open(struct error *err);
+bool scratch_file_write(int fd, struct bytes bytes, struct error *err);
 
 /* Under sudo, gives a file or folder that was just created to the user who ran it. */
 void give_to_sudo_user(int fd);

@@ -10,7 +10,8 @@
 
 static const char cut_short[] = "it is cut short";
 
-bool map_regular_file(const char *path, struct bytes *bytes, struct stat *status, struct error *err)
+static bool map_regular_file(const char *path, struct bytes *bytes, struct stat *status,
+                             struct error *err)
 {
     /* Merely opening a device can have effects. */
     if (stat(path, status) != 0)
@@ -31,7 +32,7 @@ bool map_regular_file(const char *path, struct bytes *bytes, struct stat *status
     return true;
 }
 
-void unmap_file(struct bytes bytes)
+static void unmap_file(struct bytes bytes)
 {
     if (bytes.data)
         munmap((void *)bytes.data, bytes.size);

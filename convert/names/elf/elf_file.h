@@ -40,11 +40,6 @@ struct elf_file {
 };
 
 /* Maps a regular file, and opens nothing else. `err->code` is 0 if the content is at fault. */
-bool map_regular_file(const char *path, struct bytes *bytes, struct stat *status,
-                      struct error *err);
-void unmap_file(struct bytes bytes);
-
-/* Fails as map_regular_file() does. */
 struct elf_file *elf_file_open(const char *path, struct error *err);
 /* `bytes` must outlive the file. */
 struct elf_file *elf_file_from_bytes(const char *path, struct bytes bytes, struct error *err);

@@ -25,6 +25,13 @@ static void put_empty_row(struct buffer *out, uint32_t index UNUSED)
     buffer_put_u16(out, 0x0a); /* field 1, of no bytes */
 }
 
+static void put_empty_note(struct buffer *out, uint32_t index UNUSED)
+{
+    char *note = "";
+
+    wire_encode(&tape_totals_schema, &(struct tape_totals){.notes = {&note, 1}}, out);
+}
+
 static void put_kernel_symbol(struct buffer *out, uint32_t index UNUSED)
 {
     struct bundle_symbol symbol = {1, 1, "f"};
@@ -84,6 +91,7 @@ static const struct flood {
 } floods[] = {
     {TAPE_SNAPSHOT, 1, put_empty_row},
     {TAPE_SIDE_BAND, 40, put_fork},
+    {TAPE_TOTALS, 3, put_empty_note},
     {TAPE_SAMPLES, 1, put_bare_sample},
     {TAPE_BUNDLE, 1, put_empty_row},
     {TAPE_BUNDLE, 6, put_kernel_symbol, 1000000},
@@ -107,7 +115,9 @@ static void fill_with_repeats(const struct flood *flood, struct buffer *payload)
 
 static void add_flood(const struct made_tape *tape, const struct flood *flood, FILE *file)
 {
-    struct chunk_header header = {.kind = (uint16_t)flood->kind, .recording = tape->id};
+    struct chunk_header header = {.kind = (uint16_t)flood->kind,
+                                  .recording = tape->id,
+                                  .segment = flood->kind == TAPE_TOTALS};
     struct buffer payload = {0}, packed = {0};
 
     if (!flood->count)
