@@ -569,12 +569,14 @@ tests_make_profile_SOURCES = tests/tools/make_profile.c \
 tests_make_profile_LDADD = $(format_libs)
 
 # The benchmarks build these.
-EXTRA_PROGRAMS = tests/make-tape tests/many-cpus
+EXTRA_PROGRAMS = tests/make-tape tests/many-cpus tests/slowdown
 CLEANFILES += $(EXTRA_PROGRAMS)
 tests_make_tape_SOURCES = tests/bench/make_tape.c tests/unit/convert/made_tape.c
 tests_make_tape_LDADD = $(format_libs)
 tests_many_cpus_SOURCES = tests/bench/many_cpus.c
 tests_many_cpus_LDADD = $(record_libs)
+tests_slowdown_SOURCES = tests/bench/slowdown.c
+tests_slowdown_LDADD = $(format_libs)
 
 EXTRA_DIST += tests/bench tests/fuzz tests/guests tests/samples tests/scenarios tests/workloads \
 	tests/demo.sh tests/soak.sh

@@ -7,8 +7,8 @@
 #include "record/relay.h"
 #include "record/watch.h"
 
-/* Without other cause, the pump wakes this often. */
-#define TICK_NS (250 * NS_PER_MS)
+/* Without other cause, the pump wakes this often: twice between the writer's deadlines. */
+#define TICK_NS (285 * NS_PER_MS)
 #define CGROUP_TICK_NS (100 * NS_PER_MS) /* only its samples betray a process that moves in */
 #define SHORT_TICK_NS (10 * NS_PER_MS)
 #define CPU_CHECK_NS (500 * NS_PER_MS)

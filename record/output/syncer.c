@@ -29,6 +29,7 @@ static void *run(void *argument)
 {
     struct syncer *syncer = argument;
 
+    pthread_setname_np(pthread_self(), "rec-syncer");
     pthread_mutex_lock(&syncer->lock);
     while (!syncer->ending || syncer->synced < syncer->added) {
         if (syncer->synced == syncer->added) {

@@ -8,6 +8,7 @@ rounds=${RINGTAPE_ROUNDS:-3}
 begin_benchmark "CPUs that one core of rec can serve"
 need_sampling
 need g++
+export CCACHE_DISABLE=1
 make -s -C "$build_dir" tests/many-cpus >/dev/null
 
 for mode in none fp dwarf; do

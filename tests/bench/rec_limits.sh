@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# How fast rec starts and stops, and what it can take with --call-graph dwarf.
+# How fast rec starts and stops, and the highest rate that it can take with --call-graph dwarf.
 # shellcheck source=lib.bash
 . "$(dirname "$0")/lib.bash"
 
@@ -59,38 +59,26 @@ for _ in $(seq "$(nproc)"); do
 done
 pid_list=$(IFS=, && echo "${pids[*]}")
 
-# record_with_rec NAME HZ SECONDS, and the same with perf: they set $samples and $lost.
-record_with_rec() {
-    rm -f data.zst
-    measure "$1" rec --bundle none --call-graph dwarf -F "$2" --pid "$pid_list" sleep "$3"
-    read -r samples lost < <(tr -d , <err |
-        sed -n 's/^rec: \([0-9]*\) samples[a-z ]*\([0-9]*\) lost.*/\1 \2/p')
-    note "$1.bytes" "$(calculate "$(stat -c %s data.zst) / $samples")"
+# lost_by_rec HZ, and the same with perf: print the samples that a short recording loses.
+lost_by_rec() {
+    rec --bundle none --call-graph dwarf -F "$1" --pid "$pid_list" sleep 0.7 2>&1 | tr -d , |
+        sed -n 's/^rec: [0-9]* samples[a-z ]*\([0-9]*\) lost.*/\1/p'
 }
 
-record_with_perf() {
-    rm -f perf.data
-    measure "$1" perf record -z -B -N --no-bpf-event -e cpu-clock -F "$2" --call-graph dwarf,65528 \
-        -o perf.data -p "$pid_list" sleep "$3"
-    read -r samples lost < <(perf report --stats -i perf.data 2>/dev/null | awk '
-        $1 == "SAMPLE" && !samples { samples = $3 } $1 ~ /^LOST/ { lost += $3 }
-        END { print samples + 0, lost + 0 }')
-    note "$1.bytes" "$(calculate "$(stat -c %s perf.data) / $samples")"
+lost_by_perf() {
+    perf record -q -z -B -N --no-bpf-event -e cpu-clock -F "$1" --call-graph dwarf,65528 \
+        -o perf.data -p "$pid_list" sleep 0.7 2>/dev/null
+    perf report --stats -i perf.data 2>/dev/null | awk '$1 ~ /^LOST/ { n += $3 } END { print n + 0 }'
 }
 
-for tool in rec perf; do
-    for _ in $(seq "$rounds"); do
-        "record_with_$tool" "$tool" 999 2
-        note "$tool.cost" "$(calculate "$(tail -n 1 "series/$tool.cpu") * 10000 / $samples")"
+for _ in $(seq "$rounds"); do
+    for tool in rec perf; do
+        highest=0
+        for hz in 250 500 1000 2000 4000 8000 16000 32000; do
+            [ "$("lost_by_$tool" "$hz")" = 0 ] || break
+            highest=$hz
+        done
+        note "$tool.highest" "$highest"
     done
-    highest=0
-    for hz in 250 500 1000 2000 4000 8000 16000 32000; do
-        "record_with_$tool" trial "$hz" 0.7
-        [ "$lost" = 0 ] || break
-        highest=$hz
-    done
-    note "$tool.highest" "$highest"
 done
-compare "dwarf on python3: CPU seconds a 10,000 samples" rec.cost perf perf.cost
-compare "dwarf on python3: bytes a sample" rec.bytes perf perf.bytes
 compare "dwarf on python3: perf's highest Hz, no loss" perf.highest rec rec.highest
