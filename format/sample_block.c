@@ -19,10 +19,12 @@ void sample_block_reserve(struct sample_block *block, size_t count)
 
 void sample_block_add(struct sample_block *block, const uint64_t values[COLUMN_END])
 {
-    sample_block_reserve(block, block->count + 1);
+    size_t row = block->count++;
+
+    sample_block_reserve(block, row + 1);
+#pragma GCC unroll 8
     for (size_t i = 0; i < COLUMN_END; i++)
-        block->columns[i][block->count] = values[i];
-    block->count++;
+        block->columns[i][row] = values[i];
 }
 
 void sample_block_free(struct sample_block *block)
@@ -49,7 +51,10 @@ static void encode_column(size_t column, const uint64_t *values, size_t count, u
     uint64_t base = values[0], all_bits = 0;
     uint8_t planes = 0;
 
-    if (column == COLUMN_TIME) {
+    /* Most columns are constant, and then each value equals the next. */
+    if (memcmp(values, values + 1, (count - 1) * sizeof *values) == 0) {
+        count = 0;
+    } else if (column == COLUMN_TIME) {
         addends[0] = 0;
         for (size_t i = 1; i < count; i++)
             addends[i] = zigzag(values[i] - values[i - 1]);
