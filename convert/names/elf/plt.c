@@ -6,6 +6,7 @@
 
 #include "convert/names/elf/elf_symbols.h"
 #include "convert/names/elf/relocations.h"
+#include "format/support/hash.h"
 #include "format/support/text.h"
 
 struct stub {
@@ -14,9 +15,15 @@ struct stub {
 
 struct plt {
     struct elf_file *file;
+    const struct symbol_table *functions;
     const struct plt_machine *machine;
+    uint64_t start, end; /* around all sections of stubs */
+
+    struct once read;
     uint64_t got; /* what %ebx holds in 32-bit x86 code */
     ARRAY(struct stub) stubs;
+    struct symbol_table named;
+    struct interner names;
 };
 
 static bool skip_if(struct cursor *code, const char *opcode)
@@ -108,18 +115,16 @@ static int compare_slots(const void *a, const void *b)
     return COMPARE(((const struct stub *)a)->slot, ((const struct stub *)b)->slot);
 }
 
-static const char *indirect_function(const struct plt *plt, const struct relocation *relocation,
-                                     const struct symbol_table *functions)
+static const char *indirect_function(const struct plt *plt, const struct relocation *relocation)
 {
     struct cursor slot = cursor_over(elf_file_bytes_at(plt->file, relocation->slot));
     uint64_t resolver = relocation->addend ?: cursor_number(&slot, plt->file->word_size);
-    const struct symbol *symbol = symbol_table_at(functions, resolver);
+    const struct symbol *symbol = symbol_table_at(plt->functions, resolver);
 
     return symbol && symbol->start == resolver ? symbol->name : "";
 }
 
-static void name_stubs(const struct plt *plt, const struct symbol_table *functions,
-                       struct interner *names, struct symbol_table *stubs)
+static void name_stubs(struct plt *plt)
 {
     struct elf_symbols imports = elf_symbols_of(plt->file, SHT_DYNSYM);
     const struct stub *found = plt->stubs.items;
@@ -137,37 +142,74 @@ static void name_stubs(const struct plt *plt, const struct symbol_table *functio
             continue;
 
         uint32_t name_offset = elf_symbols_entry(&imports, relocation.symbol).st_name;
-        const char *target = is_indirect ? indirect_function(plt, &relocation, functions)
+        const char *target = is_indirect ? indirect_function(plt, &relocation)
                                          : bytes_string_at(imports.strings, name_offset);
         char *name = string_printf("%.*s@plt", (int)strcspn(target, "@"), target);
 
         if (*target)
-            array_push(&stubs->symbols, (struct symbol){.start = found[i].start,
-                                                        .size = found[i].limit,
-                                                        .name = interner_string(names, name)});
+            array_push(&plt->named.symbols,
+                       (struct symbol){.start = found[i].start,
+                                       .size = found[i].limit,
+                                       .name = interner_string(&plt->names, name)});
         free(name);
     }
 }
 
-void plt_add_stubs(struct elf_file *file, const struct symbol_table *functions,
-                   struct interner *names, struct symbol_table *stubs)
+static bool holds_stubs(const struct elf_section *section)
 {
-    struct plt plt = {.file = file, .got = find_x86_got(file)};
+    return starts_with(section->name, ".plt") || same_string(section->name, ".iplt");
+}
 
+static void read_stubs(struct plt *plt)
+{
+    plt->got = find_x86_got(plt->file);
+    array_each (section, &plt->file->sections)
+        if (holds_stubs(section))
+            find_stubs(plt, section);
+    for (size_t i = 1; i < plt->stubs.count; i++) {
+        struct stub *before = &plt->stubs.items[i - 1];
+
+        before->limit = MIN(before->limit, plt->stubs.items[i].start - before->start);
+    }
+    array_sort(&plt->stubs, compare_slots);
+    name_stubs(plt);
+    symbol_table_finish(&plt->named);
+    array_free(&plt->stubs);
+}
+
+struct plt *plt_new(struct elf_file *file, const struct symbol_table *functions)
+{
+    struct plt *plt = NEW(struct plt);
+
+    *plt = (struct plt){file, functions, .start = UINT64_MAX};
     for (size_t i = 0; i < COUNT_OF(machines); i++)
         if (machines[i].machine == file->machine)
-            plt.machine = &machines[i];
-    if (!plt.machine)
-        return;
-    array_each (section, &file->sections)
-        if (starts_with(section->name, ".plt") || same_string(section->name, ".iplt"))
-            find_stubs(&plt, section);
-    for (size_t i = 1; i < plt.stubs.count; i++) {
-        struct stub *before = &plt.stubs.items[i - 1];
-
-        before->limit = MIN(before->limit, plt.stubs.items[i].start - before->start);
+            plt->machine = &machines[i];
+    array_each (section, &file->sections) {
+        if (!plt->machine || !holds_stubs(section))
+            continue;
+        plt->start = MIN(plt->start, section->address);
+        plt->end = MAX(plt->end, section->address + section->size);
     }
-    array_sort(&plt.stubs, compare_slots);
-    name_stubs(&plt, functions, names, stubs);
-    array_free(&plt.stubs);
+    return plt;
+}
+
+void plt_free(struct plt *plt)
+{
+    if (!plt)
+        return;
+    symbol_table_free(&plt->named);
+    interner_free(&plt->names);
+    free(plt);
+}
+
+const struct symbol *plt_stub_at(struct plt *plt, uint64_t address)
+{
+    if (address < plt->start || address >= plt->end)
+        return NULL;
+    if (once_begin(&plt->read)) {
+        read_stubs(plt);
+        once_end(&plt->read);
+    }
+    return symbol_table_at(&plt->named, address);
 }

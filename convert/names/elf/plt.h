@@ -3,11 +3,16 @@
 
 #include "convert/names/elf/elf_file.h"
 #include "convert/names/symbols/symbol_table.h"
-#include "format/support/hash.h"
+
+/* Threads may share it. */
+struct plt;
 
 /*
- * Pushes a "NAME@plt" for each stub, with its text in `names`. `functions` is the file's finished
- * table, which names the stubs of its own indirect functions.
+ * `functions` is the file's finished table, which names the stubs of its own indirect functions.
+ * Both outlive the result.
  */
-void plt_add_stubs(struct elf_file *file, const struct symbol_table *functions,
-                   struct interner *names, struct symbol_table *stubs);
+struct plt *plt_new(struct elf_file *file, const struct symbol_table *functions);
+void plt_free(struct plt *plt);
+
+/* "NAME@plt", or NULL. The stubs are read when an address first lies among them. */
+const struct symbol *plt_stub_at(struct plt *plt, uint64_t address);

@@ -85,8 +85,7 @@ void image_symbols_load(struct image_symbols *symbols, struct image_files *files
         end_labels_at_functions(symbols, main_file);
         vdso_name_bodies(main_file, &symbols->functions);
     }
-    plt_add_stubs(main_file, &symbols->functions, &symbols->stub_names, &symbols->stubs);
-    symbol_table_finish(&symbols->stubs);
+    symbols->plt = plt_new(main_file, &symbols->functions);
     if (go_module_find(&go, files) && !go_table_read(&symbols->go, &go))
         elf_file_note_damage(go.holder, "its Go table cannot be read");
     image_files_report_damage(files);
@@ -95,14 +94,14 @@ void image_symbols_load(struct image_symbols *symbols, struct image_files *files
 void image_symbols_free(struct image_symbols *symbols)
 {
     symbol_table_free(&symbols->functions);
-    symbol_table_free(&symbols->stubs);
-    interner_free(&symbols->stub_names);
+    plt_free(symbols->plt);
     elf_file_close(symbols->mini_debug_file);
     buffer_free(&symbols->mini_debug_info);
 }
 
 const struct symbol *image_symbols_at(const struct image_symbols *symbols, uint64_t address)
 {
-    return symbol_table_at(&symbols->stubs, address)
-               ?: symbol_table_at(&symbols->functions, address);
+    const struct symbol *stub = symbols->plt ? plt_stub_at(symbols->plt, address) : NULL;
+
+    return stub ?: symbol_table_at(&symbols->functions, address);
 }

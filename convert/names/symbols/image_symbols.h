@@ -6,10 +6,10 @@
 #include "format/support/hash.h"
 
 struct image_symbols {
-    struct symbol_table functions, stubs;
+    struct symbol_table functions;
+    struct plt *plt; /* NULL without a file */
     struct go_table go;
     bool has_full_table; /* and not only what it exports */
-    struct interner stub_names;
     struct buffer mini_debug_info;
     struct elf_file *mini_debug_file;
 };
