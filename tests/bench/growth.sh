@@ -15,7 +15,7 @@ grow() {
     "$build_dir/tests/make-tape" $3 >large.zst
     for _ in $(seq "$rounds"); do
         for size in small large; do
-            measure "$1.$size" conv -q "$size.zst"
+            measure "$1.$size" conv -q --strict "$size.zst"
         done
     done
     compare "ten times the $1: seconds" "$1.small.wall" tenfold "$1.large.wall"
@@ -27,12 +27,12 @@ grow mappings "64 1 100000 100000" "64 1 1000000 100000"
 grow samples "64 100 8 2000000" "64 100 8 20000000"
 
 for _ in $(seq "$rounds"); do
-    measure two conv -q -j 2 large.zst
-    measure one conv -q -j 1 large.zst
+    measure two conv -q --strict -j 2 large.zst
+    measure one conv -q --strict -j 1 large.zst
 done
 compare "20 million samples on two cores: seconds" two.wall "on one" one.wall
 
 "$build_dir/tests/make-tape" 256 100000 8 100000000 >large.zst
-measure huge conv -q large.zst
+measure huge conv -q --strict large.zst
 show "256 CPUs, 100,000 processes, 1e8 samples: s" huge.wall
 show "256 CPUs, 100,000 processes, 1e8 samples: MiB" huge.mib
