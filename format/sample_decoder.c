@@ -72,8 +72,8 @@ static inline uint64_t take_missed(struct sample_decoder *decoder, struct trail 
             streams[STREAM_LOW].failed = true;
             return 0;
         }
-        model_use_listed(model, trail, index);
-        return model->list[index];
+        trail_use_listed(trail, &model->list[index]);
+        return model->list[index].word;
     }
     if (code >= CODE_IN_REGION)
         word = model->regions[(code - CODE_IN_REGION) / REGION_BYTES] ^

@@ -84,7 +84,6 @@ struct sample_encoder {
     uint32_t slot_tids[SLOT_COUNT];
     size_t next_slot;
     uint16_t list_index[1 << INDEX_BITS]; /* by a word's hash; only a hint */
-    uint32_t list_seen[LIST_WORDS];       /* where in the log each was last noticed */
     struct sample_model model;
 };
 
@@ -149,26 +148,25 @@ static inline void put_large(struct sample_encoder *encoder, struct trail *trail
     struct sample_model *model = &encoder->model;
     uint16_t *hint = &encoder->list_index[word * UINT64_C(0x9e3779b97f4a7c15) >> (64 - INDEX_BITS)];
     size_t index = *hint;
+    struct listed_word *listed = &model->list[index];
 
-    if (index >= model->list_count || model->list[index] != word) {
-        if (model->list_count < LIST_WORDS) {
+    if (index >= model->list_count || listed->word != word) {
+        if (model->list_count < LIST_WORDS)
             *hint = (uint16_t)model->list_count;
-            encoder->list_seen[model->list_count] = trail->end;
-        }
         put_new(model, at, word);
         model_add_new(model, trail, word);
         return;
     }
 
-    uint32_t distance = trail->end - encoder->list_seen[index];
+    uint32_t distance = trail->end - listed->seen;
 
-    encoder->list_seen[index] = trail->end;
+    listed->seen = trail->end;
     if (distance <= RECENT_WORDS) {
         put_byte(at, STREAM_CODES, CODE_RECENT + distance - 1);
     } else {
         put_byte(at, STREAM_CODES, CODE_LISTED + (index >> 8));
         put_byte(at, STREAM_LOW, index);
-        model_use_listed(model, trail, index);
+        trail_use_listed(trail, listed);
     }
 }
 

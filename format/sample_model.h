@@ -48,6 +48,13 @@ struct trail {
     uint32_t end, guess, misses;
 };
 
+/* Together, so that using one costs a single cache miss. */
+struct listed_word {
+    uint64_t word;
+    uint32_t sequel; /* where the log went on after it */
+    uint32_t seen;   /* where in the log the encoder last noticed it */
+};
+
 struct sample_model {
     uint64_t time_ns, step_ns;
     uint64_t origin[ORIGIN_WORDS];
@@ -60,8 +67,7 @@ struct sample_model {
     /* Only what the counts above cover is of this chunk, so a new one need not clear the rest. */
     uint64_t fields[MAX_BODY_WORDS]; /* the last word outside a stack at each position */
     uint64_t log[LOG_WORDS];
-    uint64_t list[LIST_WORDS];
-    uint32_t list_sequels[LIST_WORDS]; /* where the log went on after each */
+    struct listed_word list[LIST_WORDS];
     uint64_t slots[SLOT_COUNT][SLOT_WORDS];
 };
 
@@ -98,11 +104,10 @@ static inline void model_start_fields(struct sample_model *model, size_t count)
 }
 
 /* One wrong guess may be a variable in a frame that is otherwise as before; more are not. */
-static inline void model_use_listed(struct sample_model *model, struct trail *trail, size_t index)
+static inline void trail_use_listed(struct trail *trail, struct listed_word *listed)
 {
-    if (trail->misses >= MISSES_TO_MOVE)
-        trail->guess = model->list_sequels[index];
-    model->list_sequels[index] = trail->end + 1;
+    trail->guess = trail->misses >= MISSES_TO_MOVE ? listed->sequel : trail->guess;
+    listed->sequel = trail->end + 1;
 }
 
 static inline size_t region_of(uint64_t word)
@@ -114,8 +119,6 @@ static inline void model_add_new(struct sample_model *model, const struct trail 
                                  uint64_t word)
 {
     model->regions[region_of(word)] = word;
-    if (model->list_count < LIST_WORDS) {
-        model->list[model->list_count] = word;
-        model->list_sequels[model->list_count++] = trail->end + 1;
-    }
+    if (model->list_count < LIST_WORDS)
+        model->list[model->list_count++] = (struct listed_word){word, trail->end + 1, trail->end};
 }

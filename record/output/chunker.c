@@ -7,9 +7,10 @@
 #include "record/output/tape_file.h"
 
 enum {
-    /* On coded stack copies, level 1 saves a quarter of the time for 2% more bytes. */
     ZSTD_LEVEL = 3,
-    HURRIED_LEVEL = 1,
+    /* For large chunks. It is up to 2.7 times as fast; stacks grow by 2%, and side-band shrinks. */
+    QUICK_LEVEL = 1,
+    LARGE_BYTES = 256 << 10,
     CORES_FOR_A_PACKER = 32,
 };
 
@@ -28,7 +29,7 @@ struct chunker {
     struct sink *sink;
     uint64_t recording;
     struct sample_layouts *layouts; /* of the last header */
-    struct chunk_packer *packer;
+    struct chunk_packer *packer, *quick_packer;
     struct draft_pool *pool; /* from the first time that the queue backs up */
     bool hurried;            /* the pool codes and packs samples, until all is next closed */
 
@@ -49,6 +50,7 @@ struct chunker *chunker_new(struct queue *queue, struct sink *sink, uint64_t rec
     chunker->recording = recording;
     chunker->may_cut = may_cut;
     chunker->packer = chunk_packer_new(ZSTD_LEVEL);
+    chunker->quick_packer = chunk_packer_new(QUICK_LEVEL);
     chunker->side_band.header.kind = TAPE_SIDE_BAND;
     chunker->samples.header.kind = TAPE_SAMPLES;
     return chunker;
@@ -63,6 +65,7 @@ void chunker_free(struct chunker *chunker)
     draft_free(&chunker->side_band);
     draft_free(&chunker->samples);
     chunk_packer_free(chunker->packer);
+    chunk_packer_free(chunker->quick_packer);
     sample_layouts_free(chunker->layouts);
     free(chunker);
 }
@@ -131,7 +134,7 @@ static bool close_draft(struct chunker *chunker, struct draft *draft, struct err
     if (!draft->records)
         return true;
     number(chunker, draft);
-    draft_pack(draft, chunker->packer);
+    draft_pack(draft, draft_size(draft) < LARGE_BYTES ? chunker->packer : chunker->quick_packer);
     return put_records(chunker, draft, err);
 }
 
@@ -162,7 +165,7 @@ static bool close_full_samples(struct chunker *chunker, struct error *err)
 static void hurry(struct chunker *chunker)
 {
     if (!chunker->pool)
-        chunker->pool = draft_pool_new(MAX(usable_cores() / CORES_FOR_A_PACKER, 2), HURRIED_LEVEL);
+        chunker->pool = draft_pool_new(MAX(usable_cores() / CORES_FOR_A_PACKER, 2), QUICK_LEVEL);
     chunker->hurried = chunker->pool != NULL;
 }
 

@@ -54,11 +54,14 @@ void draft_defer_samples(struct draft *draft, const struct sample_layouts *layou
     array_push(&draft->blocks, queue_borrow_block(queue, item));
 }
 
+size_t draft_size(const struct draft *draft)
+{
+    return draft->encoder ? sample_encoder_size(draft->encoder) : draft->payload.size;
+}
+
 bool draft_is_full(const struct draft *draft, const struct item *next)
 {
-    size_t bytes = draft->encoder ? sample_encoder_size(draft->encoder) : draft->payload.size;
-
-    return bytes >= FULL_PAYLOAD_BYTES || draft->blocks.count >= FULL_BLOCK_COUNT ||
+    return draft_size(draft) >= FULL_PAYLOAD_BYTES || draft->blocks.count >= FULL_BLOCK_COUNT ||
            draft->records + next->records > MAX_RECORDS;
 }
 

@@ -24,6 +24,8 @@ void draft_add_samples(struct draft *draft, const struct sample_layouts *layouts
 /* Takes the item's block instead, and leaves the coding to whoever packs. */
 void draft_defer_samples(struct draft *draft, const struct sample_layouts *layouts,
                          struct queue *queue, struct item *item);
+/* Of the payload so far, without the blocks that have yet to be coded. */
+size_t draft_size(const struct draft *draft);
 /* Whether it should be packed before `next` is added. */
 bool draft_is_full(const struct draft *draft, const struct item *next);
 
