@@ -59,6 +59,7 @@ rec_SOURCES = record/main.c
 rec_LDADD = $(record_libs)
 rec_LDFLAGS = $(REC_LDFLAGS)
 librecord_a_SOURCES = \
+	record/descriptor_limit.c record/descriptor_limit.h \
 	record/host.c record/host.h \
 	record/messages.c record/messages.h \
 	record/recorder.c record/recorder.h \

@@ -2,14 +2,13 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <sys/resource.h>
 
 #include "format/support/file.h"
 #include "format/support/hash.h"
 #include "record/attach/refusal.h"
+#include "record/descriptor_limit.h"
 
 enum {
-    SPARE_DESCRIPTORS = 512, /* for the output, /proc and the bundle */
     MAX_PASSES = 8,
     MIN_SWEEPS = 2,
     MAX_SWEEPS = 3,
@@ -28,22 +27,6 @@ struct opener {
     struct id_map refused;             /* pid */
     struct id_map listed;              /* pid */
 };
-
-void attachment_leave_room_after(struct attachment *attachment, int fd)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || (rlim_t)fd + SPARE_DESCRIPTORS < limit.rlim_cur)
-        return;
-
-    rlim_t wanted = 2 * ((rlim_t)fd + SPARE_DESCRIPTORS);
-
-    if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){wanted, MAX(wanted, limit.rlim_max)}) == 0)
-        attachment->raised_descriptor_limit = wanted;
-    else if (limit.rlim_cur < limit.rlim_max &&
-             setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) == 0)
-        attachment->raised_descriptor_limit = limit.rlim_max;
-}
 
 /* All events on one task, cgroup or CPU. Returns 0, or the errno of the first failure. */
 static int open_events(struct opener *opener, int pid, uint32_t cpu, unsigned long flags)
@@ -65,7 +48,7 @@ static int open_events(struct opener *opener, int pid, uint32_t cpu, unsigned lo
             return errno;
         }
         array_push(&opener->attachment->descriptors, (struct descriptor){fd, i, cpu});
-        attachment_leave_room_after(opener->attachment, fd);
+        descriptor_limit_leave_room_after(fd);
     }
     return 0;
 }
@@ -77,12 +60,9 @@ static bool is_refusal(int code)
 
 static bool fail_open(const struct opener *opener, int code, uint32_t cpu, struct error *err)
 {
-    struct rlimit limit = {0};
-
     if (code == EMFILE) {
-        getrlimit(RLIMIT_NOFILE, &limit);
         error_set(err, 0, false, "the limit of %s descriptors is too low: each %s needs %zu",
-                  format_count(limit.rlim_cur).text,
+                  format_count(descriptor_limit()).text,
                   opener->inherit ? "thread, on each CPU," : "CPU", opener->events->count);
         return fail_advice(err, "raise 'ulimit -H -n'%s.",
                            opener->inherit ? ", or use sudo and --method cpu" : "");

@@ -23,7 +23,6 @@ struct descriptor {
 struct attachment {
     ARRAY(struct descriptor) descriptors;
     size_t refused_descendants;
-    uint64_t raised_descriptor_limit; /* or 0 */
 };
 
 /*
@@ -35,6 +34,3 @@ bool attachment_add(struct attachment *attachment, const struct target *target,
                     enum attach_method method, const attach_event_array *events,
                     const u32_array *cpus, struct error *err);
 void attachment_close(struct attachment *attachment);
-
-/* Raises the limit on descriptors, if it can, when `fd` is near it. */
-void attachment_leave_room_after(struct attachment *attachment, int fd);

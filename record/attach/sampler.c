@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "format/support/file.h"
+#include "record/descriptor_limit.h"
 #include "record/host.h"
 
 #define SIDE_BAND_RING_BYTES (512 * KIB)
@@ -33,7 +34,7 @@ static bool add_cpu(struct sampler *sampler, uint32_t number, struct error *err)
     if (!cpu_rings_open(&cpu.rings, number, sampler->sizes, err))
         return false;
     array_push(&sampler->cpus, cpu);
-    attachment_leave_room_after(&sampler->attachment, cpu.rings.side_band.fd);
+    descriptor_limit_leave_room_after(cpu.rings.side_band.fd);
     return true;
 }
 
@@ -138,10 +139,10 @@ static void note_attachment(const struct sampler *sampler)
     struct tape_header *header = sampler->header;
     bool samples_kernel = false;
 
-    if (attachment->raised_descriptor_limit)
+    if (descriptor_limit() > sampler->target->first_descriptor_limit)
         array_push(&header->notes,
                    string_printf("the limit on descriptors is raised to %s, for %s events.",
-                                 format_count(attachment->raised_descriptor_limit).text,
+                                 format_count(descriptor_limit()).text,
                                  format_count(attachment->descriptors.count).text));
     if (attachment->refused_descendants)
         array_push(&header->notes,

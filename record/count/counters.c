@@ -9,6 +9,7 @@
 #include "format/support/text.h"
 #include "record/attach/refusal.h"
 #include "record/count/overlap.h"
+#include "record/descriptor_limit.h"
 #include "record/host.h"
 
 enum {
@@ -113,7 +114,7 @@ static int open_on_thread(struct counters *counters, uint32_t tid)
             return errno == ESRCH ? 0 : errno;
         array_push(&bank->attachment.descriptors, (struct descriptor){.fd = fd, .event = i});
         array_push(&bank->tids, tid);
-        attachment_leave_room_after(&bank->attachment, fd);
+        descriptor_limit_leave_room_after(fd);
     }
     return 0;
 }

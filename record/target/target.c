@@ -9,6 +9,7 @@
 
 #include "format/support/file.h"
 #include "format/support/text.h"
+#include "record/descriptor_limit.h"
 
 #ifndef SYS_pidfd_open
 #define SYS_pidfd_open 434
@@ -67,8 +68,13 @@ static bool add_pids(struct target *target, const u32_array *pids, struct error 
             continue;
         if (!check_process(*pid, &stat, err))
             return false;
-        array_push(&target->roots,
-                   (struct target_root){*pid, stat.start_ticks, watch_process(target, *pid)});
+
+        int pidfd = watch_process(target, *pid);
+
+        /* Without one, its end is only noticed a little later. */
+        if (pidfd >= 0 && !descriptor_limit_leave_room_after(pidfd))
+            close_fd(&pidfd);
+        array_push(&target->roots, (struct target_root){*pid, stat.start_ticks, pidfd});
     }
     array_each (root, &target->roots)
         buffer_printf(&name, "%s%u", name.size ? "," : "", root->pid);
@@ -96,6 +102,7 @@ bool target_open(struct target *target, const struct target_request *request, bo
                  struct error *err)
 {
     *target = (struct target){.command_pidfd = -1, .end_fd = epoll_create1(EPOLL_CLOEXEC)};
+    target->first_descriptor_limit = descriptor_limit();
     if (target->end_fd < 0)
         return fail_errno(err, errno, "cannot watch the target");
     if (request->command.count) {

@@ -25,7 +25,8 @@ struct target {
     struct cgroup cgroup;            /* for the whole system, the root, if it can be found */
     struct command command;          /* held until command_release() */
     int command_pidfd;
-    int end_fd; /* readable when target_has_ended() may have changed */
+    int end_fd;                      /* readable when target_has_ended() may have changed */
+    uint64_t first_descriptor_limit; /* from before any was opened for it */
 };
 
 /* See command_fork() for when to call it. `target` needs target_close() even after a failure. */

@@ -80,6 +80,17 @@ test_several_pids_with_their_descendants_count_once_each() {
     done
 }
 
+test_more_pids_than_the_descriptor_limit_can_be_recorded() {
+    need_root
+    local pids=()
+    for _ in $(seq 120); do
+        start sleep 600
+        pids+=("$started")
+    done
+    expect_status 0 prlimit --nofile=100: rec --bundle none --pid "${pids[@]}" true
+    expect_match err 'limit on descriptors is raised to'
+}
+
 test_cpu_time_has_children_that_exited_and_nothing_from_before() {
     need_sampling
     build steps steps.c
