@@ -250,6 +250,8 @@ static bool copy_source(struct pump *pump, struct source *source)
         struct record_origin origin = record_origin_of(&record);
         bool is_sample = record.type == PERF_RECORD_SAMPLE;
 
+        if (pump->header->call_graph == CALL_GRAPH_DWARF)
+            ring_prefetch(&source->ring, next, next - position);
         if (!is_wanted(pump, &record, &origin)) {
             pump->totals->samples_filtered += is_sample;
         } else if (!put_record(pump, source->kind, &record, &origin)) {

@@ -31,6 +31,20 @@ static inline void ring_release(struct ring *ring, uint64_t tail)
 }
 
 /*
+ * Records with a stack copy lie too far apart for the CPU to foresee. `size` is a guess. Unless it
+ * is inlined early, gcc drops the call as having no effect.
+ */
+__attribute__((always_inline)) static inline void ring_prefetch(const struct ring *ring,
+                                                                uint64_t position, size_t size)
+{
+    enum { LINE_BYTES = 64, FIELD_BYTES = 4 * LINE_BYTES };
+
+    for (size_t offset = 0; offset < FIELD_BYTES; offset += LINE_BYTES)
+        __builtin_prefetch(ring->data + ((position + offset) & (ring->size - 1)));
+    __builtin_prefetch(ring->data + ((position + size - 1) & (ring->size - 1)));
+}
+
+/*
  * Reads the record at `*position`, and moves that past it. A record that wraps around is put
  * together in `scratch`, which has RECORD_MAX_BYTES.
  */

@@ -22,7 +22,7 @@
 #include "format/support/hash.h"
 #include "format/support/units.h"
 
-#define SLICE_NS (5 * NS_PER_MS)
+#define SLICE_NS (2 * NS_PER_MS)
 
 struct trial {
     const char *request;
@@ -138,7 +138,7 @@ static void estimate(const struct trial *trial, void (*set)(const struct trial *
 
 int main(int argc, char **argv)
 {
-    enum { WARM_UP_SLICES = 40 };
+    enum { WARM_UP_SLICES = 100 };
     static struct trial trial;
     struct console console = {"slowdown"};
     struct error err = {0};
