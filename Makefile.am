@@ -189,6 +189,7 @@ libconvert_a_SOURCES = \
 	convert/input/inputs.c convert/input/inputs.h \
 	convert/input/perf_source.c convert/input/perf_source.h \
 	convert/input/recording.c convert/input/recording.h \
+	convert/input/budget.c convert/input/budget.h \
 	convert/input/ring_times.c convert/input/ring_times.h \
 	convert/input/segment.c convert/input/segment.h \
 	convert/input/segment_reader.c convert/input/segment_reader.h \

@@ -1,5 +1,6 @@
 #include "convert/input/perf_source.h"
 
+#include "convert/input/budget.h"
 #include "convert/input/perf/batcher.h"
 #include "convert/input/perf/features.h"
 #include "convert/input/perf/origin.h"
@@ -24,6 +25,7 @@ struct reader {
     struct perf_side_band side_band;
     struct perf_batcher batcher;
     uint64_t side_band_records;
+    size_t budget_bytes;
     bool sampled_kernel, unflushed;
     /* Stands in for the times that records lack: the latest known, or else a count of records. */
     uint64_t clock_ns;
@@ -67,6 +69,8 @@ static uint64_t time_by_order(struct reader *reader, const struct kernel_record 
 static bool add_side_band(struct reader *reader, const struct tape_event *event,
                           const struct perf_record *record, struct error *err)
 {
+    const struct history *history = &reader->recording->history;
+    size_t file_count = history->files.count;
     struct record_origin origin;
 
     /* Each stays in memory, and no compression gets a real one below a byte. */
@@ -78,6 +82,9 @@ static bool add_side_band(struct reader *reader, const struct tape_event *event,
         origin.time_ns = time_by_order(reader, &record->record);
     if (!perf_side_band_add(&reader->side_band, &record->record, origin.time_ns))
         reader->recording->health.damaged_bytes += record->whole.size;
+    if (!budget_spend_on_record(&reader->budget_bytes, &record->record,
+                                history->files.count - file_count, err))
+        return false;
     /* Samples without a time get that of their batch. */
     return has_times(event) || perf_batcher_flush(&reader->batcher, err);
 }
@@ -114,6 +121,7 @@ static bool read_records(struct reader *reader, const struct console *console, s
     struct perf_record record;
     bool ok = true;
 
+    reader->budget_bytes = budget_for_recording(reader->layout->file_bytes);
     for (uint64_t count = 1; ok && perf_stream_next(stream, &record); count++) {
         ok = add_record(reader, &record, err);
         if (count % RECORDS_PER_PROGRESS == 0)
@@ -176,6 +184,7 @@ static bool finish(struct reader *reader, struct error *err)
     perf_side_band_finish(&reader->side_band);
     perf_features_finish(&reader->features, recording);
     perf_recognize_origin(recording);
+    budget_pass_on(reader->budget_bytes, &recording->history);
     note_limits(reader);
     recording_index_events(recording);
     bundle_finish(recording->bundle);

@@ -1,14 +1,10 @@
 #include "convert/input/segment_reader.h"
 
+#include "convert/input/budget.h"
 #include "convert/input/ring_times.h"
 #include "format/support/units.h"
 
-/* What a recording's messages may take: this, or so much for each of their bytes on the tape. */
-#define MESSAGE_BUDGET_BYTES (640 * MIB)
-enum { MESSAGE_BUDGET_FOR_EACH_BYTE = 128, MAX_EVENTS = 1024 };
-
-/* The timeline may take what they leave, and this. */
-#define TIMELINE_RESERVE_BYTES (192 * MIB)
+enum { MAX_EVENTS = 1024 };
 /* For each chunk of totals, which replaces the one before it. */
 #define TOTALS_BUDGET_BYTES (4 * MIB)
 
@@ -151,12 +147,12 @@ static bool read_header(struct segment_reader *reader, const struct chunk_header
 bool segment_reader_headers(struct segment_reader *reader, struct chunk_run all, struct error *err)
 {
     struct recording *recording = reader->recording;
+    uint64_t stored_bytes = 0;
 
     for (const struct tape_chunk *at = all.first; at < all.end; at++)
         if (!at->broken && at->chunk.header.kind <= TAPE_SIDE_BAND)
-            reader->budget_bytes +=
-                MESSAGE_BUDGET_FOR_EACH_BYTE * (chunk_end(&at->chunk) - at->chunk.offset);
-    reader->budget_bytes = MAX(reader->budget_bytes, MESSAGE_BUDGET_BYTES);
+            stored_bytes += chunk_end(&at->chunk) - at->chunk.offset;
+    reader->budget_bytes = budget_for_recording(stored_bytes);
 
     bool ok = read_kind(reader, all, TAPE_HEADER, read_header, NULL, err);
 
@@ -234,13 +230,11 @@ static bool read_side_band(struct segment_reader *reader, const struct chunk_hea
     while (kernel_record_next(&records, &record)) {
         size_t file_count = recording->history.files.count;
 
-        if (!budget_spend(&reader->budget_bytes, HISTORY_RECORD_BYTES + record.body.size, err))
-            return false;
         if (!kernel_origin_parse(recording->header.events.items, &record, &origin) ||
             !history_add_record(&recording->history, &record, origin.time_ns))
             return fail(err, "the record before byte %zu is malformed", records.offset);
-        if (recording->history.files.count > file_count &&
-            !budget_spend(&reader->budget_bytes, HISTORY_FILE_BYTES + 2 * record.body.size, err))
+        if (!budget_spend_on_record(&reader->budget_bytes, &record,
+                                    recording->history.files.count - file_count, err))
             return false;
         note_ring_order(reader, &origin, record.type == PERF_RECORD_LOST);
     }
@@ -396,7 +390,7 @@ void segment_reader_finish(struct segment_reader *reader)
     health->unfinished |= !reader->has_previous;
     health->complete = !health->unfinished && !health->damaged_bytes && !health->chunks_missing &&
                        !health->samples_damaged;
-    recording->history.timeline_limit_bytes = reader->budget_bytes + TIMELINE_RESERVE_BYTES;
+    budget_pass_on(reader->budget_bytes, &recording->history);
     bundle_finish(recording->bundle);
     wire_free(&tape_totals_schema, &reader->previous.totals);
     chunk_unpacker_free(reader->unpacker);

@@ -30,9 +30,8 @@ struct happening {
     };
 };
 
-/* The most memory that a record takes here, and a distinct file with its image, beside their text.
- */
-enum { HISTORY_RECORD_BYTES = 192, HISTORY_FILE_BYTES = 1536 };
+/* The most memory that a distinct file takes with its image, beside its path. */
+enum { HISTORY_FILE_BYTES = 1536 };
 
 /* A zeroed history is empty. */
 struct history {

@@ -271,6 +271,18 @@ TEST(a_small_perf_file_cannot_unpack_into_much_memory)
     buffer_free(&file);
 }
 
+TEST(a_perf_file_has_the_memory_budget_of_a_tape)
+{
+    struct buffer file = begin_pipe(cpu_clock), plain = {0};
+
+    for (uint64_t inode = 1; inode <= 400000; inode++)
+        put_mapping(&plain, "/bin/a", inode, 5);
+    put_compressed(&file, &plain, 60000);
+    put_samples(&file, 10000); /* so that the file has a byte for each record */
+    ASSERT_FAILS(read_bytes(buffer_bytes(&file), &err), "more memory than");
+    buffer_free(&file);
+}
+
 TEST(perfs_build_ids_reach_the_mappings_unless_the_file_was_replaced)
 {
     struct buffer file = begin_pipe(cpu_clock);
