@@ -64,11 +64,10 @@ bool shelf_put(struct shelf *shelf, struct bytes bytes, uint64_t *offset, struct
 
     if (shelf->size + bytes.size > limit)
         return fail_for_room(shelf, limit, err);
-    if (lseek(shelf->fd, (off_t)shelf->size, SEEK_SET) < 0 ||
-        !write_all(shelf->fd, bytes.data, bytes.size)) {
-        error_set(err, errno, false, "cannot write a scratch file");
-        return fail_advice(err, "set TMPDIR to a folder with more room.");
-    }
+    if (lseek(shelf->fd, (off_t)shelf->size, SEEK_SET) < 0)
+        return fail_errno(err, errno, "cannot use a scratch file");
+    if (!scratch_file_write(shelf->fd, bytes, err))
+        return false;
     *offset = shelf->size;
     shelf->size += bytes.size;
     return true;

@@ -296,7 +296,9 @@ char *kernel_advice(struct kernel *kernel)
         return string_printf("The kernel's symbols were not recorded (%s): record as root, or with "
                              "kernel.kptr_restrict=0.",
                              omission ? omission->reason : "its addresses were hidden");
+    if (!*or_empty(kernel->header->kernel_release))
+        return string_copy("The recording does not say which kernel ran: name it with --vmlinux.");
     return string_printf("The recording has no symbols of Linux %s: give its vmlinux with "
                          "--vmlinux, or convert as root on the recording host.",
-                         or_empty(kernel->header->kernel_release));
+                         kernel->header->kernel_release);
 }

@@ -1,7 +1,5 @@
 #include "convert/input/perf/batcher.h"
 
-#include <errno.h>
-
 #include "format/support/file.h"
 
 enum { MAX_BATCH_BYTES = 2 << 20, MAX_BATCH_RECORDS = 50000 };
@@ -22,10 +20,8 @@ bool perf_batcher_flush(struct perf_batcher *batcher, struct error *err)
 
     if (!batcher->open.chunk.header.count)
         return true;
-    if (unwritten->size && !write_all(batcher->scratch_fd, unwritten->data, unwritten->size)) {
-        error_set(err, errno, false, "cannot unpack its samples into a scratch file");
-        return fail_advice(err, "set TMPDIR to a folder with more room.");
-    }
+    if (unwritten->size && !scratch_file_write(batcher->scratch_fd, buffer_bytes(unwritten), err))
+        return false;
     batcher->scratch_bytes += unwritten->size;
     unwritten->size = 0;
     array_push(&batcher->recording->batches, batcher->open);
