@@ -21,7 +21,6 @@ void sample_decoder_start_chunk(struct sample_decoder *decoder)
 {
     decoder->streams[STREAM_CODES] = (struct cursor){0};
     decoder->has_streams = false;
-    model_reset(&decoder->model, 0);
 }
 
 /* cursor_u8(), less the checks that a stream does not need. */
@@ -244,61 +243,12 @@ static void open_streams(struct sample_decoder *decoder, struct cursor *records)
         decoder->streams[i] = cursor_over(cursor_bytes(records, cursor_varint(records)));
 }
 
-/* Two earlier types of record, each of which stands for one sample. */
-enum { RECORD_TIME_DELTA = 0x1000, RECORD_STACK_DELTA };
-
-static bool take_earlier_form(struct sample_decoder *decoder, struct kernel_record *record)
-{
-    struct cursor cursor = cursor_over(record->body);
-    struct sample_model *model = &decoder->model;
-    bool has_stack = record->type == RECORD_STACK_DELTA;
-    uint64_t place = has_stack ? cursor_u64(&cursor) : cursor.size / WORD_BYTES << 16;
-    size_t slot = (uint8_t)place, tail = (uint8_t)(place >> 8), head = (uint16_t)(place >> 16);
-    size_t first = (uint16_t)(place >> 32), words = place >> 48;
-    size_t all = head + (has_stack ? words + 2 + tail : 0);
-    struct bytes fields = cursor_bytes(&cursor, (head + tail) * WORD_BYTES);
-
-    if (cursor.failed || head <= SAMPLE_TIME || all > MAX_BODY_WORDS || slot >= SLOT_COUNT ||
-        first >= SLOT_WORDS)
-        return false;
-    memcpy(decoder->body, fields.data, head * WORD_BYTES);
-    decoder->body[SAMPLE_TIME] = model->time_ns += decoder->body[SAMPLE_TIME];
-    record->type = PERF_RECORD_SAMPLE;
-    record->body = (struct bytes){(const uint8_t *)decoder->body, all * WORD_BYTES};
-    if (!has_stack)
-        return true;
-
-    uint64_t *known = model_slot(model, slot), *stack = decoder->body + head + 1;
-    size_t unwrapped = MIN(words, SLOT_WORDS - first);
-
-    for (size_t index = 0; cursor_left(&cursor);) {
-        index += cursor_u16(&cursor);
-
-        size_t count = cursor_u16(&cursor), at = (first + index) % SLOT_WORDS;
-        struct bytes run = cursor_bytes(&cursor, count * WORD_BYTES);
-
-        index += count;
-        if (!run.size || index > words || at + count > SLOT_WORDS)
-            return false;
-        memcpy(known + at, run.data, run.size);
-    }
-    stack[-1] = stack[words] = words * WORD_BYTES;
-    memcpy(stack, known + first, unwrapped * WORD_BYTES);
-    memcpy(stack + unwrapped, known, (words - unwrapped) * WORD_BYTES);
-    memcpy(stack + words + 1, fields.data + head * WORD_BYTES, tail * WORD_BYTES);
-    return true;
-}
-
 bool sample_decoder_next(struct sample_decoder *decoder, struct cursor *records,
                          struct kernel_record *record)
 {
     while (!cursor_left(&decoder->streams[STREAM_CODES])) {
         if (!kernel_record_next(records, record))
             return false;
-        if (record->type == RECORD_TIME_DELTA || record->type == RECORD_STACK_DELTA) {
-            records->failed = !take_earlier_form(decoder, record);
-            return !records->failed;
-        }
         if (record->type != RECORD_CODED)
             return true;
         open_streams(decoder, records);
