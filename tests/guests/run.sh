@@ -123,7 +123,10 @@ for guest in "${guests[@]}"; do
     mkdir -p "$results"
     echo "$jobs" >"$results/jobs"
     echo "$guest: running; its output is in $results"
-    boot "$arch" "$series" "$results"
+    # QEMU 7.2 now and then crashes an x86-64 kernel as it boots, with "Oops: int3".
+    for _ in 1 2 3; do
+        [ -e "$results/release" ] || boot "$arch" "$series" "$results"
+    done
     [ ! -e "$results/dwarf.zst" ] || RINGTAPE_GUEST_RESULTS=$results "$here/travelling.sh" >"$results/travelling.tap" 2>&1 || true
     summarize "$guest" "$results" || status=1
 done
