@@ -83,10 +83,15 @@ only_the_old_output_is_there() {
     [ "$(ls -A results)" = old ] && [ "$(cat results/old)" = old ]
 }
 
+# The last lines are printed once the profile is in place, and they take memory too.
+only_the_summary_is_missing() {
+    grep -q 'out of memory' err && cmp results/old data.profile && grep -q -x old results/old.old
+}
+
 # Names may be missing, but no sample is, and no name has gained any.
 conv_left_a_right_profile_or_none() {
-    [ "$1" = 0 ] || { only_the_old_output_is_there; return; }
-    rpt --symbols --format json results/old | jq -e --slurpfile whole whole.json '
+    [ "$1" = 0 ] || { only_the_old_output_is_there || only_the_summary_is_missing; return; }
+    rpt -q --symbols --format json results/old | jq -e --slurpfile whole whole.json '
         ($whole[0].rows | map({key: .symbol, value: .samples}) | from_entries) as $most
         | .info.samples == $whole[0].info.samples
           and all(.rows[]; (.symbol | test("\\+0x|^\\[")) or .samples <= ($most[.symbol] // 0))
