@@ -22,6 +22,8 @@ die() {
 declare -A cpu_names=([amd64]=x86_64 [arm64]=aarch64)
 declare -A machine_options=([amd64]='-machine q35 -cpu qemu64' [arm64]='-machine virt,gic-version=3 -cpu max,pauth-impdef=on,sve=off')
 declare -A consoles=([amd64]=ttyS0 [arm64]=ttyAMA0)
+# With a thread for each CPU, QEMU 7.2 crashes an x86-64 kernel that patches its code: "Oops: int3".
+declare -A threading=([amd64]=single [arm64]=multi)
 only_in_guests=(kernel service)
 guest_cpus=8
 guest_time_limit=${RINGTAPE_GUEST_TIME_LIMIT:-3h}
@@ -66,7 +68,7 @@ boot() {
     done
     # shellcheck disable=SC2086 # several options
     timeout --foreground "$guest_time_limit" "qemu-system-${cpu_names[$1]}" ${machine_options[$1]} \
-        -accel tcg,thread=multi -smp "$guest_cpus" -m 2G -nodefaults -nic none -display none -no-reboot \
+        -accel "tcg,thread=${threading[$1]}" -smp "$guest_cpus" -m 2G -nodefaults -nic none -display none -no-reboot \
         -serial "file:$results/console" "${shares[@]}" \
         -virtfs "local,mount_tag=results,path=$results,security_model=none" \
         -kernel "$kernel"/boot/vmlinuz-* -initrd "$results/initramfs" \
@@ -123,10 +125,7 @@ for guest in "${guests[@]}"; do
     mkdir -p "$results"
     echo "$jobs" >"$results/jobs"
     echo "$guest: running; its output is in $results"
-    # QEMU 7.2 now and then crashes an x86-64 kernel as it boots, with "Oops: int3".
-    for _ in 1 2 3; do
-        [ -e "$results/release" ] || boot "$arch" "$series" "$results"
-    done
+    boot "$arch" "$series" "$results"
     [ ! -e "$results/dwarf.zst" ] || RINGTAPE_GUEST_RESULTS=$results "$here/travelling.sh" >"$results/travelling.tap" 2>&1 || true
     summarize "$guest" "$results" || status=1
 done
