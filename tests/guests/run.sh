@@ -116,7 +116,7 @@ status=0
 for guest in "${guests[@]}"; do
     arch=${guest%-*} series=${guest#*-} results=$work_dir/results/$guest
     for program in "qemu-system-${cpu_names[$arch]}" "${cpu_names[$arch]}-linux-gnu-gcc" depmod cpio; do
-        command -v "$program" >/dev/null || die "$program is not installed; doc/kernels.md lists the packages."
+        command -v "$program" >/dev/null || die "$program is not installed; ./dev test-guests installs it."
     done
     fetch_root "$arch"
     fetch_kernel "$arch" "$series"
