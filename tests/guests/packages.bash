@@ -6,7 +6,7 @@ guests_dir=${RINGTAPE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/ringtape}/guests
 # What the scenarios run, and what the tools are built against. The optional libraries are left out.
 guest_packages=(
     bash dash coreutils diffutils findutils grep sed mawk jq gzip zstd util-linux mount procps kmod
-    busybox-static libc-bin gcc binutils libc6-dev libzstd-dev zlib1g-dev libelf-dev libdw-dev
+    busybox-static libc-bin make gcc binutils libc6-dev libzstd-dev zlib1g-dev libelf-dev libdw-dev
     liblzma-dev libiberty-dev libjansson-dev libprotobuf-c-dev check systemd
 )
 
@@ -76,4 +76,26 @@ fetch_kernel() {
     rm "$kernel.new"/*.deb
     depmod --basedir "$kernel.new" "${package#linux-image-}"
     mv "$kernel.new" "$kernel"
+}
+
+# fetch_qemu PROGRAM: puts QEMU 10 on the PATH if that is older, and sets $qemu_options for it.
+# Under 7.2, a guest with several CPUs does not boot on a clock of instructions.
+qemu_options=()
+fetch_qemu() {
+    local qemu=$guests_dir/qemu suite=$guest_suite-backports arch package
+    [ "$("$1" --version | sed -n -E '1s/.* version ([0-9]+).*/\1/p')" -lt 10 ] || return 0
+    if [ ! -d "$qemu" ]; then
+        arch=$(dpkg --print-architecture)
+        update_lists "$arch" "$suite"
+        rm -rf "$qemu.new"
+        mkdir "$qemu.new"
+        (cd "$qemu.new" && guest_apt "$arch" "$suite" apt-get download qemu-system-{x86,arm,data} seabios)
+        for package in "$qemu.new"/*.deb; do
+            dpkg-deb --extract "$package" "$qemu.new"
+            rm "$package"
+        done
+        mv "$qemu.new" "$qemu"
+    fi
+    PATH=$qemu/usr/bin:$PATH
+    qemu_options=(-L "$qemu/usr/share/qemu" -L "$qemu/usr/share/seabios")
 }

@@ -22,8 +22,9 @@ die() {
 declare -A cpu_names=([amd64]=x86_64 [arm64]=aarch64)
 declare -A machine_options=([amd64]='-machine q35 -cpu qemu64' [arm64]='-machine virt,gic-version=3 -cpu max,pauth-impdef=on,sve=off')
 declare -A consoles=([amd64]=ttyS0 [arm64]=ttyAMA0)
-# With a thread for each CPU, QEMU 7.2 crashes an x86-64 kernel that patches its code: "Oops: int3".
-declare -A threading=([amd64]=single [arm64]=multi)
+# A guest's clock counts a nanosecond for each instruction. On real time, its CPUs would miss most
+# of their timers' ticks while they wait for a real CPU.
+clock_options=(-accel 'tcg,thread=single' -icount shift=0)
 only_in_guests=(kernel service)
 guest_cpus=8
 guest_time_limit=${RINGTAPE_GUEST_TIME_LIMIT:-3h}
@@ -67,8 +68,8 @@ boot() {
         shares+=(-virtfs "local,mount_tag=${share%%:*},path=${share#*:},security_model=none,multidevs=remap,readonly=on")
     done
     # shellcheck disable=SC2086 # several options
-    timeout --foreground "$guest_time_limit" "qemu-system-${cpu_names[$1]}" ${machine_options[$1]} \
-        -accel "tcg,thread=${threading[$1]}" -smp "$guest_cpus" -m 2G -nodefaults -nic none -display none -no-reboot \
+    timeout --foreground "$guest_time_limit" "qemu-system-${cpu_names[$1]}" "${qemu_options[@]}" \
+        ${machine_options[$1]} "${clock_options[@]}" -smp "$guest_cpus" -m 2G -nodefaults -nic none -display none -no-reboot \
         -serial "file:$results/console" "${shares[@]}" \
         -virtfs "local,mount_tag=results,path=$results,security_model=none" \
         -kernel "$kernel"/boot/vmlinuz-* -initrd "$results/initramfs" \
@@ -118,6 +119,7 @@ for guest in "${guests[@]}"; do
     for program in "qemu-system-${cpu_names[$arch]}" "${cpu_names[$arch]}-linux-gnu-gcc" depmod cpio; do
         command -v "$program" >/dev/null || die "$program is not installed; ./dev test-guests installs it."
     done
+    fetch_qemu "qemu-system-${cpu_names[$arch]}"
     fetch_root "$arch"
     fetch_kernel "$arch" "$series"
     build_tools "$arch"
