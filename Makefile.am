@@ -598,6 +598,11 @@ EXTRA_DIST += \
 	tests/page/timing.js \
 	tests/page/tsconfig.json
 
+# Automake packs a folder together with what was built in it.
+dist-hook:
+	find '$(distdir)/tests' \( -name '*.log' -o -name '*.trs' -o -name '*.$(OBJEXT)' -o -name .deps \
+		-o -name .dirstamp \) -prune -exec rm -r -f {} +
+
 .PHONY: print-lint-flags
 print-lint-flags:
 	@echo -std=gnu11 -I$(abs_builddir) -I$(abs_srcdir) $(AM_CPPFLAGS) $(JVMTI_CFLAGS)
