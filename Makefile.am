@@ -50,6 +50,7 @@ libformat_a_SOURCES = \
 	format/support/memory.c format/support/memory.h \
 	format/support/options.c format/support/options.h \
 	format/support/parallel.c format/support/parallel.h \
+	format/support/sort.h \
 	format/support/text.c format/support/text.h \
 	format/support/units.c format/support/units.h
 

@@ -70,7 +70,8 @@ static bool run(struct conversion *conversion, struct error *err)
                                                          .tables = conversion->tables,
                                                          .jobs = conversion->options->jobs,
                                                          .console = conversion->console});
-    return profile_writer_commit(assembly->writer, &assembly->profile, assembly->block_count, err);
+    return profile_writer_commit(assembly->writer, &assembly->profile, assembly->block_count,
+                                 conversion->options->jobs, err);
 }
 
 bool convert(struct inputs *inputs, const struct conversion_options *options,

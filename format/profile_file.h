@@ -21,8 +21,9 @@ void profile_writer_pack(const struct profile_writer *writer, struct chunk_packe
                          uint32_t sequence, const struct sample_block *block, struct buffer *out);
 /* Writes what profile_writer_pack() made; one thread at a time. */
 bool profile_writer_put(struct profile_writer *writer, struct bytes chunks, struct error *err);
+/* Packs the tables on up to `jobs` threads; the file is the same for any number. */
 bool profile_writer_commit(struct profile_writer *writer, const struct profile *profile,
-                           uint32_t block_count, struct error *err);
+                           uint32_t block_count, size_t jobs, struct error *err);
 
 struct profile_reader;
 

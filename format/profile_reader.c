@@ -1,14 +1,18 @@
 #include <inttypes.h>
+#include <stdatomic.h>
 
 #include "format/input_file.h"
 #include "format/profile_file.h"
 #include "format/support/cursor.h"
+#include "format/support/parallel.h"
 #include "format/support/text.h"
 #include "format/support/units.h"
 
 /* Real tables take some ten times their packed size. A small file never gets a gigabyte. */
 #define TABLE_BUDGET_BYTES (512 * MIB)
 enum { TABLE_BUDGET_FOR_EACH_BYTE = 32 };
+/* Chunks are decoded in turn. These keep that busy with chunks that are unpacked. */
+enum { MAX_LOADING_THREADS = 3, CHUNKS_FOR_EACH_THREAD = 4 };
 
 struct profile_reader {
     struct input_file file;
@@ -40,19 +44,25 @@ static bool fail_damaged(const struct profile_reader *reader, struct error *err)
 }
 
 struct loading {
+    struct profile_reader *reader;
+    const chunk_array *chunks;
     struct profile *profile;
-    struct chunk_unpacker *unpacker;
+    struct error *err; /* set by whoever sets `failed` */
     size_t budget_bytes;
     uint32_t table_count;
     uint64_t sample_count;
     bool ended;
+    atomic_size_t next_chunk;
+    atomic_bool failed;
+    struct turnstile decoding;
 };
 
-static bool load_chunk(struct profile_reader *reader, const struct chunk *chunk,
-                       struct loading *loading, struct error *err)
+/* A block of samples comes without its payload. */
+static bool load_chunk(struct loading *loading, const struct chunk *chunk, struct bytes payload,
+                       struct error *err)
 {
     const struct chunk_header *header = &chunk->header;
-    struct bytes payload;
+    struct profile_reader *reader = loading->reader;
 
     if (loading->ended || header->format != CHUNK_FORMAT_PROFILE) {
         error_set(err, 0, false, "other chunks follow the profile's own");
@@ -65,8 +75,6 @@ static bool load_chunk(struct profile_reader *reader, const struct chunk *chunk,
                fail(err, "a block of samples is missing");
     }
 
-    if (!chunk_unpack(loading->unpacker, reader->file.fd, chunk, &payload, err))
-        return false;
     if (header->kind == PROFILE_TABLES) {
         if (header->sequence != loading->table_count++)
             return fail(err, "a part of its tables is missing");
@@ -85,25 +93,50 @@ static bool load_chunk(struct profile_reader *reader, const struct chunk *chunk,
            fail(err, "some of its chunks are missing");
 }
 
+static void load_chunks(void *context)
+{
+    struct loading *loading = context;
+    struct chunk_unpacker *unpacker = chunk_unpacker_new();
+    struct error err;
+
+    for (size_t i; !loading->failed && (i = loading->next_chunk++) < loading->chunks->count;) {
+        const struct chunk *chunk = &loading->chunks->items[i];
+        struct bytes payload = {0};
+        bool ok = chunk->header.kind == PROFILE_SAMPLES ||
+                  chunk_unpack(unpacker, loading->reader->file.fd, chunk, &payload, &err);
+
+        turnstile_enter(&loading->decoding, i);
+        if (!loading->failed && !(ok && load_chunk(loading, chunk, payload, &err))) {
+            *loading->err = err;
+            loading->failed = true;
+        }
+        turnstile_leave(&loading->decoding);
+    }
+    chunk_unpacker_free(unpacker);
+}
+
 static bool load(struct profile_reader *reader, const struct chunk_index *index,
                  struct profile *profile, struct error *err)
 {
     struct loading loading = {
-        .profile = profile,
-        .unpacker = chunk_unpacker_new(),
+        reader,
+        &index->chunks,
+        profile,
+        err,
         .budget_bytes = MAX(TABLE_BUDGET_BYTES, TABLE_BUDGET_FOR_EACH_BYTE * index->file_bytes),
+        .decoding = TURNSTILE_INIT,
     };
-    bool ok = !index->damaged_bytes ||
-              fail(err, "%s of its %s bytes are changed or cut short",
-                   format_count(index->damaged_bytes).text, format_count(index->file_bytes).text);
+    size_t jobs = MIN(usable_cores(), MAX_LOADING_THREADS);
 
-    for (size_t i = 0; ok && i < index->chunks.count; i++)
-        ok = load_chunk(reader, &index->chunks.items[i], &loading, err);
-    chunk_unpacker_free(loading.unpacker);
+    if (index->damaged_bytes)
+        return fail(err, "%s of its %s bytes are changed or cut short",
+                    format_count(index->damaged_bytes).text, format_count(index->file_bytes).text);
+    parallel_run(MIN(jobs, index->chunks.count / CHUNKS_FOR_EACH_THREAD), load_chunks, &loading);
     reader->limits[COLUMN_THREAD] = profile->threads.count;
     reader->limits[COLUMN_STACK] = profile->stacks.count;
     reader->limits[COLUMN_EVENT] = profile->events.count;
-    return ok && (loading.ended || fail(err, "it is cut short")) && profile_validate(profile, err);
+    return !loading.failed && (loading.ended || fail(err, "it is cut short")) &&
+           profile_validate(profile, err);
 }
 
 struct profile_reader *profile_reader_open(const char *path, struct profile *profile,

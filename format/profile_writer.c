@@ -1,9 +1,11 @@
 #include <fcntl.h>
+#include <stdatomic.h>
 
 #include "format/profile_file.h"
 #include "format/support/file.h"
+#include "format/support/parallel.h"
 
-enum { TABLE_PIECE_BYTES = 1 << 20, TABLE_LEVEL = 1 };
+enum { TABLE_PIECE_BYTES = 256 << 10, TABLE_LEVEL = 1, MAX_LANES = 8 };
 
 struct profile_writer {
     struct output_file output;
@@ -16,44 +18,102 @@ static struct chunk_header header_for(const struct profile_writer *writer, enum 
     return (struct chunk_header){CHUNK_FORMAT_PROFILE, kind, writer->id, .sequence = sequence};
 }
 
-/* Writes chunks of one kind, in sequence. */
-struct series {
-    struct profile_writer *writer;
-    struct chunk_packer *packer;
-    enum profile_kind kind;
-    uint32_t count;
-    struct error *err;
-};
-
-static bool series_put(void *context, struct bytes payload)
+static bool put_only_chunk(struct profile_writer *writer, enum profile_kind kind,
+                           struct bytes payload, struct error *err)
 {
-    struct series *series = context;
-    struct chunk_header header = header_for(series->writer, series->kind, series->count++);
+    struct chunk_header header = header_for(writer, kind, 0);
+    struct chunk_packer *packer = chunk_packer_new(TABLE_LEVEL);
     struct buffer chunk = {0};
 
-    if (payload.size > CHUNK_MAX_PAYLOAD_BYTES)
-        return fail(series->err, "a row of the profile is larger than the limit of %d MiB",
-                    CHUNK_MAX_PAYLOAD_BYTES >> 20);
-    chunk_pack(series->packer, &header, payload, &chunk);
+    chunk_pack(packer, &header, payload, &chunk);
 
-    bool ok = profile_writer_put(series->writer, buffer_bytes(&chunk), series->err);
+    bool ok = profile_writer_put(writer, buffer_bytes(&chunk), err);
 
     buffer_free(&chunk);
+    chunk_packer_free(packer);
+    return ok;
+}
+
+/* Gathers a piece of the tables for each lane, and then packs them at once. */
+struct table_writer {
+    struct profile_writer *writer;
+    size_t lane_count;
+    struct error *err;
+    struct lane {
+        struct buffer piece, chunk;
+        struct chunk_packer *packer;
+    } lanes[MAX_LANES];
+    uint32_t written, gathered;
+    atomic_uint next_lane;
+};
+
+static void pack_lanes(void *context)
+{
+    struct table_writer *tables = context;
+
+    for (uint32_t i; (i = tables->next_lane++) < tables->gathered;) {
+        struct lane *lane = &tables->lanes[i];
+        struct chunk_header header =
+            header_for(tables->writer, PROFILE_TABLES, tables->written + i);
+
+        lane->packer = lane->packer ?: chunk_packer_new(TABLE_LEVEL);
+        chunk_pack(lane->packer, &header, buffer_bytes(&lane->piece), &lane->chunk);
+    }
+}
+
+static bool write_lanes(struct table_writer *tables)
+{
+    bool ok = true;
+
+    tables->next_lane = 0;
+    parallel_run(tables->gathered, pack_lanes, tables);
+    for (struct lane *lane = tables->lanes; lane < tables->lanes + tables->gathered; lane++) {
+        ok = ok && profile_writer_put(tables->writer, buffer_bytes(&lane->chunk), tables->err);
+        lane->piece.size = lane->chunk.size = 0;
+    }
+    tables->written += tables->gathered;
+    tables->gathered = 0;
+    return ok;
+}
+
+static bool gather_piece(void *context, struct bytes piece)
+{
+    struct table_writer *tables = context;
+
+    if (piece.size > CHUNK_MAX_PAYLOAD_BYTES)
+        return fail(tables->err, "a row of the profile is larger than the limit of %d MiB",
+                    CHUNK_MAX_PAYLOAD_BYTES >> 20);
+    buffer_put(&tables->lanes[tables->gathered++].piece, piece.data, piece.size);
+    return tables->gathered < tables->lane_count || write_lanes(tables);
+}
+
+static bool put_tables(struct profile_writer *writer, const struct profile *profile, size_t jobs,
+                       uint32_t *chunk_count, struct error *err)
+{
+    struct table_writer tables = {writer, MIN(jobs, MAX_LANES), err};
+    bool ok =
+        wire_encode_pieces(&profile_schema, profile, TABLE_PIECE_BYTES, gather_piece, &tables) &&
+        write_lanes(&tables);
+
+    for (struct lane *lane = tables.lanes; lane < tables.lanes + MAX_LANES; lane++) {
+        buffer_free(&lane->piece);
+        buffer_free(&lane->chunk);
+        chunk_packer_free(lane->packer);
+    }
+    *chunk_count = tables.written;
     return ok;
 }
 
 struct profile_writer *profile_writer_open(const char *path, uint64_t id, struct error *err)
 {
     struct profile_writer *writer = NEW(struct profile_writer);
-    struct series start = {writer, chunk_packer_new(TABLE_LEVEL), PROFILE_START, .err = err};
 
     writer->id = id;
-    if (!output_file_open(&writer->output, path, err) || !series_put(&start, (struct bytes){0})) {
-        profile_writer_free(writer);
-        writer = NULL;
-    }
-    chunk_packer_free(start.packer);
-    return writer;
+    if (output_file_open(&writer->output, path, err) &&
+        put_only_chunk(writer, PROFILE_START, (struct bytes){0}, err))
+        return writer;
+    profile_writer_free(writer);
+    return NULL;
 }
 
 void profile_writer_free(struct profile_writer *writer)
@@ -101,15 +161,12 @@ static bool replaces_same_recording(const struct profile_writer *writer)
 }
 
 bool profile_writer_commit(struct profile_writer *writer, const struct profile *profile,
-                           uint32_t block_count, struct error *err)
+                           uint32_t block_count, size_t jobs, struct error *err)
 {
-    struct series tables = {writer, chunk_packer_new(TABLE_LEVEL), PROFILE_TABLES, .err = err};
-    struct series end = {writer, tables.packer, PROFILE_END, .err = err};
-    bool ok = wire_encode_pieces(&profile_schema, profile, TABLE_PIECE_BYTES, series_put, &tables);
-    const uint32_t counts[] = {block_count, tables.count};
+    uint32_t counts[] = {block_count, 0};
 
-    ok = ok && series_put(&end, (struct bytes){(const uint8_t *)counts, sizeof counts}) &&
-         output_file_commit(&writer->output, !replaces_same_recording(writer), err);
-    chunk_packer_free(tables.packer);
-    return ok;
+    return put_tables(writer, profile, jobs, &counts[1], err) &&
+           put_only_chunk(writer, PROFILE_END,
+                          (struct bytes){(const uint8_t *)counts, sizeof counts}, err) &&
+           output_file_commit(&writer->output, !replaces_same_recording(writer), err);
 }

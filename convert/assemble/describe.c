@@ -3,21 +3,22 @@
 #include <stdatomic.h>
 
 #include "format/support/parallel.h"
+#include "format/support/sort.h"
 #include "format/support/units.h"
 
 #define MAX_CODE_BYTES MIB
 /* Leaves a profile's readers room for any real name. */
 enum { MAX_NAME_BYTES = 1 << 16 };
+enum { PREFETCH_DISTANCE = 8 };
 
 struct wanted {
-    uintptr_t source; /* the image, kernel or JIT that knows it */
     uint64_t address;
     uint32_t location;
 };
 
+/* The locations that one image, kernel or JIT knows. */
 struct description_group {
-    const struct wanted *wanted;
-    size_t count;
+    ARRAY(struct wanted) wanted;
     struct interner strings;
     ARRAY(struct source_frame) frames;
 };
@@ -127,8 +128,8 @@ static void link_descriptions(const struct location *locations,
     size_t frame = 0;
     uint32_t last = 0;
 
-    for (size_t i = 0; i < group->count; i++) {
-        uint32_t row = group->wanted[i].location;
+    array_each (wanted, &group->wanted) {
+        uint32_t row = wanted->location;
         struct description *description = &by_location[row];
 
         if (description->frame_count)
@@ -147,11 +148,16 @@ static void describe_group(const struct describe_request *request, struct descri
 {
     const struct location *locations = request->tree->locations.items;
     const struct module *module =
-        &request->modules->rows.items[locations[group->wanted->location].module];
+        &request->modules->rows.items[locations[group->wanted.items->location].module];
     struct code_name name = {0};
 
-    for (const struct wanted *wanted = group->wanted; wanted < group->wanted + group->count;
-         wanted++) {
+    array_sort_by(&group->wanted, address);
+    array_each (wanted, &group->wanted) {
+        const struct wanted *later = MIN(wanted + PREFETCH_DISTANCE, array_last(&group->wanted));
+
+        __builtin_prefetch(&locations[later->location]);
+        __builtin_prefetch(&by_location[later->location], true);
+
         struct description *out = &by_location[wanted->location];
         const char *image_name = look_up(request, &locations[wanted->location], &name);
 
@@ -181,48 +187,43 @@ static void describe_groups(void *context)
                          (double)describing->locations_done /
                              (double)request->tree->locations.count);
         describe_group(request, group, descriptions->by_location);
-        describing->locations_done += group->count;
+        describing->locations_done += group->wanted.count;
+        array_free(&group->wanted);
     }
-}
-
-static int compare_wanted(const void *left, const void *right)
-{
-    const struct wanted *a = left, *b = right;
-
-    return COMPARE(a->source, b->source) ?: COMPARE(a->address, b->address) ?: COMPARE(a->location, b->location);
 }
 
 static int compare_largest_first(const void *left, const void *right)
 {
     const struct description_group *a = left, *b = right;
 
-    return COMPARE(b->count, a->count) ?: COMPARE(a->wanted->location, b->wanted->location);
+    return COMPARE(b->wanted.count, a->wanted.count)
+               ?: COMPARE(a->wanted.items->location, b->wanted.items->location);
 }
 
 void descriptions_make(struct descriptions *descriptions, const struct describe_request *request)
 {
     const struct stack_tree *tree = request->tree;
     struct describing describing = {request, descriptions};
-    ARRAY(struct wanted) all = {0};
+    struct id_map group_by_source = {0};
 
     *descriptions =
         (struct descriptions){memory_zeroed(tree->locations.count, sizeof(struct description))};
     for (uint32_t row = 1; row < tree->locations.count; row++) {
         const struct location *location = &tree->locations.items[row];
+        uintptr_t source = module_source(&request->modules->rows.items[location->module]);
+        uint32_t number = id_map_get(&group_by_source, source, 0);
 
-        array_push(&all,
-                   (struct wanted){module_source(&request->modules->rows.items[location->module]),
-                                   location->address, row});
+        if (!number) {
+            array_add(&descriptions->groups);
+            number = (uint32_t)descriptions->groups.count;
+            id_map_set(&group_by_source, source, 0, number);
+        }
+        array_push(&descriptions->groups.items[number - 1].wanted,
+                   (struct wanted){location->address, row});
     }
-    array_sort(&all, compare_wanted);
-    array_each (wanted, &all) {
-        if (wanted == all.items || wanted->source != wanted[-1].source)
-            array_push(&descriptions->groups, (struct description_group){wanted});
-        array_last(&descriptions->groups)->count++;
-    }
+    id_map_free(&group_by_source);
     array_sort(&descriptions->groups, compare_largest_first);
     parallel_run(MIN(request->jobs, descriptions->groups.count), describe_groups, &describing);
-    array_free(&all);
 }
 
 void descriptions_free(struct descriptions *descriptions)

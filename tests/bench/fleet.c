@@ -88,7 +88,7 @@ static bool write_host(struct profile *profile, uint64_t host, struct error *err
         profile_writer_pack(writer, packer, count++, &block, &chunk);
         ok = profile_writer_put(writer, buffer_bytes(&chunk), err);
     }
-    ok = ok && profile_writer_commit(writer, profile, count, err);
+    ok = ok && profile_writer_commit(writer, profile, count, 1, err);
     buffer_free(&chunk);
     sample_block_free(&block);
     chunk_packer_free(packer);

@@ -19,7 +19,7 @@ bool write_whole_profile(const char *path, const struct profile *profile,
     }
 
     bool ok = writer && profile_writer_put(writer, buffer_bytes(&chunks), err) &&
-              profile_writer_commit(writer, profile, block_count, err);
+              profile_writer_commit(writer, profile, block_count, 1, err);
 
     profile_writer_free(writer);
     chunk_packer_free(packer);

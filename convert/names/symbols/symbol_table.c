@@ -1,42 +1,11 @@
 #include "convert/names/symbols/symbol_table.h"
 
-#include <limits.h>
-
 #include "convert/names/demangle.h"
+#include "format/support/sort.h"
 #include "format/support/text.h"
 
 /* Real symbols nest two or three deep. The limit keeps a look-up quick in any file. */
 enum { MAX_NESTING = 16 };
-
-/* A radix sort: large programs have a million symbols, and qsort() would take most of conv's time.
- */
-static void sort_by_start(struct symbol_table *table)
-{
-    size_t count = table->symbols.count;
-    struct symbol *from = table->symbols.items, *to = memory_resize(NULL, count, sizeof *to);
-    uint64_t differing_bits = 0;
-
-    array_each (symbol, &table->symbols)
-        differing_bits |= symbol->start ^ from->start;
-    for (unsigned shift = 0; shift < 64; shift += CHAR_BIT) {
-        size_t next[UCHAR_MAX + 2] = {0};
-        struct symbol *sorted = to;
-
-        if (!(uint8_t)(differing_bits >> shift))
-            continue;
-        for (size_t i = 0; i < count; i++)
-            next[(uint8_t)(from[i].start >> shift) + 1]++;
-        for (size_t digit = 1; digit <= UCHAR_MAX; digit++)
-            next[digit] += next[digit - 1];
-        for (size_t i = 0; i < count; i++)
-            sorted[next[(uint8_t)(from[i].start >> shift)]++] = from[i];
-        to = from;
-        from = sorted;
-    }
-    free(to);
-    table->symbols.items = from;
-    table->symbols.capacity = count;
-}
 
 static size_t leading_underscores(const char *name)
 {
@@ -80,7 +49,7 @@ void symbol_table_finish(struct symbol_table *table)
 
     if (!count)
         return;
-    sort_by_start(table);
+    array_sort_by(&table->symbols, start);
 
     struct symbol *symbols = table->symbols.items;
 
