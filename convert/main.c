@@ -4,6 +4,7 @@
 
 #include "convert/run.h"
 #include "format/support/memory.h"
+#include "format/support/memory.h"
 
 /* libdw does not check some of its allocations, and then crashes or fails an assertion. */
 static void on_crash(int signal_number)
@@ -19,5 +20,6 @@ int main(int argc, char **argv)
 
     sigaction(SIGSEGV, &action, NULL);
     sigaction(SIGABRT, &action, NULL);
+    memory_tune_for_speed();
     return convert_run(argc, argv);
 }

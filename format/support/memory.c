@@ -1,10 +1,14 @@
 #include "format/support/memory.h"
 
 #include <errno.h>
+#include <malloc.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 void out_of_memory(void)
 {
@@ -12,6 +16,28 @@ void out_of_memory(void)
     fprintf(stderr, "%s: out of memory; free some, or raise the limit (ulimit -v, memory.max).\n",
             program_invocation_short_name);
     _exit(EXIT_FAILURE);
+}
+
+void memory_tune_for_speed(void)
+{
+#ifdef M_TOP_PAD
+    enum { KEPT_BYTES = 128 << 20, LARGEST_BLOCK_BYTES = 32 << 20 };
+
+    mallopt(M_MMAP_THRESHOLD, LARGEST_BLOCK_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * KEPT_BYTES);
+
+    /* One block makes the heap grow by the pad, which costs nothing until it is used. */
+    mallopt(M_TOP_PAD, KEPT_BYTES);
+
+    char *volatile block = malloc(HUGE_PAGE_BYTES);
+    char *start = block ? block - (uintptr_t)block % (uintptr_t)getpagesize() : NULL,
+         *end = sbrk(0);
+
+    if (start && (uintptr_t)end - (uintptr_t)start < 2 * KEPT_BYTES)
+        madvise(start, (size_t)(end - start), MADV_HUGEPAGE);
+    free(block);
+    mallopt(M_TOP_PAD, 4 * HUGE_PAGE_BYTES);
+#endif
 }
 
 void *allocated(void *pointer)
@@ -37,7 +63,6 @@ void *memory_zeroed(size_t count, size_t size)
 
 void *memory_table(size_t count, size_t size)
 {
-    enum { HUGE_PAGE_BYTES = 2 << 20 };
     size_t bytes;
 
     if (__builtin_mul_overflow(count, size, &bytes) || !bytes || bytes % HUGE_PAGE_BYTES)

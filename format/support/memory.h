@@ -19,6 +19,12 @@
 
 _Noreturn void out_of_memory(void);
 
+/*
+ * For the start of a program that runs briefly and fills much memory: the heap lies on huge pages,
+ * and keeps what is freed. Page faults would otherwise take a sixth of its time.
+ */
+void memory_tune_for_speed(void);
+
 /* For what a library allocates: returns `pointer` unless it is NULL. */
 void *allocated(void *pointer) NEVER_NULL;
 
