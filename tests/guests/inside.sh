@@ -3,6 +3,9 @@
 export PATH=/usr/bin:/bin:/usr/sbin:/sbin HOME=/tmp
 export RINGTAPE_SOURCE=/mnt/source RINGTAPE_BUILD=/mnt/build RINGTAPE_GUEST_RESULTS=/mnt/results
 
+# An attach takes seconds under emulation.
+export RINGTAPE_ATTACHES=20
+
 # Debian's own level, 3, would skip every test of an ordinary user.
 sysctl -q kernel.perf_event_paranoid=2
 # Under emulation a sample takes so long that the kernel would lower its highest rate, in mid-test.
