@@ -188,6 +188,22 @@ static bool link_as(const struct output_file *output, const char *name)
     return linkat(AT_FDCWD, handle, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
 }
 
+/* Takes no spare name, which a program that ends in between would leave behind. */
+static bool link_after_moving(const struct output_file *output, const char *old)
+{
+    if (rename(output->path, old) != 0 && errno != ENOENT)
+        return false;
+    if (link_as(output, output->path))
+        return true;
+
+    int code = errno;
+
+    if (code != EEXIST)
+        rename(old, output->path);
+    errno = code;
+    return false;
+}
+
 /* Nothing is allocated here: running out of memory would leave `spare` behind. */
 static bool publish(struct output_file *output, const char *spare, const char *old)
 {
@@ -198,6 +214,8 @@ static bool publish(struct output_file *output, const char *spare, const char *o
         spare = output->temporary;
     } else if (link_as(output, output->path)) {
         return true;
+    } else if (errno == EEXIST && old) {
+        return link_after_moving(output, old);
     } else if (errno != EEXIST || !link_as(output, spare)) {
         return false;
     }
