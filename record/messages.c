@@ -113,13 +113,14 @@ static const struct tape_event *only_clock(const struct tape_header *header)
     return header->events.count == 2 && tape_event_counts_time(event) ? event : NULL;
 }
 
-static void warn_of_coverage(const struct console *console, const struct recording *recording)
+/* Returns whether it did. */
+static bool warn_of_coverage(const struct console *console, const struct recording *recording)
 {
     const struct tape_totals *totals = &recording->totals;
     const struct tape_event *clock = only_clock(&recording->header);
 
     if (!clock || !totals->has_cpu_time || totals->samples_lost || totals->throttles)
-        return;
+        return false;
 
     uint64_t charged_ns = (clock->exclude_user ? 0 : totals->user_ns) +
                           (clock->exclude_kernel ? 0 : totals->system_ns);
@@ -127,7 +128,7 @@ static void warn_of_coverage(const struct console *console, const struct recordi
 
     if (coverage >= 90 || charged_ns < MIN_JUDGED_SAMPLES * clock->period ||
         charged_ns < MIN_JUDGED_TICKS * PROC_TICK_NS)
-        return;
+        return false;
     console_warn(console, "samples cover only %.0f%% of the target's %s of CPU time. %s", coverage,
                  format_duration(charged_ns).text,
                  recording->header.method == ATTACH_INHERIT
@@ -135,6 +136,7 @@ static void warn_of_coverage(const struct console *console, const struct recordi
                        "sudo and --method cpu."
                      : "The kernel takes none while interrupts are off; where the CPU has "
                        "counters, try -e cycles.");
+    return true;
 }
 
 static void warn_of_no_samples(const struct console *console, const struct recording *recording)
@@ -178,9 +180,8 @@ void announce_end(const struct settings *settings, const struct recording *recor
     if (recording->stop.cause == STOP_MAX_SIZE)
         console_note(console, "stopped: the tape has reached --max-size.");
     warn_of_losses(console, recording);
-    if (totals->samples_kept)
-        warn_of_coverage(console, recording);
-    else if (!totals->samples_lost && !settings->sampling.off_cpu)
+    if (!warn_of_coverage(console, recording) && !totals->samples_kept && !totals->samples_lost &&
+        !settings->sampling.off_cpu)
         warn_of_no_samples(console, recording);
     advise(console, recording);
     if (written->files > 1)

@@ -85,6 +85,9 @@ test_threads_that_inherit_misses_are_warned_of() {
     touch go
     expect_status 0 rec --method inherit ./lifetimes 200 400
     expect_match err 'warning: samples cover only .*--method cpu'
+    # With no sample at all, the cause is still the method.
+    expect_status 0 rec --method inherit -F 299 -e cpu-clock:u ./lifetimes 200 800
+    expect_match err 'warning: samples cover only .*--method cpu'
 }
 
 test_rec_says_which_method_it_took() {
