@@ -8,10 +8,13 @@ set_up() {
     # perf keeps its cache of binaries in the home folder.
     export HOME=$PWD
     build program split.c
+    # Without this, perf 6.1 asks for kernel chains, which newer kernels refuse to a user.
+    chains=()
+    [ "$(id -u)" = 0 ] || chains=(--user-callchains)
 }
 
 perf_record() {
-    perf record -q -e cpu-clock -F 5000 "$@"
+    perf record -q -e cpu-clock -F 5000 "${chains[@]}" "$@"
 }
 
 perf_samples() {
@@ -141,7 +144,7 @@ has_grown() {
 
 test_the_file_of_a_perf_that_was_killed_converts() {
     set_up
-    start perf record -q -e cpu-clock -F 5000 -g -m 8 ./program 600000
+    start perf record -q -e cpu-clock -F 5000 "${chains[@]}" -g -m 8 ./program 600000
     wait_until has_grown
     kill -KILL -- "-$started"
     wait "$started" || true

@@ -286,7 +286,7 @@ test_every_target_works_without_what_came_after_linux_4_18() {
     need_sampling
     mock_old_kernel
     build steps steps.c
-    "${old_kernel[@]}" rec -q --call-graph dwarf ./steps first:200
+    "${old_kernel[@]}" rec -q --call-graph dwarf --stack-size 8K ./steps first:200
     conv -q
     expect_burnt first 200
     tape_has 1 'read_format' && fail "the mock let PERF_FORMAT_LOST through"
