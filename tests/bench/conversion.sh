@@ -82,6 +82,8 @@ run() {
     for peer in "${peers[@]}"; do
         [ "${samples[$peer]:-0}" -gt 0 ] || fail "$peer found no samples"
     done
+    # Or the disk would still be busy with those files.
+    sync -f .
     for _ in $(seq "$rounds"); do
         rm -rf cache data.profile samply.json
         measure_rate "$name.ours" "${samples[ours]}" sh -c "conv && rpt --symbols $inclusive"

@@ -18,9 +18,9 @@ show "Ringtape, seconds" ours.wall
 show "Ringtape, CPU seconds" ours.cpu
 
 need perf
-perf record -q -N -z -e cpu-clock -F 999 --call-graph dwarf,65528 -- "${compile[@]}"
+perf record -q -N -z -e cpu-clock -F 999 --call-graph dwarf,65528 -o perf.data -- "${compile[@]}"
 # Once, and with a limit: it can take minutes.
-measure perf sh -c "timeout $perf_limit_s perf --buildid-dir cache report --stdio --inline --children ||
-    echo 'perf was stopped after $perf_limit_s s' >stopped"
+measure perf sh -c "timeout $perf_limit_s perf --buildid-dir cache report -i perf.data --stdio --inline \
+    --children || { [ \$? = 124 ] && echo 'perf was stopped after $perf_limit_s s' >stopped; }"
 compare "seconds" ours.wall perf perf.wall
 [ ! -e stopped ] || cat stopped
