@@ -1,4 +1,7 @@
-#include "format/profile.h"
+#include <fcntl.h>
+
+#include "format/profile_file.h"
+#include "format/support/file.h"
 #include "tests/unit/test.h"
 
 static uint64_t any_width(uint64_t *seed)
@@ -83,4 +86,59 @@ TEST(rows_of_numbers_count_against_the_budget)
     ASSERT_FAILS(profile_decode(buffer_bytes(&bytes), &profile, &budget_bytes, &err), "memory");
     profile_free(&profile);
     buffer_free(&bytes);
+}
+
+/* Writes tables of many chunks, and returns the file's bytes. */
+static struct buffer write_large_tables(size_t jobs, struct buffer *encoded)
+{
+    struct profile profile = {0};
+    struct profile_writer *writer;
+    struct buffer file = {0};
+    uint64_t seed = 1;
+
+    profile_init(&profile);
+    for (int i = 0; i < 40000; i++)
+        array_add(&profile.files)->path = string_printf("%0100lx", random_u64(&seed));
+    ASSERT_OK(writer = profile_writer_open("large.profile", 1, &err));
+    ASSERT_OK(profile_writer_commit(writer, &profile, 0, jobs, &err));
+    profile_writer_free(writer);
+    buffer_free(encoded);
+    *encoded = encode_and_free(&profile);
+    ck_assert(read_file_at(AT_FDCWD, "large.profile", SIZE_MAX, &file));
+    return file;
+}
+
+TEST(large_tables_are_the_same_from_any_number_of_threads_and_read_back_whole)
+{
+    struct buffer written = {0}, alone = write_large_tables(1, &written);
+    struct buffer together = write_large_tables(3, &written);
+    struct profile profile = {0};
+    struct profile_reader *reader;
+
+    ck_assert(bytes_equal(buffer_bytes(&alone), buffer_bytes(&together)));
+    ASSERT_OK(reader = profile_reader_open("large.profile", &profile, &err));
+
+    struct buffer read = encode_and_free(&profile);
+
+    ck_assert(bytes_equal(buffer_bytes(&read), buffer_bytes(&written)));
+    profile_reader_free(reader);
+    buffer_free(&alone);
+    buffer_free(&together);
+    buffer_free(&written);
+    buffer_free(&read);
+}
+
+TEST_EACH(a_changed_byte_in_any_part_of_large_tables_is_refused, 5)
+{
+    struct buffer written = {0}, file = write_large_tables(2, &written);
+    struct profile profile = {0};
+    int fd = open("large.profile", O_WRONLY | O_CLOEXEC);
+
+    file.data[file.size / 6 * (size_t)(_i + 1)] ^= 1;
+    ck_assert(write_all(fd, file.data, file.size));
+    close_fd(&fd);
+    ASSERT_FAILS(profile_reader_open("large.profile", &profile, &err), "is damaged");
+    profile_free(&profile);
+    buffer_free(&file);
+    buffer_free(&written);
 }

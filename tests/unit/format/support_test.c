@@ -6,6 +6,7 @@
 #include "format/support/file.h"
 #include "format/support/hash.h"
 #include "format/support/options.h"
+#include "format/support/sort.h"
 #include "format/support/text.h"
 #include "format/support/units.h"
 #include "tests/unit/test.h"
@@ -30,6 +31,34 @@ TEST_EACH(an_id_map_agrees_with_an_array_through_sets_and_removals, 5)
         found[key] = id_map_get(&map, key / 3, key % 3);
     ck_assert_mem_eq(found, model, sizeof model);
     id_map_free(&map);
+}
+
+TEST_EACH(sorting_by_a_number_keeps_every_item_and_the_order_of_equals, 20)
+{
+    enum { MAX_ITEMS = 500 };
+    struct keyed {
+        uint64_t place, key;
+    };
+    ARRAY(struct keyed) items = {0};
+    uint64_t seed = (uint64_t)_i, keys[MAX_ITEMS], mask = 0;
+    size_t count = _i < 3 ? (size_t)_i : random_below(&seed, MAX_ITEMS);
+
+    /* Few bits, so that keys repeat, and some bytes need no pass. */
+    for (int i = 0; i < 7; i++)
+        mask |= UINT64_C(1) << random_below(&seed, 64);
+    array_extend(&items, count);
+    for (size_t i = 0; i < count; i++) {
+        items.items[i].place = i;
+        items.items[i].key = keys[i] = random_u64(&seed) & mask;
+    }
+    array_sort_by(&items, key);
+    ck_assert_uint_eq(items.count, count);
+    array_each (item, &items) {
+        ck_assert_uint_eq(item->key, keys[item->place]);
+        ck_assert(item == items.items ||
+                  (COMPARE(item[-1].key, item->key) ?: COMPARE(item[-1].place, item->place)) < 0);
+    }
+    array_free(&items);
 }
 
 TEST(a_cursor_stays_failed_and_keeps_the_offset)
