@@ -75,8 +75,11 @@ static bool fail_open(const struct opener *opener, int code, uint32_t cpu, struc
     if (opener->target->kind != TARGET_CGROUP)
         return fail_errno(err, code, "cannot open an event on CPU %u", cpu);
     error_set(err, code, false, "cannot open an event on cgroup %s", opener->target->cgroup.folder);
-    return fail_advice(err, "the kernel needs CONFIG_CGROUP_PERF; or use --system-wide, and then "
-                            "'" RPT_NAME " --cgroup'.");
+    /* The kernel gives perf_event to the cgroups of version 2 only with their first controller. */
+    return fail_advice(err, "%s; or use --system-wide, and then '" RPT_NAME " --cgroup'.",
+                       code == ENOENT ? "if no controller is enabled yet, run 'echo +pids "
+                                        ">/sys/fs/cgroup/cgroup.subtree_control'"
+                                      : "the kernel needs CONFIG_CGROUP_PERF");
 }
 
 static bool open_on_cpus(struct opener *opener, const u32_array *cpus, struct error *err)

@@ -11,10 +11,13 @@ sysctl -q kernel.perf_event_paranoid=2
 # Under emulation a sample takes so long that the kernel would lower its highest rate, in mid-test.
 sysctl -q kernel.perf_cpu_time_max_percent=0
 busybox ip link set lo up
+modprobe overlay
 
 cd /mnt/results || exit
 uname -r >release
 while read -r -a job; do
+    # As systemd would. kernel.sh tests what happens without it.
+    [[ ${job[0]} = */kernel.sh ]] || echo +pids >/sys/fs/cgroup/cgroup.subtree_control
     "/mnt/source/${job[0]}" "${job[@]:1}" >"$(basename "${job[0]}" .sh).tap" 2>&1 </dev/null
 done <./jobs
 touch finished

@@ -1,6 +1,5 @@
 #!/bin/bash
 # Scenarios that change the kernel's settings and CPUs, and so run only in a guest of run.sh.
-# Emulated CPUs stall whenever the machine is busy, so these ask what is sampled, and not how much.
 . "$(dirname "$0")/guest.bash"
 
 # set_cpus 0|1 CPU...: offline or online.
@@ -269,6 +268,14 @@ test_stacks_are_whole_by_frame_pointers_and_by_unwinding() {
         cp "$mode.zst" "$mode.folded" "$RINGTAPE_GUEST_RESULTS"
     done
     expect_match dwarf.folded '^dwarf;_start;.*;main;sixty [0-9]+$'
+}
+
+test_the_advice_for_cgroups_without_any_controller_works() {
+    [ -z "$(cat /sys/fs/cgroup/cgroup.subtree_control)" ] || skip "a controller was enabled before it"
+    make_cgroup
+    expect_status 1 rec --cgroup "$cgroup" true
+    sh -c "$(sed -n "s/.*run '\([^']*\)'.*/\1/p" err)"
+    expect_status 0 rec --cgroup "$cgroup" true
 }
 
 run_tests "$@"
