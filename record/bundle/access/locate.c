@@ -175,12 +175,13 @@ static bool is_running_program(const struct mapped *mapped)
 /*
  * A snapshot does not tell when a mapping was made. A file that is new since the process started
  * was presumably written first and mapped then; but an overlay also makes a new file, with the old
- * inode number, when a lower layer's is written to.
+ * inode number, when a lower layer's is written to. Not every file system tells a file's birth.
  */
 static bool may_predate_content(const struct mapped *mapped, const struct file_status *status)
 {
     uint64_t started_ns = mapped->made_after_ns + PROC_TICK_NS;
-    bool is_new = file_time_on_tape(status->created_ns) > started_ns;
+    uint64_t born_ns = status->created_ns ?: (status->on_overlay ? status->changed_ns : 0);
+    bool is_new = file_time_on_tape(born_ns) > started_ns;
 
     if (!is_from_snapshot(mapped))
         return false;
