@@ -58,6 +58,16 @@ static bool is_refusal(int code)
     return code == EACCES || code == EPERM;
 }
 
+static bool takes_no_event(const struct target *cgroup, uint32_t cpu)
+{
+    struct perf_event_attr dummy = dummy_event();
+    int fd = perf_event_open(&dummy, cgroup->cgroup.fd, (int)cpu, PERF_FLAG_PID_CGROUP);
+    bool refused = fd < 0;
+
+    close_fd(&fd);
+    return refused;
+}
+
 static bool fail_open(const struct opener *opener, int code, uint32_t cpu, struct error *err)
 {
     if (code == EMFILE) {
@@ -70,10 +80,10 @@ static bool fail_open(const struct opener *opener, int code, uint32_t cpu, struc
     if (is_refusal(code))
         return refusal_fail_paranoid(
             opener->failed->source ? opener->failed->source->name : "this recording", -1, err);
-    if (opener->failed->source)
-        return event_fail_unsupported(opener->failed->source, code, err);
-    if (opener->target->kind != TARGET_CGROUP)
-        return fail_errno(err, code, "cannot open an event on CPU %u", cpu);
+    if (opener->target->kind != TARGET_CGROUP || !takes_no_event(opener->target, cpu))
+        return opener->failed->source
+                   ? event_fail_unsupported(opener->failed->source, code, err)
+                   : fail_errno(err, code, "cannot open an event on CPU %u", cpu);
     error_set(err, code, false, "cannot open an event on cgroup %s", opener->target->cgroup.folder);
     /* The kernel gives perf_event to the cgroups of version 2 only with their first controller. */
     return fail_advice(err, "%s; or use --system-wide, and then '" RPT_NAME " --cgroup'.",
@@ -116,8 +126,10 @@ static bool open_on_thread(struct opener *opener, uint32_t pid, uint32_t tid, ui
         id_map_set(&opener->covered, pid, cpu, 1);
         return true;
     }
-    if (code == ESRCH)
+    if (code == ESRCH) {
+        opener->attachment->outrun = true;
         return true;
+    }
     if (!is_refusal(code) || !try_event(&dummy, (int)tid, -1))
         return fail_open(opener, code, cpu, err);
     /* Some kernels refuse a thread that is exiting, so a refusal counts only if all are refused. */

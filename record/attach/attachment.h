@@ -23,6 +23,7 @@ struct descriptor {
 struct attachment {
     ARRAY(struct descriptor) descriptors;
     size_t refused_descendants;
+    bool outrun; /* some thread ended between being listed and being opened */
 };
 
 /*

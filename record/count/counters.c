@@ -197,6 +197,9 @@ static bool open_by_sweeps(struct counters *counters, struct error *err)
     if (bank->attachment.refused_descendants)
         note(counters, string_printf("%zu descendants are not counted, for lack of permission",
                                      bank->attachment.refused_descendants));
+    if (bank->attachment.outrun)
+        note(counters, string_copy("threads ended before they could be opened, and those that "
+                                   "they started may be left out; --cgroup misses none"));
     counters->overlap = overlap_new(&bank->attachment, &counters->cpus, err);
     return counters->overlap;
 }

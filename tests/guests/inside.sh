@@ -3,8 +3,8 @@
 export PATH=/usr/bin:/bin:/usr/sbin:/sbin HOME=/tmp
 export RINGTAPE_SOURCE=/mnt/source RINGTAPE_BUILD=/mnt/build RINGTAPE_GUEST_RESULTS=/mnt/results
 
-# An attach takes seconds under emulation.
-export RINGTAPE_ATTACHES=20
+# Eight CPUs share a billion instructions a second, and an attach takes seconds to emulate.
+export RINGTAPE_SLOWNESS=30 RINGTAPE_ATTACHES=20
 
 # Debian's own level, 3, would skip every test of an ordinary user.
 sysctl -q kernel.perf_event_paranoid=2

@@ -273,6 +273,8 @@ test_stacks_are_whole_by_frame_pointers_and_by_unwinding() {
 test_the_advice_for_cgroups_without_any_controller_works() {
     [ -z "$(cat /sys/fs/cgroup/cgroup.subtree_control)" ] || skip "a controller was enabled before it"
     make_cgroup
+    expect_status 1 rec --count --cgroup "$cgroup" true
+    expect_match err subtree_control
     expect_status 1 rec --cgroup "$cgroup" true
     sh -c "$(sed -n "s/.*run '\([^']*\)'.*/\1/p" err)"
     expect_status 0 rec --cgroup "$cgroup" true

@@ -64,7 +64,8 @@ test_overlay_gives_names_from_either_layer_after_its_container_has_exited() {
     for id in -Wl,--build-id -Wl,--build-id=none; do
         build lower/low named.c "$id"
         build high named.c "$id" -O1
-        rec -q -F 2000 "${overlaid[@]}" sh -c 'mv high merged; merged/low; merged/high'
+        rec -q -F 2000 "${overlaid[@]}" sh -c 'mv high merged; merged/low; merged/high; sleep "$0"' \
+            $((slowness / 10))
         rm lower/low
         expect_original --comm low
         expect_original --comm high

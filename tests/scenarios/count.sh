@@ -4,7 +4,7 @@
 
 set_up() {
     need_sampling
-    build faults faults.c
+    build faults faults.c -DSTEP_US=$((300 * slowness))
 }
 
 # count_of EVENT: its sum over the rows and intervals of counts.json.

@@ -9,6 +9,8 @@ workloads=$source_dir/tests/workloads
 shared_data=$source_dir/../shared/data
 # shellcheck disable=SC2034 # where ./dev puts the runtimes that Debian lacks
 tools_dir=${RINGTAPE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/ringtape}
+# shellcheck disable=SC2034 # how many times slower than a real machine this one is
+slowness=${RINGTAPE_SLOWNESS:-1}
 
 unset DEBUGINFOD_URLS SUDO_UID SUDO_GID
 export LC_ALL=C.UTF-8

@@ -17,7 +17,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { LANES = 8, STEPS = 50, PAGES = 100, STEP_US = 300, STACK_BYTES = 64 << 10 };
+#ifndef STEP_US
+#define STEP_US 300
+#endif
+
+enum { LANES = 8, STEPS = 50, PAGES = 100, STACK_BYTES = 64 << 10 };
 
 struct lane {
     char *pages;
