@@ -17,7 +17,7 @@ take_offline() {
 }
 
 # It spends time both in its own code and in the kernel's.
-busy=(dd if=/dev/zero of=/dev/null bs=4k count=20000 status=none)
+busy=(dd if=/dev/zero of=/dev/null bs=4k count=60000 status=none)
 
 # on_cpus CPU...: a shell command that is busy on each in turn.
 on_cpus() {
