@@ -4,7 +4,6 @@
 
 #include "convert/run.h"
 #include "format/support/memory.h"
-#include "format/support/memory.h"
 
 /* libdw does not check some of its allocations, and then crashes or fails an assertion. */
 static void on_crash(int signal_number)

@@ -97,5 +97,6 @@ fetch_qemu() {
         mv "$qemu.new" "$qemu"
     fi
     PATH=$qemu/usr/bin:$PATH
+    # shellcheck disable=SC2034 # for run.sh
     qemu_options=(-L "$qemu/usr/share/qemu" -L "$qemu/usr/share/seabios")
 }

@@ -180,7 +180,7 @@ static bool is_running_program(const struct mapped *mapped)
 static bool may_predate_content(const struct mapped *mapped, const struct file_status *status)
 {
     uint64_t started_ns = mapped->made_after_ns + PROC_TICK_NS;
-    uint64_t born_ns = status->created_ns ?: (status->on_overlay ? status->changed_ns : 0);
+    int64_t born_ns = status->created_ns ?: (status->on_overlay ? status->changed_ns : 0);
     bool is_new = file_time_on_tape(born_ns) > started_ns;
 
     if (!is_from_snapshot(mapped))
