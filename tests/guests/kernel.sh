@@ -233,7 +233,7 @@ test_recording_goes_on_when_a_cpu_goes_offline() {
 }
 
 # Writes to a RAM disk, whose driver is a module.
-use_module='dd if=/dev/zero of=/dev/ram0 bs=4k count=1000 oflag=direct status=none'
+use_module='dd if=/dev/zero of=/dev/ram0 bs=1k count=16000 oflag=direct status=none'
 
 expect_module_names() {
     report '.rows[] | "\(.image) \(.symbol)"' --symbols --inclusive --comm dd >functions

@@ -299,9 +299,10 @@ test_only_kernel_symbols_near_samples_are_bundled_and_they_name_every_sample() {
     rec -q -F 4000 dd if=/dev/zero of=/dev/null bs=64 count=400000 status=none
     dump
     expect_between "the symbols" "$(grep -c '^  kernel_symbols:' dumped)" 5 8000
-    sed -n '/^  kernel_symbols:/,+3s/^    name: "\(.*\)"/\1/p' dumped | sort -u >bundled
+    sed -n '/^  kernel_symbols:/,+3s/^    name: "\([^.]*\).*"/\1/p' dumped | sort -u >bundled
     conv -q
-    report '.rows[] | select(.image == "[kernel]").symbol' --symbols --inclusive | sort -u >shown
+    report '.rows[] | select(.image == "[kernel]").symbol' --symbols --inclusive |
+        cut -d . -f 1 | sort -u >shown
     expect_between "the functions" "$(wc -l <shown)" 3 8000
     expect_equal "what is shown but not bundled" "$(comm -23 shown bundled)" ''
 }

@@ -172,16 +172,23 @@ static bool is_running_program(const struct mapped *mapped)
     return running;
 }
 
+/* Where a file system does not tell it, as tmpfs on Linux 5.10, these are new if they changed. */
+static int64_t birth_ns(const struct mapped *mapped, const struct file_status *status)
+{
+    if (!status->created_ns && (status->on_overlay || starts_with(mapped->mapping.path, "/memfd:")))
+        return status->changed_ns;
+    return status->created_ns;
+}
+
 /*
  * A snapshot does not tell when a mapping was made. A file that is new since the process started
  * was presumably written first and mapped then; but an overlay also makes a new file, with the old
- * inode number, when a lower layer's is written to. Not every file system tells a file's birth.
+ * inode number, when a lower layer's is written to.
  */
 static bool may_predate_content(const struct mapped *mapped, const struct file_status *status)
 {
     uint64_t started_ns = mapped->made_after_ns + PROC_TICK_NS;
-    int64_t born_ns = status->created_ns ?: (status->on_overlay ? status->changed_ns : 0);
-    bool is_new = file_time_on_tape(born_ns) > started_ns;
+    bool is_new = file_time_on_tape(birth_ns(mapped, status)) > started_ns;
 
     if (!is_from_snapshot(mapped))
         return false;
