@@ -221,6 +221,7 @@ libconvert_a_SOURCES = \
 	convert/names/image_private.h \
 	convert/names/image_store.c \
 	convert/names/kernel.c convert/names/kernel.h \
+	convert/names/kernel_chain.c convert/names/kernel_chain.h \
 	convert/names/once.h \
 	convert/names/dwarf/debug_info.c convert/names/dwarf/debug_info.h \
 	convert/names/dwarf/line_table.c convert/names/dwarf/line_table.h \
@@ -541,6 +542,7 @@ tests_unit_convert_SOURCES = $(unit_sources) \
 	tests/unit/convert/history_property_test.c \
 	tests/unit/convert/jit_data_test.c \
 	tests/unit/convert/jit_test.c \
+	tests/unit/convert/kernel_chain_test.c \
 	tests/unit/convert/kernel_names_test.c \
 	tests/unit/convert/limits_test.c \
 	tests/unit/convert/made_tape.c tests/unit/convert/made_tape.h \

@@ -1,5 +1,7 @@
 #include "convert/resolve/sample_stack.h"
 
+#include "convert/names/kernel_chain.h"
+
 enum {
     CHAIN_CACHE_SLOTS = 1 << 17,
     MAX_KERNEL_FRAMES = PROFILE_MAX_STACK_DEPTH - UNWIND_MAX_FRAMES - 1,
@@ -19,7 +21,8 @@ struct stack_builder {
     u32_array locations; /* of the stack being built, root first */
     /* The last stack that was built, root first. The next mostly starts alike. */
     u32_array last_locations, last_nodes;
-    struct cached_chain *chains; /* NULL until the first chain */
+    struct cached_chain *chains;  /* NULL until the first chain */
+    struct id_map kernel_callers; /* locations, by chain entry and the location of its callee */
 };
 
 struct stack_builder *stack_builder_new(const struct modules *modules, struct unwind_tables *tables,
@@ -43,6 +46,7 @@ void stack_builder_free(struct stack_builder *builder)
     array_free(&builder->last_locations);
     array_free(&builder->last_nodes);
     free(builder->chains);
+    id_map_free(&builder->kernel_callers);
     free(builder);
 }
 
@@ -145,14 +149,33 @@ static void unwind_user_side(struct stack_builder *builder, const struct batch_i
         user->cut = CUT_MAX_STACK;
 }
 
-static void add_kernel_side(struct stack_builder *builder, struct bytes chain, uint64_t ip)
+static uint32_t kernel_caller(struct stack_builder *builder, uint32_t callee, uint64_t entry)
 {
-    uint32_t kernel = builder->sites.moment.scene->kernel_module;
+    uint32_t caller = id_map_get(&builder->kernel_callers, entry, callee);
 
-    /* A return address may lie just past the end of a function that never returns. */
-    for (size_t i = MIN(chain.size / sizeof(uint64_t), MAX_KERNEL_FRAMES); i > 1; i--)
-        add_location(builder, kernel, word_at(chain, i - 1) - 1);
-    add_location(builder, kernel, ip);
+    if (caller)
+        return caller;
+
+    struct stack_tree *tree = builder->sites.tree;
+    struct location site = tree->locations.items[callee];
+
+    site.address = kernel_chain_site(builder->sites.moment.scene->kernel, site.address, entry);
+    caller = stack_tree_location(tree, site);
+    id_map_set(&builder->kernel_callers, entry, callee, caller);
+    return caller;
+}
+
+static void add_kernel_side(struct stack_builder *builder, struct bytes chain, uint32_t leaf)
+{
+    size_t depth = MAX(MIN(chain.size / sizeof(uint64_t), MAX_KERNEL_FRAMES), 1);
+
+    array_extend(&builder->locations, builder->locations.count + depth);
+
+    uint32_t *frame = array_last(&builder->locations);
+
+    *frame = leaf;
+    for (size_t i = 1; i < depth; i++, frame--)
+        frame[-1] = kernel_caller(builder, *frame, word_at(chain, i));
 }
 
 static struct built_stack build(struct stack_builder *builder, const struct batch_item *item,
@@ -170,7 +193,7 @@ static struct built_stack build(struct stack_builder *builder, const struct batc
     for (size_t i = user->locations.count; i > 0; i--)
         builder->locations.items[builder->locations.count++] = user->locations.items[i - 1];
     if (mode_of(item) == PERF_RECORD_MISC_KERNEL)
-        add_kernel_side(builder, parts.kernel, item->sample.ip);
+        add_kernel_side(builder, parts.kernel, leaf_location(builder, item));
     else if (!user->locations.count)
         array_push(&builder->locations, leaf_location(builder, item));
     return (struct built_stack){intern_locations(builder), user->cut};

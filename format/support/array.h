@@ -43,8 +43,9 @@ static inline void *array_grow(void *items, size_t *capacity, size_t needed, siz
 /* Zeroed items are added until there are at least `needed`. */
 #define array_extend(array, needed)                                                                \
     ({                                                                                             \
-        array_reserve(array, needed);                                                              \
-        while ((array)->count < (size_t)(needed))                                                  \
+        size_t extent_ = (needed);                                                                 \
+        array_reserve(array, extent_);                                                             \
+        while ((array)->count < extent_)                                                           \
             (void)array_add(array);                                                                \
     })
 

@@ -64,12 +64,13 @@ test_debug_frame_serves_where_eh_frame_is_missing() {
 
 test_plt_stubs_have_their_callers() {
     local linker
+    [ "$(uname -m)" = x86_64 ] || skip "it needs x86-64"
     need ld.bfd ld.gold ld.lld mold
     for linker in bfd gold lld mold 'bfd -fcf-protection -Wl,-z,now,-z,ibtplt'; do
         # shellcheck disable=SC2086 # the last has flags
-        build stacks stacks.c -fomit-frame-pointer -fuse-ld=$linker
-        record dwarf ./stacks 400 plt
-        expect_share 99.5 '@plt;' "${to_main}plt_scene;[^;]+@plt;"
+        build stub_loop stub_loop.c -fomit-frame-pointer -fuse-ld=$linker
+        record dwarf ./stub_loop
+        expect_share 99.5 'getppid@plt;' "${to_main}enter_stub;getppid@plt;"
     done
 }
 

@@ -32,14 +32,6 @@ static SEPARATE void clock_scene(void)
     STAY();
 }
 
-static SEPARATE void plt_scene(void)
-{
-    static const char *volatile text = "";
-
-    for (unsigned i = 0; i < 100000; i++)
-        __asm__ volatile("" : : "r"(strlen(text)));
-}
-
 static SEPARATE void *thread_main(void *unused)
 {
     for (int i = 0; i < 10; i++)
@@ -102,9 +94,9 @@ static const struct {
     const char *name;
     void (*run)(void);
 } named_scenes[] = {
-    {"recursion", recursion_scene}, {"deep", deep_scene},       {"large", large_scene},
-    {"clock", clock_scene},         {"plt", plt_scene},         {"thread", thread_scene},
-    {"bare", bare_scene},           {"quarter", quarter_scene},
+    {"recursion", recursion_scene}, {"deep", deep_scene},     {"large", large_scene},
+    {"clock", clock_scene},         {"thread", thread_scene}, {"bare", bare_scene},
+    {"quarter", quarter_scene},
 };
 
 static uint64_t process_cpu_ms(void)

@@ -48,6 +48,7 @@ static struct converted_sample sample_at(const struct profile *profile,
         thread,
         profile->events.items[columns[COLUMN_EVENT][index]].name,
         profile->functions.items[leaf->function].name,
+        .stack = (uint32_t)stack,
     };
 
     for (; stack; stack = profile->stacks.items[stack].caller)

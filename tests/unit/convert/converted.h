@@ -12,6 +12,7 @@ struct converted_sample {
     const char *event;
     const char *symbol; /* of the leaf */
     size_t depth;
+    uint32_t stack;
 };
 
 struct converted {

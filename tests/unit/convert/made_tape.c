@@ -206,6 +206,11 @@ void made_tape_reading(struct made_tape *tape, const struct tape_process *proces
     add_message(tape, TAPE_SNAPSHOT, &tape_snapshot_schema, &snapshot);
 }
 
+void made_tape_bundle(struct made_tape *tape, const struct tape_bundle *bundle)
+{
+    add_message(tape, TAPE_BUNDLE, &tape_bundle_schema, bundle);
+}
+
 void made_tape_records(struct made_tape *tape, enum tape_kind kind, struct buffer *records)
 {
     struct chunk_header header = {.kind = kind, .first_ns = UINT64_MAX};

@@ -1,6 +1,7 @@
 /* Writes tapes of recordings that never happened. */
 #pragma once
 
+#include "format/bundle.h"
 #include "format/chunk.h"
 #include "format/kernel_record.h"
 
@@ -38,6 +39,7 @@ void made_tape_free(struct made_tape *tape);
 /* Each adds one chunk. */
 void made_tape_header(struct made_tape *tape);
 void made_tape_reading(struct made_tape *tape, const struct tape_process *process);
+void made_tape_bundle(struct made_tape *tape, const struct tape_bundle *bundle);
 /* Empties `records`. */
 void made_tape_records(struct made_tape *tape, enum tape_kind kind, struct buffer *records);
 /* Ends the segment, and begins the next. */
