@@ -1,11 +1,14 @@
 /* lives CASE [ARGUMENT...]: processes and threads whose lives are easy to get wrong. */
 #include <dlfcn.h>
+#include <linux/sched.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -140,14 +143,17 @@ static void reuse_pid(char **arguments)
 {
     (void)arguments;
     for (int i = 0; i < 2; i++) {
-        FILE *last_pid = fopen("/proc/sys/kernel/ns_last_pid", "w");
+        pid_t wanted = 500;
+        struct clone_args args = {
+            .exit_signal = SIGCHLD, .set_tid = (uintptr_t)&wanted, .set_tid_size = 1};
+        long child = syscall(SYS_clone3, &args, sizeof args);
 
-        check(last_pid && fputs("499", last_pid) >= 0 && fclose(last_pid) == 0, "ns_last_pid");
-        if (fork() == 0) {
+        check(child >= 0, "clone3");
+        if (child == 0) {
             (i ? second_owner : first_owner)((i + 1) * UNIT_US);
             _exit(0);
         }
-        check(wait(NULL) == 500, "the child's pid");
+        check(wait(NULL) == wanted, "the child's pid");
     }
 }
 
