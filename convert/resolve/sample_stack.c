@@ -95,10 +95,10 @@ static bool copies_stacks(const struct tape_event *event)
            event->sample_stack_user >= MIN_UNWINDABLE_BYTES;
 }
 
-static void add_location(struct stack_builder *builder, uint32_t module, uint64_t address)
+static void add_placeholder(struct stack_builder *builder, enum placeholder placeholder)
 {
     array_push(&builder->locations,
-               stack_tree_location(builder->sites.tree, (struct location){module, address}));
+               stack_tree_location(builder->sites.tree, (struct location){placeholder}));
 }
 
 static uint32_t intern_locations(struct stack_builder *builder)
@@ -188,7 +188,7 @@ static struct built_stack build(struct stack_builder *builder, const struct batc
 
     unwind_user_side(builder, item, &chain, has_user_side);
     if (user->cut)
-        add_location(builder, PLACEHOLDER_TRUNCATED, 0);
+        add_placeholder(builder, PLACEHOLDER_TRUNCATED);
     array_reserve(&builder->locations, user->locations.count + 1);
     for (size_t i = user->locations.count; i > 0; i--)
         builder->locations.items[builder->locations.count++] = user->locations.items[i - 1];
@@ -234,7 +234,7 @@ struct built_stack stack_builder_build(struct stack_builder *builder, const stru
     builder->sites.moment = *moment;
     builder->locations.count = 0;
     if (placeholder_for(item)) {
-        add_location(builder, placeholder_for(item), 0);
+        add_placeholder(builder, placeholder_for(item));
         return (struct built_stack){intern_locations(builder)};
     }
 

@@ -39,7 +39,7 @@ test_jitdump_tells_two_functions_at_one_address_apart_by_time() {
 }
 
 test_jitdump_stamps_may_be_the_tscs() {
-    [ "$(uname -m)" = x86_64 ] || skip "it needs x86-64"
+    need_x86_64
     generate tsc turns
     expect_turns_of_one_to_two
 }
@@ -89,7 +89,7 @@ test_untidy_map_has_good_lines_read_and_bad_ones_counted() {
 }
 
 test_unwind_record_gives_the_caller_of_code_without_a_frame() {
-    [ "$(uname -m)" = x86_64 ] || skip "it needs x86-64"
+    need_x86_64
     generate dump frame --call-graph dwarf
     expect_share 100 'ruled;' '^_start;.*;main;(describe_frame;)?run;ruled;'
 }

@@ -32,6 +32,10 @@ need() {
     done
 }
 
+need_x86_64() {
+    [ "$(uname -m)" = x86_64 ] || skip "it needs x86-64"
+}
+
 need_root() {
     [ "$(id -u)" = 0 ] || skip "it needs root"
 }

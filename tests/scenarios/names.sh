@@ -103,7 +103,7 @@ test_stubs_of_every_linker_are_named() {
     local linker flags
     need_toolchains
     need llvm-objdump
-    [ "$(uname -m)" = x86_64 ] || skip "it is about x86"
+    need_x86_64
     for linker in "${linkers[@]}"; do
         for flags in "" -Wl,-z,now "-fcf-protection -Wl,-z,ibtplt" -m32 "-m32 -fcf-protection"; do
             [[ $linker != bfd ]] && flags=${flags% -Wl,-z,ibtplt}
@@ -146,7 +146,7 @@ test_arm64_files_are_named_on_any_machine() {
 }
 
 test_32_bit_files_have_labels_and_lines() {
-    [ "$(uname -m)" = x86_64 ] || skip "it is about x86"
+    need_x86_64
     build_symbols -m32 -gz
     expect_labels
     addresses_of symbols.so calls_first | chains symbols.so >found
@@ -186,7 +186,7 @@ test_init_and_fini_are_named_in_a_stripped_file() {
 
 test_body_behind_a_jump_in_the_vdso_takes_the_name_of_the_jump() {
     local body
-    [ "$(uname -m)" = x86_64 ] || skip "it is about x86"
+    need_x86_64
     build full.so names/vdso.c -shared -fPIC -nostdlib -Wl,--build-id,-z,noseparate-code
     strip -o vdso.so full.so
     body=$(addresses_of full.so body | chains vdso.so)

@@ -108,8 +108,11 @@ test_workers_are_named_when_the_main_thread_leaves_after_the_attach() {
 test_a_reused_pid_is_two_processes() {
     need_root
     build lives lives.c
-    unshare --pid --fork ./lives reuse-pid || skip "clone3 cannot choose a child's pid here"
-    unshare --pid --fork --mount-proc rec -q -F 4000 ./lives reuse-pid
+    if ! unshare --pid --fork --mount-proc rec -q -F 4000 ./lives reuse-pid 2>rec.log; then
+        ! grep -q -E '^clone3: (Function not implemented|Argument list too long)' rec.log ||
+            skip "clone3 cannot choose a child's pid here"
+        fail "$(cat rec.log)"
+    fi
     conv -q
     expect_one_to_two first_owner second_owner
     expect_equal "the processes with pid 500" \

@@ -64,7 +64,7 @@ test_debug_frame_serves_where_eh_frame_is_missing() {
 
 test_plt_stubs_have_their_callers() {
     local linker
-    [ "$(uname -m)" = x86_64 ] || skip "it needs x86-64"
+    need_x86_64
     need ld.bfd ld.gold ld.lld mold
     for linker in bfd gold lld mold 'bfd -fcf-protection -Wl,-z,now,-z,ibtplt'; do
         # shellcheck disable=SC2086 # the last has flags
@@ -167,7 +167,7 @@ test_chain_at_the_kernels_limit_is_marked() {
 
 test_32_bit_process_has_names_and_callers() {
     local mode
-    [ "$(uname -m)" = x86_64 ] || skip "it needs x86-64"
+    need_x86_64
     build stacks32 stacks32.c -m32 -nostdlib -static -fno-pie -Wl,--build-id
     ./stacks32 || skip "this kernel runs no 32-bit program"
     for mode in dwarf fp; do
