@@ -9,7 +9,8 @@
 #include "record/descriptor_limit.h"
 
 enum {
-    MAX_PASSES = 8,
+    MAX_OPENING_PASSES = 4,
+    MAX_PASSES = 32,
     MIN_SWEEPS = 2,
     MAX_SWEEPS = 3,
     MAX_SWEEPS_WHILE_UNCOVERED = 50,
@@ -26,6 +27,7 @@ struct opener {
     struct id_map covered;             /* (pid, CPU) for which some thread was opened */
     struct id_map refused;             /* pid */
     struct id_map listed;              /* pid */
+    size_t opened_count;
 };
 
 /* All events on one task, cgroup or CPU. Returns 0, or the errno of the first failure. */
@@ -124,6 +126,7 @@ static bool open_on_thread(struct opener *opener, uint32_t pid, uint32_t tid, ui
     id_map_set(&opener->tried, tid, cpu, 1);
     if (!code) {
         id_map_set(&opener->covered, pid, cpu, 1);
+        opener->opened_count++;
         return true;
     }
     if (code == ESRCH) {
@@ -137,42 +140,49 @@ static bool open_on_thread(struct opener *opener, uint32_t pid, uint32_t tid, ui
     return true;
 }
 
-/* Sets `*found_new` if there was a thread that had not been tried on this CPU. */
+enum pass_result { NOTHING_NEW, ALL_HAD_ENDED, SOME_OPENED };
+
+/* The newest thread comes first: it is the least likely to have ended, or to have children. */
 static bool pass(struct opener *opener, const process_stat_array *processes, uint32_t cpu,
-                 bool *found_new, struct error *err)
+                 enum pass_result *result, struct error *err)
 {
+    size_t tried = opener->tried.count, opened = opener->opened_count;
     u32_array tids = {0};
     bool ok = true;
 
-    *found_new = false;
     array_each (process, processes) {
         tids.count = 0;
         proc_list_threads(process->pid, &tids);
-        array_each (tid, &tids) {
-            if (!ok || id_map_get(&opener->tried, *tid, cpu))
-                continue;
-            *found_new = true;
-            ok = open_on_thread(opener, process->pid, *tid, cpu, err);
-        }
+        for (size_t i = tids.count; ok && i-- > 0;)
+            if (!id_map_get(&opener->tried, tids.items[i], cpu))
+                ok = open_on_thread(opener, process->pid, tids.items[i], cpu, err);
     }
     array_free(&tids);
+    *result = opener->opened_count > opened ? SOME_OPENED
+              : opener->tried.count > tried ? ALL_HAD_ENDED
+                                            : NOTHING_NEW;
     return ok;
 }
 
 /*
  * A thread is covered on a CPU if it was opened there, or born of one that was. With the CPU as the
- * outer loop, a thread needs to live for one open only. Passes are bounded because each covers some
- * threads again, and a busy target always has new ones.
+ * outer loop, a thread needs to live for one open only. A busy target always has new threads, so
+ * passes are bounded: tightly those that open some, since each covers threads again and makes new
+ * ones dearer, and loosely those that came too late, which cost the target nothing.
  */
 static bool sweep(struct opener *opener, const process_stat_array *processes, const u32_array *cpus,
                   struct error *err)
 {
     array_each (cpu, cpus) {
-        bool found_new = true;
+        enum pass_result result = SOME_OPENED;
 
-        for (int passes = 0; found_new && passes < MAX_PASSES; passes++)
-            if (!pass(opener, processes, *cpu, &found_new, err))
+        for (int passes = 0, opening = 0;
+             result != NOTHING_NEW && passes < MAX_PASSES && opening < MAX_OPENING_PASSES;
+             passes++) {
+            if (!pass(opener, processes, *cpu, &result, err))
                 return false;
+            opening += result == SOME_OPENED;
+        }
     }
     return true;
 }
@@ -239,13 +249,14 @@ static bool open_on_threads(struct opener *opener, const u32_array *cpus, struct
 
         ok = sweep(opener, &processes, cpus, err);
 
+        bool restless = grew || opener->attachment->outrun;
         uint32_t uncovered = uncovered_root(opener, &processes, cpus);
 
         if (uncovered)
             again =
                 !id_map_get(&opener->refused, uncovered, 0) && sweeps < MAX_SWEEPS_WHILE_UNCOVERED;
         else
-            again = !opener->wait_for_exec && sweeps < (grew ? MAX_SWEEPS : MIN_SWEEPS);
+            again = !opener->wait_for_exec && sweeps < (restless ? MAX_SWEEPS : MIN_SWEEPS);
     }
     ok = ok && check_coverage(opener, &processes, cpus, err);
     array_free(&processes);

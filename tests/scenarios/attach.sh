@@ -2,23 +2,32 @@
 # Attaching to targets whose tasks come and go, and sampling them truly.
 . "$(dirname "$0")/rec.bash"
 
-# attach_many_times KIND [WORD...]: the words run both the target and rec. Every task takes a page
-# fault, so an attach has succeeded if it has a sample for each task that began after it.
-attach_many_times() {
-    local kind=$1 attempt line samples
-    shift
+# start_turnover KIND [WORD...]
+start_turnover() {
     build turnover turnover.c
-    start "$@" ./turnover "$kind" count
-    "$@" ./turnover wait count 1
-    for attempt in $(seq "${RINGTAPE_ATTACHES:-200}"); do
-        "$@" rec --pid "$started" -e page-faults --period 1 --call-graph none --bundle none \
-            --ring-size 2M -o - ./turnover wait count 60 >tape 2>log ||
+    start "${@:2}" ./turnover "$1" count
+    "${@:2}" ./turnover wait count 1
+}
+
+# expect_attaches COUNT METHOD [WORD...]: the words run rec. Every task takes a page fault, so an
+# attach has succeeded if it has a sample for each task that began after it.
+expect_attaches() {
+    local attempt line samples
+    for attempt in $(seq "$1"); do
+        "${@:3}" rec --method "$2" --pid "$started" -e page-faults --period 1 --call-graph none \
+            --bundle none --ring-size 2M -o - ./turnover wait count 60 >tape 2>log ||
             fail "attach $attempt failed: $(cat log)"
         while read -r line; do samples=${line#rec: }; done <log
         samples=${samples%% *}
         [ "${samples//,/}" -ge 44 ] || fail "attach $attempt missed tasks: $(cat log)"
     done
     zstd -q -t tape
+}
+
+# attach_many_times KIND [WORD...]: the words run both the target and rec.
+attach_many_times() {
+    start_turnover "$@"
+    expect_attaches "${RINGTAPE_ATTACHES:-200}" auto "${@:2}"
 }
 
 test_root_attaches_200_times_to_a_pool() {
@@ -49,6 +58,13 @@ test_a_user_attaches_200_times_to_a_relay() {
 test_a_user_attaches_200_times_to_a_forking_parent() {
     need_user_sampling
     attach_many_times forks "${as_user[@]}"
+}
+
+test_a_relay_is_caught_by_a_rec_that_came_too_late_for_40_threads_in_a_row() {
+    need_sampling
+    preload latecomer
+    start_turnover watched-relay env
+    expect_attaches 5 inherit "${preloaded[@]}" LATE_FOR="$started"
 }
 
 # expect_true_time LIFETIME_US TOLERANCE_PERCENT METHOD [WORD...]

@@ -28,13 +28,18 @@ remove_cgroup() {
     [ ! -d "$1" ] || find "$1" -depth -type d -delete
 }
 
+# preload NAME: sets $preloaded to the words that run a command with the workload NAME.c in it.
+preload() {
+    ldd "$(command -v rec)" >/dev/null 2>&1 || skip "rec is static"
+    build "$1.so" "$1.c" -shared -fPIC -ldl
+    preloaded=(env "LD_PRELOAD=$PWD/$1.so" "ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0")
+}
+
 # Sets $old_kernel to the words that run a command as if on Linux 4.18.
 mock_old_kernel() {
-    ldd "$(command -v rec)" >/dev/null 2>&1 || skip "rec is static"
-    build linux_4_18.so linux_4_18.c -shared -fPIC -ldl
+    preload linux_4_18
     # shellcheck disable=SC2034 # for the scenarios
-    old_kernel=(env "LD_PRELOAD=$PWD/linux_4_18.so"
-        "ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0")
+    old_kernel=("${preloaded[@]}")
 }
 
 # samples_in SYMBOL [RPT_ARGUMENT...]: with what it calls, such as interrupts.

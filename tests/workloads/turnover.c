@@ -1,6 +1,6 @@
 /*
- * turnover pool|relay|forks FILE: starts and ends tasks without pause. Each takes one page fault,
- *     and adds itself to a count in FILE.
+ * turnover pool|relay|watched-relay|forks FILE: starts and ends tasks without pause. Each takes one
+ *     page fault, and adds itself to a count in FILE. A watched relay keeps its main thread.
  * turnover wait FILE N: waits until that count has grown by N.
  */
 #include <fcntl.h>
@@ -71,6 +71,9 @@ int main(int argc, char **argv)
         run_forks();
     if (strcmp(argv[1], "relay") == 0)
         pthread_exit(run_leg(NULL));
+    if (strcmp(argv[1], "watched-relay") == 0)
+        for (run_leg(NULL);;)
+            pause();
     for (unsigned long goal = *count + strtoul(argv[3], NULL, 10);
          __atomic_load_n(count, __ATOMIC_RELAXED) < goal;)
         usleep(500);
