@@ -156,6 +156,10 @@ static void note_limits(const struct reader *reader)
         const char *text;
     } notes[] = {
         {reader->unflushed, UNFLUSHED_NOTE},
+        {reader->recording->health.unfinished,
+         "perf writes one CPU after the other, so mappings may lie behind the cut: the last "
+         "samples "
+         "can lack names, or have those of code that their process had just replaced"},
         {reader->layout->unfinished && reader->sampled_kernel && !kernel_is_known,
          UNKNOWN_KERNEL_NOTE},
         {lacks_times, "perf recorded no times, so only the order of the samples is known"},

@@ -129,12 +129,18 @@ test_a_rebuilt_program_is_named_from_perfs_cache_or_not_at_all() {
 
 test_a_cut_file_gives_its_whole_samples() {
     set_up
-    perf_record ./program 250
+    # On one CPU, the mappings come before the samples.
+    perf_record taskset -c "$(taskset -c -p $$ | sed 's/.*[ ,-]//')" ./program 250
     head -c "$(($(stat -c %s perf.data) / 2))" perf.data >cut.data
     expect_status 1 conv --strict cut.data
     conv cut.data
     expect_between samples "$(report .info.samples)" 100 "$(($(perf_samples perf.data) - 1))"
     expect_equal complete "$(report .info.complete)" false
+    expect_match <(rpt --info 2>&1) 'mappings may lie behind the cut'
+    conv -q perf.data
+    rpt --info perf.profile >whole 2>&1
+    expect_no_match whole 'behind the cut'
+    rm perf.profile
     expect_equal "the hottest function" "$(report '.rows[0].symbol' --symbols)" sixty
 }
 
