@@ -33,19 +33,10 @@ is_bundled() {
     grep -A 3 '^  files:' dumped | grep -F "/$1\"" >/dev/null
 }
 
-# The share of SYMBOL among the samples in user space, which a busy host does not change.
-user_percent_of() {
-    local symbol=$1
-    shift
-    rpt -q --symbols --format json "$@" | jq --arg symbol "$symbol" '
-        [.rows[] | select(.image != "[kernel]")] |
-        100 * (map(select(.symbol == $symbol).samples) | add // 0) / (map(.samples) | add)'
-}
-
 # expect_original [RPT_ARGUMENT...]: converts, and finds nearly all the time under the right name.
 expect_original() {
     conv -q 2>conv.log
-    expect_between original "$(user_percent_of original "$@")" 95 100
+    expect_between original "$(percent_of original "$@")" 95 100
     expect_equal impostor "$(percent_of impostor "$@")" 0
 }
 

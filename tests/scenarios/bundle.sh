@@ -33,7 +33,7 @@ test_tape_converts_alike_in_an_empty_root() {
     diff here there
     rpt --export folded root/data.profile >stacks
     expect_match stacks '^loader;_start;__libc_start_main;.*;main;run;work;original [0-9]+$'
-    expect_between original "$(user_percent_of original root/data.profile)" 95 100
+    expect_between original "$(percent_of original root/data.profile)" 95 100
 }
 
 test_program_that_changes_before_conv_keeps_its_names() {
@@ -145,8 +145,8 @@ test_two_programs_in_one_inode_each_have_their_names() {
     finish_recording
     delete
     conv -q
-    expect_between original "$(user_percent_of original --comm subject)" 42 58
-    expect_between impostor "$(user_percent_of impostor --comm subject)" 42 58
+    expect_between original "$(percent_of original --comm subject)" 42 58
+    expect_between impostor "$(percent_of impostor --comm subject)" 42 58
 }
 
 has_two_subjects() {
@@ -334,7 +334,7 @@ test_rotated_files_drop_programs_that_are_long_gone() {
     is_bundled impostor
     ! is_bundled original || fail "the last file still has a program that had exited"
     conv -q
-    expect_between impostor "$(user_percent_of impostor)" 90 100
+    expect_between impostor "$(percent_of impostor)" 90 100
 }
 
 test_later_rotated_files_keep_a_deleted_library_that_is_out_of_reach() {

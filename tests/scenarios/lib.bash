@@ -155,12 +155,15 @@ report() {
     rpt --format json "$@" | jq -r "$filter"
 }
 
-# percent_of SYMBOL [RPT_ARGUMENT...]
+# percent_of SYMBOL [RPT_ARGUMENT...]: its share of the time in user space. The kernel's share is left
+# out, because interrupts and switches count as the thread's, and the machine decides how many come.
 percent_of() {
     local symbol=$1
     shift
-    rpt --symbols --format json "$@" |
-        jq --arg symbol "$symbol" '[.rows[] | select(.symbol == $symbol) | .percent] | add // 0'
+    rpt --symbols --format json "$@" | jq --arg symbol "$symbol" '
+        [.rows[] | select(.image != "[kernel]")] |
+        (map(select(.symbol == $symbol).percent) | add // 0) as $own |
+        if $own > 0 then $own / (map(.percent) | add) * 100 else 0 end'
 }
 
 end_test() {

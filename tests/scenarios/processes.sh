@@ -25,9 +25,12 @@ expect_one_address() {
 }
 
 expect_split() {
-    expect_between sixty "$(percent_of sixty)" 57 63
-    expect_between thirty "$(percent_of thirty)" 27 33
-    expect_between ten "$(percent_of ten)" 7 13
+    local pair
+    for pair in sixty=60 thirty=30 ten=10; do
+        expect_between "${pair%=*}" \
+            "$(report ".rows[] | select(.symbol == \"${pair%=*}\").percent" --symbols)" \
+            $((${pair#*=} - 3)) $((${pair#*=} + 3))
+    done
     expect_equal "samples out" "$(report '[.rows[].samples] | add' --symbols --idle)" \
         "$(conv --dump | grep -c '^  SAMPLE ')"
 }
