@@ -9,7 +9,7 @@
 #include "record/descriptor_limit.h"
 
 enum {
-    MAX_OPENING_PASSES = 4,
+    MAX_LAYERS = 4,
     MAX_PASSES = 32,
     MIN_SWEEPS = 2,
     MAX_SWEEPS = 3,
@@ -140,13 +140,10 @@ static bool open_on_thread(struct opener *opener, uint32_t pid, uint32_t tid, ui
     return true;
 }
 
-enum pass_result { NOTHING_NEW, ALL_HAD_ENDED, SOME_OPENED };
-
 /* The newest thread comes first: it is the least likely to have ended, or to have children. */
 static bool pass(struct opener *opener, const process_stat_array *processes, uint32_t cpu,
-                 enum pass_result *result, struct error *err)
+                 struct error *err)
 {
-    size_t tried = opener->tried.count, opened = opener->opened_count;
     u32_array tids = {0};
     bool ok = true;
 
@@ -158,32 +155,38 @@ static bool pass(struct opener *opener, const process_stat_array *processes, uin
                 ok = open_on_thread(opener, process->pid, tids.items[i], cpu, err);
     }
     array_free(&tids);
-    *result = opener->opened_count > opened ? SOME_OPENED
-              : opener->tried.count > tried ? ALL_HAD_ENDED
-                                            : NOTHING_NEW;
     return ok;
 }
 
 /*
  * A thread is covered on a CPU if it was opened there, or born of one that was. With the CPU as the
- * outer loop, a thread needs to live for one open only. A busy target always has new threads, so
- * passes are bounded: tightly those that open some, since each covers threads again and makes new
- * ones dearer, and loosely those that came too late, which cost the target nothing.
+ * outer loop, a thread needs to live for one open only. A busy target always has new threads, and
+ * each layer of events on them makes their children dearer, so layers are bounded. A pass counts
+ * for the share of new threads that it opened: those that had ended leave chains uncovered.
  */
+static bool sweep_cpu(struct opener *opener, const process_stat_array *processes, uint32_t cpu,
+                      struct error *err)
+{
+    double layers = 0;
+
+    for (int passes = 0; passes < MAX_PASSES && layers < MAX_LAYERS; passes++) {
+        size_t tried = opener->tried.count, opened = opener->opened_count;
+
+        if (!pass(opener, processes, cpu, err))
+            return false;
+        if (opener->tried.count == tried)
+            break;
+        layers += (double)(opener->opened_count - opened) / (double)(opener->tried.count - tried);
+    }
+    return true;
+}
+
 static bool sweep(struct opener *opener, const process_stat_array *processes, const u32_array *cpus,
                   struct error *err)
 {
-    array_each (cpu, cpus) {
-        enum pass_result result = SOME_OPENED;
-
-        for (int passes = 0, opening = 0;
-             result != NOTHING_NEW && passes < MAX_PASSES && opening < MAX_OPENING_PASSES;
-             passes++) {
-            if (!pass(opener, processes, *cpu, &result, err))
-                return false;
-            opening += result == SOME_OPENED;
-        }
-    }
+    array_each (cpu, cpus)
+        if (!sweep_cpu(opener, processes, *cpu, err))
+            return false;
     return true;
 }
 
