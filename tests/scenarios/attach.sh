@@ -69,7 +69,7 @@ test_a_relay_is_caught_by_a_rec_that_came_too_late_for_40_threads_in_a_row() {
 
 # expect_true_time LIFETIME_US TOLERANCE_PERCENT METHOD [WORD...]
 expect_true_time() {
-    local life_us=$1 tolerance=$2 method=$3 hz=2999 burnt_ms
+    local life_us=$1 tolerance=$2 method=$3 hz=2999 burnt_ms samples
     shift 3
     build lifetimes lifetimes.c
     start "$@" ./lifetimes "$life_us" 2000 >burnt
@@ -79,8 +79,10 @@ expect_true_time() {
     await_rec
     conv -q
     burnt_ms=$(cat burnt)
+    # The time burnt includes reading the clock, where a stack ends in the C library.
+    samples=$(rpt -q --export folded | awk '/;measured[; ]|clock_gettime/ { n += $NF } END { print n + 0 }')
     expect_between "samples, in percent of the time burnt" \
-        "$(jq -n "$(samples_in measured) * 100000 / $hz / $burnt_ms")" \
+        "$(jq -n "$samples * 100000 / $hz / $burnt_ms")" \
         $((100 - tolerance)) $((100 + tolerance))
     expect_equal "lost samples" "$(report .info.lost)" 0
 }
@@ -151,10 +153,10 @@ test_the_defaults_lose_nothing_with_every_cpu_saturated() {
     need_sampling
     build split split.c
     # shellcheck disable=SC2016 # for the inner shell
-    rec -q sh -c 'for _ in $(seq "$0"); do ./split 250 & done; wait' $((4 * $(nproc)))
+    watch_steal rec -q sh -c 'for _ in $(seq "$0"); do ./split 250 & done; wait' $((4 * $(nproc)))
     conv -q --strict
     expect_equal "lost records" "$(report '.info.lost + .info.side_band_lost')" 0
-    expect_between coverage "$(report .info.coverage)" 0.9 1.1
+    expect_coverage 0.9 1.1
 }
 
 run_tests "$@"

@@ -138,6 +138,25 @@ expect_between() {
         fail "$1 is '$2', not between $3 and $4"
 }
 
+stolen_ticks() {
+    awk '$1 == "cpu" { print $9 }' /proc/stat
+}
+
+# watch_steal COMMAND...: sets $stolen_ms to the CPU time that a VM's host took away meanwhile.
+watch_steal() {
+    local before
+    before=$(stolen_ticks)
+    "$@"
+    stolen_ms=$((($(stolen_ticks) - before) * 1000 / $(getconf CLK_TCK)))
+}
+
+# expect_coverage LOW HIGH, after watch_steal. Stolen time is not charged, but the sampling timer
+# runs on in it. About a fifth of it gives samples, so HIGH rises by a quarter of it.
+expect_coverage() {
+    expect_between "coverage, with $stolen_ms ms stolen" "$(report .info.coverage -q)" "$1" \
+        "$(report "$2 + $stolen_ms * 1e6 / 4 / .info.charged_ns" -q)"
+}
+
 # expect_match FILE REGEX
 expect_match() {
     grep -a -q -E -e "$2" "$1" || fail "'$2' is not in $1: $(head -n 40 "$1")"

@@ -9,7 +9,7 @@
 # rates differ, so that neither timer keeps landing in the other's interrupt.
 record_with_both() {
     need perf
-    perf record -q -N -B -a -e cpu-clock -F 1801 -o perf.data -- \
+    watch_steal perf record -q -N -B -a -e cpu-clock -F 1801 -o perf.data -- \
         rec -F 1999 --duration 4s --pid "$server"
     conv
 }
@@ -24,7 +24,7 @@ compare_with_perf() {
         index(pids, " " ($3 + 0) " ") { sub(/[.@].*/, "", $5); n[$5] += $2 }
         END { for (f in n) if (f != "") print n[f], f }' | sort -rn >theirs
     expect_between "lost samples" "$(report .info.lost -q)" 0 0
-    expect_between coverage "$(report .info.coverage -q)" 0.9 1.15
+    expect_coverage 0.9 1.15
     awk -v top=15 '
         { n[FILENAME, $2] += $1; total[FILENAME] += $1 }
         $2 !~ /0x|^\[/ && rank[FILENAME]++ < top { hot[$2] }
