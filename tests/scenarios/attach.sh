@@ -69,21 +69,21 @@ test_a_relay_is_caught_by_a_rec_that_came_too_late_for_40_threads_in_a_row() {
 
 # expect_true_time LIFETIME_US TOLERANCE_PERCENT METHOD [WORD...]
 expect_true_time() {
-    local life_us=$1 tolerance=$2 method=$3 hz=2999 burnt_ms samples
+    local life_us=$1 tolerance=$2 method=$3 hz=999 burnt_ms samples
     shift 3
     build lifetimes lifetimes.c
-    start "$@" ./lifetimes "$life_us" 2000 >burnt
+    start "$@" ./lifetimes "$life_us" 4000 >burnt
     wait_until is_in_state "$started" Z
     start_rec "$@" rec -F "$hz" --method "$method" --pid "$started"
     touch go
-    await_rec
+    watch_steal await_rec
     conv -q
     burnt_ms=$(cat burnt)
     # The time burnt includes reading the clock, where a stack ends in the C library.
     samples=$(rpt -q --export folded | awk '/;measured[; ]|clock_gettime/ { n += $NF } END { print n + 0 }')
-    expect_between "samples, in percent of the time burnt" \
+    expect_between "samples, in percent of the time burnt, with $stolen_ms ms stolen" \
         "$(jq -n "$samples * 100000 / $hz / $burnt_ms")" \
-        $((100 - tolerance)) $((100 + tolerance))
+        $((100 - tolerance)) "$(jq -n "100 + $tolerance + 100 * $stolen_sampled_ms / $burnt_ms")"
     expect_equal "lost samples" "$(report .info.lost)" 0
 }
 

@@ -132,7 +132,7 @@ expect_equal() {
 
 # expect_between WHAT ACTUAL LOW HIGH
 expect_between() {
-    echo "$1: $2"
+    echo "$1: $2 ($3 to $4)"
     awk -v x="$2" -v low="$3" -v high="$4" \
         'BEGIN { exit !(x ~ /^-?[0-9.]/ && x + 0 >= low && x + 0 <= high) }' ||
         fail "$1 is '$2', not between $3 and $4"
@@ -143,18 +143,20 @@ stolen_ticks() {
 }
 
 # watch_steal COMMAND...: sets $stolen_ms to the CPU time that a VM's host took away meanwhile.
+# That time is not charged, but the sampling timer runs on in it, and about a fifth of it gives
+# samples. $stolen_sampled_ms, a quarter of it, is what an upper bound may allow for them.
 watch_steal() {
     local before
     before=$(stolen_ticks)
     "$@"
     stolen_ms=$((($(stolen_ticks) - before) * 1000 / $(getconf CLK_TCK)))
+    stolen_sampled_ms=$((stolen_ms / 4))
 }
 
-# expect_coverage LOW HIGH, after watch_steal. Stolen time is not charged, but the sampling timer
-# runs on in it. About a fifth of it gives samples, so HIGH rises by a quarter of it.
+# expect_coverage LOW HIGH, after watch_steal.
 expect_coverage() {
     expect_between "coverage, with $stolen_ms ms stolen" "$(report .info.coverage -q)" "$1" \
-        "$(report "$2 + $stolen_ms * 1e6 / 4 / .info.charged_ns" -q)"
+        "$(report "$2 + $stolen_sampled_ms * 1e6 / .info.charged_ns" -q)"
 }
 
 # expect_match FILE REGEX

@@ -1,6 +1,7 @@
 /*
  * lifetimes US TOTAL_MS: a relay of threads. Once the file "go" exists, each burns US microseconds
- * in measured(). After TOTAL_MS of that, it prints the milliseconds really burnt there, and exits.
+ * on average in measured(). After TOTAL_MS of that, it prints the milliseconds really burnt there,
+ * and exits.
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -11,11 +12,19 @@
 
 static uint64_t life_us, total_us, burnt_us;
 
-SEPARATE static void measured(void)
+/* Equal lives would fall into step with the sampling timer, whose interrupts delay them. */
+static uint64_t draw_life_us(void)
+{
+    static unsigned seed = 1;
+
+    return 1 + (uint64_t)rand_r(&seed) % (2 * life_us);
+}
+
+SEPARATE static void measured(uint64_t us)
 {
     uint64_t start_us = thread_cpu_us(), now_us = start_us;
 
-    for (; now_us < start_us + life_us; now_us = thread_cpu_us())
+    for (; now_us < start_us + us; now_us = thread_cpu_us())
         for (uint64_t i = 0; i < 100000 + 30 * life_us; i++)
             __asm__ volatile("");
     burnt_us += now_us - start_us;
@@ -27,7 +36,7 @@ static void *run_leg(void *unused)
 
     pthread_detach(pthread_self());
     if (burnt_us || access("go", F_OK) == 0)
-        measured();
+        measured(draw_life_us());
     if (burnt_us >= total_us) {
         printf("%.1f\n", (double)burnt_us / 1000);
         exit(0);
