@@ -28,7 +28,7 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors
 AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
 
 AC_ARG_ENABLE([recorder-only],
-    [AS_HELP_STRING([--enable-recorder-only], [build rec alone, which needs only zstd and zlib])])
+    [AS_HELP_STRING([--enable-recorder-only], [build rec alone, which needs fewer libraries])])
 AC_ARG_ENABLE([static-recorder],
     [AS_HELP_STRING([--enable-static-recorder], [link rec statically, to copy it to any host])])
 AM_CONDITIONAL([RECORDER_ONLY], [test "x$enable_recorder_only" = xyes])
@@ -48,7 +48,9 @@ AC_DEFUN([RINGTAPE_OPTIONAL], [
         [AC_MSG_NOTICE([building without $1, so without $2])])
 ])
 
-RINGTAPE_NEED([FORMAT], [libzstd >= 1.4.0 zlib], [libzstd-dev zlib1g-dev])
+RINGTAPE_NEED([FORMAT], [libzstd >= 1.4.0 zlib libxxhash], [libzstd-dev zlib1g-dev libxxhash-dev])
+RINGTAPE_NEED([ELF], [libelf], [libelf-dev])
+RINGTAPE_NEED([SECCOMP], [libseccomp], [libseccomp-dev])
 RINGTAPE_OPTIONAL([libpfm], [the names of the CPU's own events],
     [AC_CHECK_HEADER([perfmon/pfmlib.h],
         [AC_CHECK_LIB([pfm], [pfm_initialize], [found=yes; AC_SUBST([PFM_LIBS], [-lpfm])])])])
@@ -67,15 +69,15 @@ AS_IF([test "x$enable_static_recorder" = xyes], [
     AC_SUBST([REC_LDFLAGS], [-static])
     AC_MSG_CHECKING([whether rec's libraries link statically])
     saved_libs=$LIBS
-    LIBS="$REC_LDFLAGS -pthread $PFM_LIBS $FORMAT_LIBS $LIBS"
+    LIBS="$REC_LDFLAGS -pthread $PFM_LIBS $SECCOMP_LIBS $ELF_LIBS $FORMAT_LIBS $LIBS"
     AC_LINK_IFELSE([AC_LANG_PROGRAM()], [AC_MSG_RESULT([yes])],
         [AC_MSG_RESULT([no]); AC_MSG_ERROR([a static library is missing among: $LIBS])])
     LIBS=$saved_libs
 ])
 
 AS_IF([test "x$enable_recorder_only" != xyes], [
-    RINGTAPE_NEED([ELF], [libelf], [libelf-dev])
     RINGTAPE_NEED([DW], [libdw liblzma], [libdw-dev liblzma-dev])
+    RINGTAPE_NEED([MD], [libmd], [libmd-dev])
     RINGTAPE_NEED([JSON], [jansson], [libjansson-dev])
     RINGTAPE_NEED([PROTOBUF], [libprotobuf-c], [libprotobuf-c-dev])
     AC_CHECK_PROGS([PROTOC_C], [protoc-c])

@@ -18,6 +18,10 @@ enum stack_cut {
     CUT_JVM_FRAME_POINTER, /* a JVM without -XX:+PreserveFramePointer */
     CUT_BAD_FRAME,         /* the rules led out of the stack or the code, or in a circle */
     CUT_NO_USER_STATE,     /* the kernel gave no user registers or chain */
+    CUT_MASKED,            /* a rule needs a plain number, which the mask dropped */
+    CUT_MASK_IN_DOUBT,     /* the mask did not yet know all the code of the process */
+    CUT_STACK_SWITCH,      /* the callers are on another stack, which was not copied */
+    CUT_BELOW_STACK,       /* a rule reads below the stack pointer, where no copy reaches */
     CUT_END,
 };
 

@@ -21,6 +21,7 @@ static const struct wire_field event_fields[] = {
     WIRE_FIELD(13, U64, frequency_hz),
     WIRE_FIELD(14, U64, period),
     WIRE_FIELD(15, U64S, ids),
+    WIRE_FIELD(16, BOOL, masked),
 };
 static const struct wire_schema event_schema = WIRE_SCHEMA(event_fields);
 #undef WIRE_STRUCT

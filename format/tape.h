@@ -19,7 +19,7 @@ enum tape_kind {
 
 enum target_kind { TARGET_COMMAND, TARGET_PIDS, TARGET_SYSTEM, TARGET_CGROUP };
 enum attach_method { ATTACH_CPU, ATTACH_INHERIT };
-enum call_graph { CALL_GRAPH_NONE, CALL_GRAPH_FP, CALL_GRAPH_DWARF };
+enum call_graph { CALL_GRAPH_NONE, CALL_GRAPH_FP, CALL_GRAPH_DWARF, CALL_GRAPH_AUTO };
 
 enum event_role {
     EVENT_SAMPLING,
@@ -43,6 +43,7 @@ struct tape_event {
     uint64_t frequency_hz; /* as asked for, or 0 */
     uint64_t period;       /* the weight of a sample that has no PERF_SAMPLE_PERIOD */
     u64_array ids;         /* of every descriptor that was opened for it */
+    bool masked;           /* its samples went through the mask: see mask.h */
 };
 
 /* Opens each segment. A later one in the segment adds ids, as when a CPU comes online. */

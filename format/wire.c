@@ -20,15 +20,6 @@ struct any_array {
     for (const struct wire_field *(field) = (schema)->fields;                                      \
          (field) < (schema)->fields + (schema)->field_count; (field)++)
 
-struct build_id build_id_from(struct bytes bytes)
-{
-    struct build_id id = {.size = (uint8_t)MIN(bytes.size, BUILD_ID_MAX_BYTES)};
-
-    if (id.size)
-        memcpy(id.data, bytes.data, id.size);
-    return id;
-}
-
 static bool is_number(enum wire_type type)
 {
     return type == WIRE_BOOL || type == WIRE_U32 || type == WIRE_U64;
@@ -187,14 +178,6 @@ bool wire_encode_pieces(const struct wire_schema *schema, const void *message, s
 
     buffer_free(&out);
     return ok;
-}
-
-bool budget_spend(size_t *budget_bytes, size_t bytes, struct error *err)
-{
-    if (bytes > *budget_bytes)
-        return fail(err, "it would take more memory than any real recording does");
-    *budget_bytes -= bytes;
-    return true;
 }
 
 /* Where the next value of `field` goes; NULL if there is no budget for it. */

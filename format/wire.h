@@ -7,7 +7,8 @@
 
 #include <stdio.h>
 
-#include "format/support/buffer.h"
+#include "format/build_id.h"
+#include "format/support/memory_budget.h"
 
 enum wire_type {
     WIRE_BOOL,
@@ -22,21 +23,6 @@ enum wire_type {
     WIRE_STRINGS,  /* string_array */
     WIRE_MESSAGES, /* ARRAY(struct) */
 };
-
-/* Longer ids are kept by their first bytes. */
-enum { BUILD_ID_MAX_BYTES = 32 };
-
-struct build_id {
-    uint8_t size; /* 0: there is none */
-    uint8_t data[BUILD_ID_MAX_BYTES];
-};
-
-struct build_id build_id_from(struct bytes bytes);
-
-static inline struct bytes build_id_bytes(const struct build_id *id)
-{
-    return (struct bytes){id->data, id->size};
-}
 
 struct wire_field {
     uint32_t number;
@@ -75,9 +61,6 @@ void wire_encode(const struct wire_schema *schema, const void *message, struct b
  */
 bool wire_encode_pieces(const struct wire_schema *schema, const void *message, size_t piece_bytes,
                         bool (*flush)(void *context, struct bytes piece), void *context);
-
-/* Takes `bytes` from what a file may make its reader allocate, or fails if less is left. */
-bool budget_spend(size_t *budget_bytes, size_t bytes, struct error *err);
 
 /*
  * Decodes into `message`, which starts zeroed and needs wire_free() even after a failure. What it

@@ -82,7 +82,7 @@ test_a_static_recorder_builds_alone_and_runs_in_an_empty_root() {
     need unshare
     unpack_tarball
     mkdir pkgconfig
-    for library in libzstd zlib; do
+    for library in libzstd zlib libxxhash libelf libseccomp; do
         cp "$(pkg-config --variable=pcfiledir $library)/$library.pc" pkgconfig
     done
     PKG_CONFIG_LIBDIR=$PWD/pkgconfig install_from ringtape --enable-recorder-only \

@@ -123,7 +123,7 @@ static bool read_header(struct segment_reader *reader, const struct chunk_header
     if (ok && header.events.count > MAX_EVENTS)
         ok = fail(err, "it has %zu events, and the limit is %d", header.events.count, MAX_EVENTS);
     if (ok && (!header.events.count || header.target_kind > TARGET_CGROUP ||
-               header.method > ATTACH_INHERIT || header.call_graph > CALL_GRAPH_DWARF))
+               header.method > ATTACH_INHERIT || header.call_graph > CALL_GRAPH_AUTO))
         ok = fail(err, "it has no event, or an unknown target, method or call graph");
     if (ok && !id_map_get(&reader->start_by_segment, chunk->segment, 0)) {
         array_push(&reader->starts_ns, header.segment_start_ns ?: header.start_ns);

@@ -23,6 +23,15 @@ const struct cause cut_causes[CUT_END] = {
                        "Try the other --call-graph method."},
     [CUT_NO_USER_STATE] = {"no_user_state", "the kernel gave no user stack",
                            "That is normal for a task that is starting or exiting."},
+    [CUT_MASKED] =
+        {"masked", "an unwind rule needs a number that the mask dropped",
+         "Only --call-graph dwarf keeps it, together with the rest of the stack's data."},
+    [CUT_MASK_IN_DOUBT] = {"mask_in_doubt", "the mask did not yet know all of the program's code",
+                           "That lasts only a moment after records of mappings were lost."},
+    [CUT_STACK_SWITCH] = {"stack_switch", "the callers are on another stack",
+                          "Build with -fno-omit-frame-pointer, so that the kernel can follow."},
+    [CUT_BELOW_STACK] = {"below_stack", "assembly keeps its frame below the stack pointer",
+                         "No copy reaches there. The function's own count is still right."},
 };
 
 const struct cause unnamed_causes[UNNAMED_END] = {

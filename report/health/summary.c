@@ -31,7 +31,7 @@ const char *attach_method_name(enum attach_method method)
 
 const char *call_graph_name(enum call_graph call_graph)
 {
-    static const char *const names[] = {"none", "fp", "dwarf"};
+    static const char *const names[] = {"none", "fp", "dwarf", "auto"};
 
     return call_graph < COUNT_OF(names) ? names[call_graph] : "unknown";
 }

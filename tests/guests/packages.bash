@@ -7,7 +7,8 @@ guests_dir=${RINGTAPE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/ringtape}/guests
 guest_packages=(
     bash dash coreutils diffutils findutils grep sed mawk jq gzip zstd util-linux mount procps kmod
     busybox-static libc-bin make gcc binutils libc6-dev libzstd-dev zlib1g-dev libelf-dev libdw-dev
-    liblzma-dev libiberty-dev libjansson-dev libprotobuf-c-dev check systemd bubblewrap bsdutils
+    liblzma-dev libiberty-dev libjansson-dev libprotobuf-c-dev libseccomp-dev libxxhash-dev
+    libmd-dev check systemd bubblewrap bsdutils
 )
 
 # The suite that has each kernel. All guests have the first one's programs.

@@ -1,0 +1,18 @@
+/*
+ * What a masked sample looks like on the tape. The mask keeps a word of the program's only if it
+ * points into executable memory or into the sampled stack.
+ *
+ * - In a stack copy, a dropped word is 0. So there, 0 always means unknown.
+ * - A dropped register is MASKED_WORD, and a register that was 0 stays 0.
+ * - The user part of the kernel's chain ends before its first entry outside executable memory. If
+ *   anything was dropped, MASKED_WORD stands in that entry's place, or 0 if it was 0.
+ */
+#pragma once
+
+#include <stdint.h>
+
+/* No code and no stack lies at this address. */
+#define MASKED_WORD UINT64_C(1)
+
+/* In a sample's `misc`: some code of the process may have been unknown to the mask. */
+enum { MASK_IN_DOUBT = 1 << 11 };
