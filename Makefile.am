@@ -238,6 +238,9 @@ EXTRA_DIST += \
 	tests/page/timing.js \
 	tests/page/tsconfig.json
 
+clean-local:
+	rm -r -f failed-tests
+
 # Automake packs a folder together with what was built in it.
 dist-hook:
 	find '$(distdir)/tests' \( -name '*.log' -o -name '*.trs' -o -name '*.$(OBJEXT)' -o -name .deps \

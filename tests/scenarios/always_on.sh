@@ -23,7 +23,7 @@ test_each_rotated_file_has_names_and_together_they_count_each_sample_once() {
     expect_match rec.log " $(sed -E ':a; s/([0-9])([0-9]{3})(,|$)/\1,\2\3/; ta' <<<"$sum") samples"
     convert --strict "${files[@]}" "${files[1]}"
     expect_equal "samples of all files" "$(info samples)" "$sum"
-    expect_between coverage "$(info coverage)" 0.8 1.2
+    expect_share coverage "$(info coverage)" 0.8 1.2
 }
 
 test_the_next_command_after_rotation_takes_every_file() {

@@ -81,7 +81,7 @@ expect_true_time() {
     burnt_ms=$(cat burnt)
     # The time burnt includes reading the clock, where a stack ends in the C library.
     samples=$(rpt -q --export folded | awk '/;measured[; ]|clock_gettime/ { n += $NF } END { print n + 0 }')
-    expect_between "samples, in percent of the time burnt, with $stolen_ms ms stolen" \
+    expect_share "samples, in percent of the time burnt, with $stolen_ms ms stolen" \
         "$(jq -n "$samples * 100000 / $hz / $burnt_ms")" \
         $((100 - tolerance)) "$(jq -n "100 + $tolerance + 100 * $stolen_sampled_ms / $burnt_ms")"
     expect_equal "lost samples" "$(report .info.lost)" 0

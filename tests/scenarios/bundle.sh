@@ -145,8 +145,8 @@ test_two_programs_in_one_inode_each_have_their_names() {
     finish_recording
     delete
     conv -q
-    expect_between original "$(percent_of original --comm subject)" 42 58
-    expect_between impostor "$(percent_of impostor --comm subject)" 42 58
+    expect_share original "$(percent_of original --comm subject)" 42 58
+    expect_share impostor "$(percent_of impostor --comm subject)" 42 58
 }
 
 has_two_subjects() {

@@ -39,7 +39,7 @@ test_session_dir_holds_the_default_files() {
     record_split --session-dir runs
     conv -q --session-dir runs
     [ ! -e data.profile ] || fail "it wrote to the current folder"
-    expect_between sixty "$(percent_of sixty --session-dir runs)" 50 70
+    expect_share sixty "$(percent_of sixty --session-dir runs)" 50 70
 }
 
 test_several_tapes_make_one_profile_and_a_repeat_counts_once() {

@@ -64,7 +64,7 @@ test_totals_agree_with_perf_stat() {
         --count --format json -o counts.json sh -c './faults calm now; ./faults pool now; ./split 1500'
     expect_between "page faults against perf's" \
         "$(awk -F, -v own="$(count_of page-faults)" '/page-faults/ { print own / $1 }' perf.csv)" 0.98 1
-    expect_between "CPU time against perf's" \
+    expect_share "CPU time against perf's" \
         "$(awk -F, -v own="$(count_of task-clock)" '/task-clock/ { print own / 1e6 / $1 }' perf.csv)" 0.98 1
 }
 
@@ -118,7 +118,7 @@ test_the_whole_system_is_counted_on_each_cpu() {
 
     cpu=$(jq '.rows[-1].cpu' counts.json)
     rec --count --cpu-list "$cpu,$cpu" -e cpu-clock --format json sleep 0.2 >counts.json
-    expect_between "CPUs' worth of time" "$(jq '.rows[0].count / 1e9 / .info.seconds' counts.json)" 0.5 1.5
+    expect_share "CPUs' worth of time" "$(jq '.rows[0].count / 1e9 / .info.seconds' counts.json)" 0.5 1.5
 }
 
 test_a_cgroup_is_counted() {

@@ -25,8 +25,8 @@ record_runtime() {
 }
 
 expect_turns_of_one_to_two() {
-    expect_between first "$(percent_of first --image 'generator*jit*')" 28 39
-    expect_between second "$(percent_of second --image 'generator*jit*')" 61 72
+    expect_share first "$(percent_of first --image 'generator*jit*')" 28 39
+    expect_share second "$(percent_of second --image 'generator*jit*')" 61 72
 }
 
 test_jitdump_tells_two_functions_at_one_address_apart_by_time() {
@@ -53,7 +53,7 @@ test_perf_map_gives_its_last_entry_and_reports_the_overlap() {
 
 test_moved_code_takes_its_name_along() {
     generate dump move
-    expect_between mover "$(percent_of mover)" 42 55
+    expect_share mover "$(percent_of mover)" 42 55
 }
 
 test_name_survives_mprotect_and_growth() {
@@ -76,14 +76,14 @@ test_forked_child_keeps_the_names_as_of_the_fork() {
     generate map fork
     expect_between inherited "$(percent_of inherited)" 90 100
     generate dump fork
-    expect_between inherited "$(percent_of inherited)" 42 55
-    expect_between later "$(percent_of later)" 42 55
+    expect_share inherited "$(percent_of inherited)" 42 55
+    expect_share later "$(percent_of later)" 42 55
 }
 
 test_untidy_map_has_good_lines_read_and_bad_ones_counted() {
     generate map untidy
-    expect_between "with prefix" "$(percent_of 'with prefix')" 27 39
-    expect_between "with spaces in it" "$(percent_of 'with spaces in it')" 27 39
+    expect_share "with prefix" "$(percent_of 'with prefix')" 27 39
+    expect_share "with spaces in it" "$(percent_of 'with spaces in it')" 27 39
     expect_none 'cut sh'
     expect_match info '2 bad lines'
 }

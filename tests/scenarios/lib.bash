@@ -51,6 +51,11 @@ need_user_sampling() {
         skip "perf_event_paranoid lets no ordinary user sample"
 }
 
+# For a check that takes long and seldom fails. CI runs it, and so does `./dev test --slow`.
+slow_test() {
+    [ -n "${RINGTAPE_SLOW_TESTS:-}" ] || skip "it is slow; ./dev test --slow runs it"
+}
+
 sanitized() {
     grep -q -e '^CFLAGS = .*-fsanitize' "$build_dir/Makefile"
 }
@@ -138,6 +143,12 @@ expect_between() {
         fail "$1 is '$2', not between $3 and $4"
 }
 
+# expect_share WHAT ACTUAL LOW HIGH: the same for a share of time that was measured by sampling. The
+# host of a virtual machine can skew that by taking the CPU away, so see may_retry.
+expect_share() {
+    (expect_between "$@") || { touch "$suite_dir/share-missed" && exit 1; }
+}
+
 stolen_ticks() {
     awk '$1 == "cpu" { print $9 }' /proc/stat
 }
@@ -155,7 +166,7 @@ watch_steal() {
 
 # expect_coverage LOW HIGH, after watch_steal.
 expect_coverage() {
-    expect_between "coverage, with $stolen_ms ms stolen" "$(report .info.coverage -q)" "$1" \
+    expect_share "coverage, with $stolen_ms ms stolen" "$(report .info.coverage -q)" "$1" \
         "$(report "$2 + $stolen_sampled_ms * 1e6 / .info.charged_ns" -q)"
 }
 
@@ -219,16 +230,41 @@ has_finding() {
         xargs -0 grep -a -q -s -E '[A-Za-z]+Sanitizer|runtime error: '
 }
 
-# With RINGTAPE_RETRY=1, a test that fails gets a second try, and its first failure is shown.
+# may_retry STOLEN_TICKS SECONDS: whether the test that just failed gets a second try. A race, a count
+# or a name never does. A measured share does if the host took over 1% of a CPU's time meanwhile.
+may_retry() {
+    [ -e "$suite_dir/share-missed" ] && ! has_finding &&
+        [ $((100 * $1)) -gt $((($2 + 1) * $(getconf CLK_TCK))) ]
+}
+
 try_test() {
+    local ticks began=$SECONDS
+    ticks=$(stolen_ticks)
     run_test "$1" >"$suite_dir/log" 2>&1 </dev/null
     status=$?
-    if [ "$status" != 0 ] && [ "$status" != 77 ] && [ -n "${RINGTAPE_RETRY:-}" ] && ! has_finding; then
-        tail -n 20 "$suite_dir/log" | sed "s/^/# first try of ${1#test_}: /"
+    ticks=$(($(stolen_ticks) - ticks))
+    if [ "$status" != 0 ] && may_retry "$ticks" $((SECONDS - began)); then
+        tail -n 1 "$suite_dir/log" | sed "s/^/# first try of ${1#test_}, with $ticks ticks stolen: /"
         rm -rf "$suite_dir/work"
         run_test "$1" >"$suite_dir/log" 2>&1 </dev/null
         status=$?
     fi
+    rm -f "$suite_dir/share-missed"
+}
+
+# keep_evidence NAME: saves the log and the tapes of a failed test, since a race may never show again.
+# A recording of the whole system tells of other people's processes, and is not kept.
+keep_evidence() {
+    local folder tape
+    folder=$build_dir/failed-tests/$(basename "$0" .sh)-$1
+    rm -rf "$folder"
+    mkdir -p "$folder" 2>/dev/null && cp "$suite_dir/log" "$folder/output.txt" || return 0
+    while IFS= read -r -d '' tape; do
+        conv --dump "$suite_dir/work/$tape" 2>/dev/null | grep -a '^  target' |
+            awk '/^  target_kind: 2$/ { whole_system = 1 } END { exit whole_system || !NR }' &&
+            (cd "$suite_dir/work" && cp --parents "$tape" "$folder")
+    done < <(find "$suite_dir/work" -xdev -type f -name '*.zst*' -size -200M -printf '%P\0' | head -z -n 50)
+    echo "# FAILED: its log and tapes are in $folder"
 }
 
 run_tests() {
@@ -255,6 +291,7 @@ run_tests() {
         else
             echo "not ok $number ${name#test_}"
             failures=$((failures + 1))
+            keep_evidence "${name#test_}"
         fi
         tail -n 60 "$suite_dir/log" | sed 's/^/# /'
         echo "# $((SECONDS - began)) s"

@@ -277,13 +277,13 @@ test_cgo_has_the_names_of_both_languages() {
     profile ./program
     expect_go_lines
     expect_match lines '^burn_us burn.h:[0-9]+$'
-    expect_between "the share of C" "$(percent_of burn_in_c --image program)" 30 70
+    expect_share "the share of C" "$(percent_of burn_in_c --image program)" 30 70
 
     strip program
     profile ./program
     rm program
     convert data.zst
-    expect_between "the share of Go" "$(percent_of 'main.(*counter).spin' --image program)" 30 70
+    expect_share "the share of Go" "$(percent_of 'main.(*counter).spin' --image program)" 30 70
 }
 
 run_tests "$@"

@@ -120,7 +120,7 @@ test_a_rebuilt_program_is_named_from_perfs_cache_or_not_at_all() {
     rm program
     build program split.c -O1 -Dsixty=renamed
     conv perf.data
-    expect_between "named from the cache" "$(percent_of sixty --image program)" 50 70
+    expect_share "named from the cache" "$(percent_of sixty --image program)" 50 70
     rm -r .debug
     conv perf.data
     rpt --symbols >symbols

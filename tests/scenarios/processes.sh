@@ -16,8 +16,8 @@ build_two_libraries() {
 }
 
 expect_one_to_two() {
-    expect_between "$1" "$(percent_of "$1")" 28 38
-    expect_between "$2" "$(percent_of "$2")" 60 71
+    expect_share "$1" "$(percent_of "$1")" 28 38
+    expect_share "$2" "$(percent_of "$2")" 60 71
 }
 
 expect_one_address() {
@@ -27,7 +27,7 @@ expect_one_address() {
 expect_split() {
     local pair
     for pair in sixty=60 thirty=30 ten=10; do
-        expect_between "${pair%=*}" \
+        expect_share "${pair%=*}" \
             "$(report ".rows[] | select(.symbol == \"${pair%=*}\").percent" --symbols)" \
             $((${pair#*=} - 3)) $((${pair#*=} + 3))
     done
@@ -157,7 +157,7 @@ test_a_system_wide_recording_drops_no_sample() {
     record --system-wide -- sh -c './split 250; sleep 0.2'
     expect_equal "samples out" "$(report '[.rows[].samples] | add' --processes --idle)" \
         "$(conv --dump | grep -c '^  SAMPLE ')"
-    expect_between sixty "$(percent_of sixty --comm split)" 55 65
+    expect_share sixty "$(percent_of sixty --comm split)" 55 65
 }
 
 # shares PROFILE [FILTER...]: "program samples" for the programs of a build.
@@ -183,7 +183,7 @@ test_a_parallel_build_has_the_same_shares_as_a_command_and_system_wide() {
     shares system.profile --pid "$pids" >filtered
     cat as_command filtered
     expect_between "cc1's samples" "$(awk '$1 == "cc1" { print $2 }' as_command)" 300 1e9
-    expect_between "the largest difference, in standard errors" "$(awk '
+    expect_share "the largest difference, in standard errors" "$(awk '
         { n[FILENAME, $1] = $2; total[FILENAME] += $2; programs[$1] }
         END {
             a = total["as_command"]; b = total["filtered"]

@@ -54,7 +54,7 @@ samples_in() {
 expect_burnt() {
     local symbol=$1 ms=$2
     shift 2
-    expect_between "samples in $symbol" "$(samples_in "$symbol" "$@")" $((ms * 3 / 4)) $((ms * 5 / 4))
+    expect_share "samples in $symbol" "$(samples_in "$symbol" "$@")" $((ms * 3 / 4)) $((ms * 5 / 4))
 }
 
 await_rec() {

@@ -104,7 +104,7 @@ test_cpu_time_has_children_that_exited_and_nothing_from_before() {
         wait_until test -e finished
         stop_rec
         conv -q
-        expect_between "milliseconds charged" "$(report '.info.charged_ns / 1e6')" 540 700
+        expect_share "milliseconds charged" "$(report '.info.charged_ns / 1e6')" 540 700
     done
 }
 
@@ -232,7 +232,7 @@ test_a_cgroup_has_what_moves_in_or_starts_below_it_and_nothing_else() {
     expect_burnt second 200
     report '.rows[].cgroup' --cgroups >cgroups
     expect_match cgroups "/${cgroup##*/}/inner$"
-    expect_between coverage "$(report '.info.coverage // 1')" 0.8 1.2
+    expect_share coverage "$(report '.info.coverage // 1')" 0.8 1.2
 }
 
 test_rec_works_inside_a_container() {

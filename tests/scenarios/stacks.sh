@@ -245,7 +245,7 @@ test_damaged_tables_end_every_stack() {
             table >damaged
         objcopy --update-section .eh_frame=damaged stacks hurt
         record dwarf ./hurt 100
-        expect_between "the leaf's own share" "$(percent_of recursion_leaf)" 5 50
+        expect_share "the leaf's own share" "$(percent_of recursion_leaf)" 5 50
     done
 }
 

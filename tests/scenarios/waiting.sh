@@ -8,7 +8,7 @@ expect_waits() {
     local kind us
     expect_equal "the kinds of wait" "$(wc -l <truth)" 3
     while read -r kind us; do
-        expect_between "$kind, as a share of its $us us" "$(
+        expect_share "$kind, as a share of its $us us" "$(
             rpt -q --event off-cpu --export folded "${@//KIND/$kind}" |
                 awk -v truth="$us" '{ n += $NF } END { print n / truth }'
         )" 0.95 1.05
