@@ -1,0 +1,96 @@
+#include "format/proc_maps.h"
+
+#include <ctype.h>
+
+#include "format/support/text.h"
+
+#define DELETED_MARK " (deleted)"
+
+/* Reads a number that `separator` or the end of the text follows, and moves past both. */
+static bool take_number(char **text, int base, char separator, uint64_t *number)
+{
+    char *start = *text;
+
+    if (!isxdigit((unsigned char)*start))
+        return false;
+    *number = strtoull(start, text, base);
+    if (*text == start || (**text && **text != separator))
+        return false;
+    *text += **text != '\0';
+    return true;
+}
+
+/* A newline is the only byte that the kernel escapes in this file. */
+static void unescape_newlines(char *path)
+{
+    char *out = path;
+
+    for (const char *in = path; *in; in++) {
+        bool escaped = starts_with(in, "\\012");
+
+        *out++ = (char)(escaped ? '\n' : *in);
+        in += escaped ? strlen("012") : 0;
+    }
+    *out = '\0';
+}
+
+/* The kernel's records ignore the names that a process gives to its anonymous memory. */
+static char *path_as_in_records(char *path)
+{
+    if (!*path || starts_with(path, "[anon:"))
+        return ANONYMOUS_PATH;
+    if (starts_with(path, "[anon_shmem:"))
+        return "/dev/zero" DELETED_MARK;
+    unescape_newlines(path);
+    return path;
+}
+
+bool maps_line_parse(char *text, struct maps_line *line)
+{
+    uint64_t start, end, file_offset, major, minor, inode;
+
+    text[strcspn(text, "\n")] = '\0';
+    if (!take_number(&text, 16, '-', &start) || !take_number(&text, 16, ' ', &end) || end <= start)
+        return false;
+
+    const char *permissions = strsep(&text, " ");
+
+    if (!text || !take_number(&text, 16, ' ', &file_offset) ||
+        !take_number(&text, 16, ':', &major) || !take_number(&text, 16, ' ', &minor) ||
+        !take_number(&text, 10, ' ', &inode))
+        return false;
+    line->executable = strchr(permissions, 'x');
+    line->mapping = (struct tape_mapping){
+        .start = start,
+        .size = end - start,
+        .file_offset = file_offset,
+        .path = path_as_in_records(text + strspn(text, " ")),
+        .major = (uint32_t)major,
+        .minor = (uint32_t)minor,
+        .inode = inode,
+    };
+    return true;
+}
+
+bool maps_next_line(char **text, struct maps_line *line)
+{
+    while (*text)
+        if (maps_line_parse(strsep(text, "\n"), line))
+            return true;
+    return false;
+}
+
+bool path_marked_deleted(const char *path)
+{
+    return ends_with(path, DELETED_MARK);
+}
+
+size_t path_unmarked_length(const char *path)
+{
+    return strlen(path) - (path_marked_deleted(path) ? strlen(DELETED_MARK) : 0);
+}
+
+char *path_unmarked(const char *path)
+{
+    return string_copy_n(path, path_unmarked_length(path));
+}
