@@ -3,7 +3,7 @@
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 
-#include "record/host.h"
+#include "record/host/host.h"
 #include "record/relay.h"
 #include "record/watch.h"
 

@@ -3,7 +3,7 @@
 
 #include "record/attach/sampler.h"
 #include "record/settings.h"
-#include "record/signals.h"
+#include "record/target/signals.h"
 
 /* What there is to tell of a recording. */
 struct recording {

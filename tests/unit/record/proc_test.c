@@ -1,7 +1,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "record/host.h"
+#include "record/host/host.h"
 #include "record/target/process_table.h"
 #include "tests/unit/test.h"
 
