@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "format/support/text.h"
-#include "record/host.h"
+#include "record/host/host.h"
 #include "record/messages.h"
 
 static int fail_to_start(const struct settings *settings, const struct target *target,

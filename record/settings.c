@@ -4,7 +4,7 @@
 
 #include "format/support/options.h"
 #include "format/support/text.h"
-#include "record/host.h"
+#include "record/host/host.h"
 
 #define MAX_RING_BYTES GIB
 

@@ -6,7 +6,7 @@
 #include "format/support/file.h"
 #include "format/support/hash.h"
 #include "record/attach/refusal.h"
-#include "record/descriptor_limit.h"
+#include "record/host/descriptor_limit.h"
 
 enum {
     MAX_LAYERS = 4,

@@ -1,20 +1,11 @@
 /* Why the kernel said no, and the way out. Each of the fail functions returns false. */
 #pragma once
 
-#include <linux/perf_event.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "format/support/error.h"
-
-/* The system call, for one event that is closed on exec. -1 with errno set on failure. */
-int perf_event_open(const struct perf_event_attr *attr, int pid, int cpu, unsigned long flags);
-
-/* An event that counts nothing, in user mode only, so that all who may sample may open it. */
-struct perf_event_attr dummy_event(void);
-
-/* 0 if the event can be opened, and else the errno. */
-int try_event(const struct perf_event_attr *attr, int pid, int cpu);
+#include "record/host/perf_open.h"
 
 /* What the caller may do. */
 struct permissions {

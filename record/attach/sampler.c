@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "format/support/file.h"
-#include "record/descriptor_limit.h"
-#include "record/host.h"
+#include "record/host/descriptor_limit.h"
+#include "record/host/host.h"
 
 #define SIDE_BAND_RING_BYTES (512 * KIB)
 

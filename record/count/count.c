@@ -7,7 +7,7 @@
 #include "format/support/text.h"
 #include "record/count/counters.h"
 #include "record/count/print.h"
-#include "record/signals.h"
+#include "record/target/signals.h"
 
 /* Not every end of a target can be waited for. */
 #define TARGET_CHECK_NS (100 * NS_PER_MS)

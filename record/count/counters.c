@@ -9,8 +9,8 @@
 #include "format/support/text.h"
 #include "record/attach/refusal.h"
 #include "record/count/overlap.h"
-#include "record/descriptor_limit.h"
-#include "record/host.h"
+#include "record/host/descriptor_limit.h"
+#include "record/host/host.h"
 
 enum {
     BIRTH_MS = 10, /* for a thread that was half born at an open to show in /proc */

@@ -1,6 +1,6 @@
 /* The options of --count. */
 #include "record/count/count.h"
-#include "record/host.h"
+#include "record/host/host.h"
 
 bool count_option_format(void *field, const char *value, struct error *err)
 {

@@ -7,7 +7,7 @@
 #include "format/support/file.h"
 #include "format/support/text.h"
 #include "format/support/units.h"
-#include "record/attach/refusal.h"
+#include "record/host/perf_open.h"
 
 #define USUAL_CPU_HZ UINT64_C(3000000000)
 /* Long enough for every PMU, and unlike a frequency under no limit. */

@@ -2,7 +2,7 @@
 
 #include "format/support/text.h"
 #include "record/events/spec.h"
-#include "record/host.h"
+#include "record/host/host.h"
 
 #define DEVICES "/sys/bus/event_source/devices"
 

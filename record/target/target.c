@@ -9,7 +9,7 @@
 
 #include "format/support/file.h"
 #include "format/support/text.h"
-#include "record/descriptor_limit.h"
+#include "record/host/descriptor_limit.h"
 
 #ifndef SYS_pidfd_open
 #define SYS_pidfd_open 434

@@ -1,4 +1,4 @@
-#include "record/descriptor_limit.h"
+#include "record/host/descriptor_limit.h"
 
 #include <sys/resource.h>
 

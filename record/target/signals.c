@@ -1,4 +1,4 @@
-#include "record/signals.h"
+#include "record/target/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>

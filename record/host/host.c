@@ -1,4 +1,4 @@
-#include "record/host.h"
+#include "record/host/host.h"
 
 #include <elf.h>
 #include <errno.h>
