@@ -1,7 +1,7 @@
 /* The two passes, from recordings to a profile on disk. */
 #pragma once
 
-#include "convert/input/inputs.h"
+#include "convert/inputs.h"
 #include "convert/names/image.h"
 
 struct conversion_options {

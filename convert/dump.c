@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "convert/input/batch.h"
-#include "convert/input/perf_source.h"
+#include "convert/input/perf/perf_source.h"
 #include "format/support/text.h"
 #include "format/support/units.h"
 

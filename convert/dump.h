@@ -1,6 +1,6 @@
 /* conv --dump: a file's chunks and records as text, in the order of the file. */
 #pragma once
 
-#include "convert/input/inputs.h"
+#include "convert/inputs.h"
 
 bool dump_inputs(const struct inputs *inputs, struct error *err);

@@ -64,7 +64,7 @@ static void watch_rings(struct recorder *recorder)
         [WATCH_REQUEST] = recorder->signals->request_fd,
         [WATCH_TARGET] = recorder->target->end_fd,
         [WATCH_WRITER] = writer_event_fd(recorder->writer),
-        [WATCH_SURVEYOR] = surveyor_event_fd(recorder->relay.surveyor),
+        [WATCH_SNAPSHOTTER] = snapshotter_event_fd(recorder->relay.snapshotter),
     };
 
     for (size_t i = recorder->watch.cpu_count; i < sampler->cpus.count; i++) {
@@ -80,14 +80,13 @@ static bool start_sampling(struct recorder *recorder, struct error *err)
     const struct settings *settings = recorder->settings;
     struct tape_header *header = &recorder->recording.header;
     struct target *target = recorder->target;
-    struct survey_settings survey = {settings->bundle.level == BUNDLE_LEVEL_NONE,
-                                     settings->output.keep_last_ns};
+    struct snapshot_settings snapshots = {.window_ns = settings->output.keep_last_ns};
 
     describe_recording(header, settings, target);
     if (!sampler_open(&recorder->sampler, &settings->sampling, target, header, err) ||
         !sampler_connect(&recorder->sampler, TAPE_SIDE_BAND, err) ||
         !relay_open(&recorder->relay, target, header, &recorder->recording.totals, recorder->writer,
-                    survey, err))
+                    snapshots, err))
         return false;
     host_stamp_segment(header);
     header->start_ns = header->segment_start_ns;
@@ -99,9 +98,9 @@ static bool start_tape(struct recorder *recorder, struct error *err)
     const struct settings *settings = recorder->settings;
 
     /* A child may have been born between the listing of the target and the start. */
-    surveyor_ask_for_snapshot(recorder->relay.surveyor, recorder->target->kind == TARGET_PIDS
-                                                            ? SNAPSHOT_AFTER_GAP
-                                                            : SNAPSHOT_DUE);
+    snapshotter_ask_for_snapshot(recorder->relay.snapshotter, recorder->target->kind == TARGET_PIDS
+                                                                  ? SNAPSHOT_AFTER_GAP
+                                                                  : SNAPSHOT_DUE);
     if (!writer_start(recorder->writer, &recorder->recording.header, err))
         return false;
     if (settings->bundle.level == BUNDLE_LEVEL_NONE)
@@ -229,7 +228,7 @@ static void follow_cpus(struct recorder *recorder)
         ok &= sampler_connect(sampler, TAPE_SIDE_BAND, &err) &&
               sampler_connect(sampler, TAPE_SAMPLES, &err);
         pump_note_gap(recorder->relay.pump, recorder->cpus_checked_ns);
-        surveyor_ask_for_snapshot(recorder->relay.surveyor, SNAPSHOT_AFTER_GAP);
+        snapshotter_ask_for_snapshot(recorder->relay.snapshotter, SNAPSHOT_AFTER_GAP);
     }
     array_each (cpu, &added)
         console_note(&recorder->settings->console, "CPU %u came online.", *cpu);
@@ -255,7 +254,7 @@ static void continue_cut(struct recorder *recorder)
     struct cut *cut = &recorder->cut;
 
     if (cut->snapshot) {
-        if (relay->survey.snapshots_done < cut->snapshot &&
+        if (relay->snapshots.done < cut->snapshot &&
             now_ns() < cut->began_ns + SNAPSHOT_PATIENCE_NS)
             return;
         cut->snapshot = 0;
@@ -345,30 +344,30 @@ static uint64_t patience_ns(const struct recorder *recorder)
 {
     if (recorder->recording.stop.cause != STOP_SIGNAL)
         return SNAPSHOT_PATIENCE_NS;
-    return recorder->relay.survey.cpu_time_is_final ? SNAPSHOT_PATIENCE_AFTER_SIGNAL_NS
-                                                    : CPU_TIME_PATIENCE_NS;
+    return recorder->relay.snapshots.cpu_time_is_final ? SNAPSHOT_PATIENCE_AFTER_SIGNAL_NS
+                                                       : CPU_TIME_PATIENCE_NS;
 }
 
 /* Side-band stays on meanwhile, so that the filter can vouch for the entries. */
 static void await_last_snapshot(struct recorder *recorder)
 {
     struct relay *relay = &recorder->relay;
-    struct pollfd fds[] = {{surveyor_event_fd(relay->surveyor), POLLIN},
+    struct pollfd fds[] = {{snapshotter_event_fd(relay->snapshotter), POLLIN},
                            {recorder->signals->stop_fd, POLLIN}};
 
-    while (relay->survey.snapshots_done < recorder->last_snapshot && !fds[1].revents &&
+    while (relay->snapshots.done < recorder->last_snapshot && !fds[1].revents &&
            now_ns() < recorder->stop_ns + patience_ns(recorder)) {
         poll(fds, COUNT_OF(fds), SHORT_TICK_NS / NS_PER_MS);
         eventfd_read(fds[0].fd, &(eventfd_t){0});
         pump_once(recorder);
     }
-    if (!relay->survey.snapshots_done ||
-        (relay->survey.snapshots_done < recorder->last_snapshot && relay->totals->gaps.count))
+    if (!relay->snapshots.done ||
+        (relay->snapshots.done < recorder->last_snapshot && relay->totals->gaps.count))
         array_push(&relay->totals->notes,
                    string_copy("the stop cut a snapshot short, so some processes may lack names."));
     relay_write_entries(relay);
-    relay->totals->has_cpu_time &= relay->survey.cpu_time_is_final;
-    recorder->recording.hidden_pid = relay->survey.hidden_pid;
+    relay->totals->has_cpu_time &= relay->snapshots.cpu_time_is_final;
+    recorder->recording.hidden_pid = relay->snapshots.hidden_pid;
 }
 
 static void count_last_losses(struct recorder *recorder)

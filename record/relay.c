@@ -21,7 +21,7 @@ static void commit_record(void *context, enum tape_kind kind, const struct kerne
         bundler_see_record(relay->bundler, record, origin->time_ns);
     if (record->type == PERF_RECORD_MMAP2)
         relay->last_mapping_ns = origin->time_ns;
-    newcomers_see_record(relay->newcomers, record, origin);
+    read_schedule_see_record(relay->schedule, record, origin);
     relay->totals->samples_kept += event != NULL;
     writer_commit(relay->writer, kind, origin->time_ns);
 }
@@ -45,8 +45,8 @@ static struct pid_filter *filter_for(const struct target *target, const process_
 }
 
 bool relay_open(struct relay *relay, const struct target *target, const struct tape_header *header,
-                struct tape_totals *totals, struct writer *writer, struct survey_settings survey,
-                struct error *err)
+                struct tape_totals *totals, struct writer *writer,
+                struct snapshot_settings snapshots, struct error *err)
 {
     struct pump_hooks hooks = {relay, reserve_record, commit_record, read_processes};
     process_stat_array members = {0};
@@ -58,16 +58,16 @@ bool relay_open(struct relay *relay, const struct target *target, const struct t
     if (target_is_processes(target) && header->method == ATTACH_CPU)
         relay->filter = filter_for(target, &members);
     relay->pump = pump_new(header, relay->filter, totals, &hooks);
-    relay->newcomers = newcomers_new(target->kind == TARGET_CGROUP);
-    relay->surveyor = surveyor_start(target, &members, survey, err);
+    relay->schedule = read_schedule_new(target->kind == TARGET_CGROUP);
+    relay->snapshotter = snapshotter_start(target, &members, snapshots, err);
     array_free(&members);
-    return relay->surveyor != NULL;
+    return relay->snapshotter != NULL;
 }
 
 void relay_close(struct relay *relay)
 {
-    surveyor_free(relay->surveyor);
-    newcomers_free(relay->newcomers);
+    snapshotter_free(relay->snapshotter);
+    read_schedule_free(relay->schedule);
     pump_free(relay->pump);
     pid_filter_free(relay->filter);
     wire_free(&tape_snapshot_schema, &relay->unchecked);
@@ -83,7 +83,7 @@ static void check_entries(struct relay *relay)
             continue;
         }
         if (process->mappings.count) {
-            newcomers_see_in_snapshot(relay->newcomers, process->pid);
+            read_schedule_see_in_snapshot(relay->schedule, process->pid);
             bundler_see_process(relay->bundler, process);
         }
         array_push(&relay->checked.processes, *process);
@@ -101,33 +101,33 @@ void relay_write_entries(struct relay *relay)
     wire_free(&tape_snapshot_schema, &relay->checked);
 }
 
-static void accept_survey(struct relay *relay, const struct survey_status *survey)
+static void accept_entries(struct relay *relay, const struct snapshot_status *snapshots)
 {
     check_entries(relay);
-    if (survey->snapshots_done > relay->survey.snapshots_done ||
+    if (snapshots->done > relay->snapshots.done ||
         relay->checked.processes.count >= ENTRIES_PER_WRITE)
         relay_write_entries(relay);
-    relay->survey = *survey;
-    relay->totals->has_cpu_time = survey->has_cpu_time;
-    relay->totals->user_ns = survey->cpu_time.user_ns;
-    relay->totals->system_ns = survey->cpu_time.system_ns;
+    relay->snapshots = *snapshots;
+    relay->totals->has_cpu_time = snapshots->has_cpu_time;
+    relay->totals->user_ns = snapshots->cpu_time.user_ns;
+    relay->totals->system_ns = snapshots->cpu_time.system_ns;
 }
 
 static struct pump_outcome run_round(struct relay *relay, bool with_young)
 {
     /* Taken first, so that the round sees every FORK from before the entries were read. */
-    struct survey_status survey = surveyor_take(relay->surveyor, &relay->unchecked);
+    struct snapshot_status snapshots = snapshotter_take(relay->snapshotter, &relay->unchecked);
     uint64_t round_ns = now_ns();
     struct pump_outcome outcome = pump_round(relay->pump);
-    newcomer_array newcomers = {0};
+    due_reads reads = {0};
 
     if (outcome.filter_is_current)
-        accept_survey(relay, &survey);
-    newcomers_take(relay->newcomers, round_ns, with_young, &newcomers);
-    surveyor_look_at(relay->surveyor, &newcomers);
-    array_free(&newcomers);
+        accept_entries(relay, &snapshots);
+    read_schedule_take(relay->schedule, round_ns, with_young, &reads);
+    snapshotter_read(relay->snapshotter, &reads);
+    array_free(&reads);
     if (outcome.gap_ended)
-        surveyor_ask_for_snapshot(relay->surveyor, SNAPSHOT_AFTER_GAP);
+        snapshotter_ask_for_snapshot(relay->snapshotter, SNAPSHOT_AFTER_GAP);
     return outcome;
 }
 
@@ -139,5 +139,5 @@ struct pump_outcome relay_round(struct relay *relay)
 uint64_t relay_ask_for_snapshot(struct relay *relay, enum snapshot_cause cause)
 {
     run_round(relay, true);
-    return surveyor_ask_for_snapshot(relay->surveyor, cause);
+    return snapshotter_ask_for_snapshot(relay->snapshotter, cause);
 }

@@ -1,23 +1,23 @@
 /*
  * Carries records from the rings, and entries from /proc, to the writer and the bundle. It joins
- * the pump to the surveyor, and is the last check that an entry is of the target.
+ * the pump to the snapshotter, and is the last check that an entry is of the target.
  */
 #pragma once
 
 #include "record/bundle/bundler.h"
 #include "record/pump/pump.h"
-#include "record/survey/surveyor.h"
+#include "record/snapshot/snapshotter.h"
 
 struct relay {
     struct writer *writer;
     struct bundler *bundler; /* the caller's, or NULL */
     struct pid_filter *filter;
     struct pump *pump;
-    struct newcomers *newcomers;
-    struct surveyor *surveyor;
+    struct read_schedule *schedule;
+    struct snapshotter *snapshotter;
     struct tape_totals *totals;
-    struct survey_status survey;    /* as of the entries that have been checked */
-    struct tape_snapshot unchecked; /* they wait for the filter to catch up */
+    struct snapshot_status snapshots; /* as of the entries that have been checked */
+    struct tape_snapshot unchecked;   /* they wait for the filter to catch up */
     struct tape_snapshot checked;
     uint64_t last_mapping_ns; /* when the target last mapped code */
     bool holds_entries;       /* in `checked`, for the caller's cut */
@@ -28,8 +28,8 @@ struct relay {
  * to count CPU time. The zeroed `relay` needs relay_close() even after a failure.
  */
 bool relay_open(struct relay *relay, const struct target *target, const struct tape_header *header,
-                struct tape_totals *totals, struct writer *writer, struct survey_settings survey,
-                struct error *err);
+                struct tape_totals *totals, struct writer *writer,
+                struct snapshot_settings snapshots, struct error *err);
 void relay_close(struct relay *relay);
 
 /* One round of the pump, and all that follows from it. */
@@ -37,5 +37,5 @@ struct pump_outcome relay_round(struct relay *relay);
 /* Writes the entries that are checked, unless they are held. */
 void relay_write_entries(struct relay *relay);
 
-/* Runs a round first, so as to miss no child. Returns what `survey.snapshots_done` will reach. */
+/* Runs a round first, so as to miss no child. Returns what `snapshots.done` will reach. */
 uint64_t relay_ask_for_snapshot(struct relay *relay, enum snapshot_cause cause);

@@ -26,6 +26,6 @@ void watch_wait(struct watch *watch, uint64_t deadline_ns, bool heed_side_band)
 
     ppoll(watch->fds.items, watch->fds.count - (heed_side_band ? 0 : watch->cpu_count), &timeout,
           NULL);
-    if (watch_is_ready(watch, WATCH_SURVEYOR))
-        eventfd_read(watch->fds.items[WATCH_SURVEYOR].fd, &(eventfd_t){0});
+    if (watch_is_ready(watch, WATCH_SNAPSHOTTER))
+        eventfd_read(watch->fds.items[WATCH_SNAPSHOTTER].fd, &(eventfd_t){0});
 }

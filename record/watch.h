@@ -5,7 +5,14 @@
 
 #include "record/attach/sampler.h"
 
-enum watched { WATCH_STOP, WATCH_REQUEST, WATCH_TARGET, WATCH_WRITER, WATCH_SURVEYOR, WATCH_COUNT };
+enum watched {
+    WATCH_STOP,
+    WATCH_REQUEST,
+    WATCH_TARGET,
+    WATCH_WRITER,
+    WATCH_SNAPSHOTTER,
+    WATCH_COUNT
+};
 
 /* A zeroed watch is empty. */
 struct watch {
@@ -17,7 +24,7 @@ struct watch {
 void watch_set(struct watch *watch, const int fds[WATCH_COUNT], const struct sampler *sampler);
 void watch_free(struct watch *watch);
 
-/* Sleeps until something is ready or the deadline comes, and clears the surveyor's eventfd. */
+/* Sleeps until something is ready or the deadline comes, and clears the snapshotter's eventfd. */
 void watch_wait(struct watch *watch, uint64_t deadline_ns, bool heed_side_band);
 
 /* As of the last wait. */

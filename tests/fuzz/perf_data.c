@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "convert/input/perf_source.h"
+#include "convert/input/perf/perf_source.h"
 #include "format/support/file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -3,7 +3,7 @@
 #include <zstd.h>
 
 #include "convert/input/perf/layout.h"
-#include "convert/input/perf_source.h"
+#include "convert/input/perf/perf_source.h"
 #include "format/generic_event.h"
 #include "format/support/file.h"
 #include "tests/unit/test.h"

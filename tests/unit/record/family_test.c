@@ -1,4 +1,4 @@
-#include "record/survey/family.h"
+#include "record/snapshot/family.h"
 #include "tests/unit/test.h"
 
 enum { PIDS = 4 };

@@ -1,4 +1,4 @@
-#include "record/survey/family.h"
+#include "record/snapshot/family.h"
 
 enum { MAX_GENERATIONS_UNSEEN = 8 };
 

@@ -1,4 +1,4 @@
-#include "convert/input/segment.h"
+#include "convert/input/tape/segment.h"
 
 #include "format/support/units.h"
 

@@ -3,7 +3,7 @@
 
 #include "format/kernel_record.h"
 
-struct newcomer {
+struct due_read {
     uint32_t pid;
     uint64_t seen_ns;   /* a process that started after this is another one */
     bool did_exec;      /* just now. If it lives on, it comes again as a child that is old enough */
@@ -11,20 +11,21 @@ struct newcomer {
     bool outlived_tick; /* it held its pid for so long that a start time tells it from the next */
 };
 
-typedef ARRAY(struct newcomer) newcomer_array;
+typedef ARRAY(struct due_read) due_reads;
 
-struct newcomers;
+struct read_schedule;
 
-/* With `can_move_in`, a pid that no FORK or snapshot has announced is a newcomer too. */
-struct newcomers *newcomers_new(bool can_move_in);
-void newcomers_free(struct newcomers *newcomers);
+/* With `can_move_in`, a pid that no FORK or snapshot has announced is read too. */
+struct read_schedule *read_schedule_new(bool can_move_in);
+void read_schedule_free(struct read_schedule *schedule);
 
-void newcomers_see_record(struct newcomers *newcomers, const struct kernel_record *record,
-                          const struct record_origin *origin);
-void newcomers_see_in_snapshot(struct newcomers *newcomers, uint32_t pid);
+void read_schedule_see_record(struct read_schedule *schedule, const struct kernel_record *record,
+                              const struct record_origin *origin);
+void read_schedule_see_in_snapshot(struct read_schedule *schedule, uint32_t pid);
 
 /*
  * After a round that began at `round_ns`, appends those that have moved in or done an exec, and the
  * children that are old enough: most die young, and are never looked at. `all` adds the young too.
  */
-void newcomers_take(struct newcomers *newcomers, uint64_t round_ns, bool all, newcomer_array *out);
+void read_schedule_take(struct read_schedule *schedule, uint64_t round_ns, bool all,
+                        due_reads *out);

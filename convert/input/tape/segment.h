@@ -1,7 +1,7 @@
 /* What is known of one segment of a tape, and what is missing from it. */
 #pragma once
 
-#include "convert/input/tape_source.h"
+#include "convert/input/tape/tape_source.h"
 
 /* Chunks in order of identity, repeats included. */
 struct chunk_run {

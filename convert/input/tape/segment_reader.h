@@ -1,7 +1,7 @@
 /* Reads the segments of one recording. */
 #pragma once
 
-#include "convert/input/segment.h"
+#include "convert/input/tape/segment.h"
 
 struct segment_reader;
 

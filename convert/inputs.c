@@ -1,10 +1,10 @@
-#include "convert/input/inputs.h"
+#include "convert/inputs.h"
 
 #include <errno.h>
 #include <sys/resource.h>
 
-#include "convert/input/perf_source.h"
-#include "convert/input/tape_source.h"
+#include "convert/input/perf/perf_source.h"
+#include "convert/input/tape/tape_source.h"
 
 /* Days of rotated files, and the binaries of a whole host, are all open at once. */
 static void raise_descriptor_limit(void)

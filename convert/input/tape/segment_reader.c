@@ -1,4 +1,4 @@
-#include "convert/input/segment_reader.h"
+#include "convert/input/tape/segment_reader.h"
 
 #include "convert/input/budget.h"
 #include "convert/input/ring_times.h"

@@ -1,4 +1,4 @@
-#include "convert/input/perf_source.h"
+#include "convert/input/perf/perf_source.h"
 
 #include "convert/input/budget.h"
 #include "convert/input/perf/batcher.h"

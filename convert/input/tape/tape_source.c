@@ -1,6 +1,6 @@
-#include "convert/input/tape_source.h"
+#include "convert/input/tape/tape_source.h"
 
-#include "convert/input/segment_reader.h"
+#include "convert/input/tape/segment_reader.h"
 #include "format/support/text.h"
 #include "format/support/units.h"
 
