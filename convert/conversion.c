@@ -12,7 +12,7 @@ struct conversion {
     struct image_store *store;
     struct unwind_tables *tables;
     struct modules modules;
-    struct scene *scenes;
+    struct indexed_recording *indexed_recordings;
     struct assembly assembly;
 };
 
@@ -30,15 +30,16 @@ static void first_pass(struct conversion *conversion)
     uint64_t *realtime_ns = &conversion->assembly.profile.realtime_ns;
 
     for (size_t i = 0; i < recordings->count; i++) {
-        struct scene *scene = &conversion->scenes[i];
+        struct indexed_recording *indexed = &conversion->indexed_recordings[i];
         uint64_t start_ns = recording_realtime_ns(recordings->items[i]);
 
         console_progress(conversion->console, "timeline", (double)i / (double)recordings->count);
-        scene_init(scene, recordings->items[i], conversion->store, &conversion->modules);
-        double_coverage_find(scene, conversion->options->jobs);
+        indexed_recording_init(indexed, recordings->items[i], conversion->store,
+                               &conversion->modules);
+        double_coverage_find(indexed, conversion->options->jobs);
         /* Recordings are in order of their start, and those that have none come first. */
         *realtime_ns = *realtime_ns ?: start_ns;
-        scene->start_ns = start_ns - *realtime_ns;
+        indexed->start_ns = start_ns - *realtime_ns;
     }
 }
 
@@ -52,9 +53,9 @@ static bool second_pass(struct conversion *conversion, struct error *err)
         array_each (batch, &(*recording)->batches)
             pass.bytes_in_all += batch->chunk.payload_bytes;
     for (size_t i = 0; i < recordings->count; i++) {
-        if (!second_pass_run(&pass, &conversion->scenes[i], err))
+        if (!second_pass_run(&pass, &conversion->indexed_recordings[i], err))
             return false;
-        assembly_add_recording(&conversion->assembly, &conversion->scenes[i]);
+        assembly_add_recording(&conversion->assembly, &conversion->indexed_recordings[i]);
     }
     return assembly_write_blocks(&conversion->assembly, true, err);
 }
@@ -87,9 +88,10 @@ bool convert(struct inputs *inputs, const struct conversion_options *options,
         return false;
     conversion.store = image_store_new(&options->search, console);
     conversion.tables = unwind_tables_new();
-    conversion.scenes = memory_zeroed(inputs->recordings.count, sizeof *conversion.scenes);
+    conversion.indexed_recordings =
+        memory_zeroed(inputs->recordings.count, sizeof *conversion.indexed_recordings);
     modules_init(&conversion.modules);
-    assembly_init(&conversion.assembly, conversion.scenes, writer);
+    assembly_init(&conversion.assembly, conversion.indexed_recordings, writer);
 
     bool ok = run(&conversion, err);
 
@@ -102,8 +104,8 @@ bool convert(struct inputs *inputs, const struct conversion_options *options,
     assembly_free(&conversion.assembly);
     unwind_tables_free(conversion.tables);
     for (size_t i = 0; i < inputs->recordings.count; i++)
-        scene_free(&conversion.scenes[i]);
-    free(conversion.scenes);
+        indexed_recording_free(&conversion.indexed_recordings[i]);
+    free(conversion.indexed_recordings);
     modules_free(&conversion.modules);
     image_store_free(conversion.store);
     profile_writer_free(writer);

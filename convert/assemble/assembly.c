@@ -4,13 +4,13 @@
 
 enum { BLOCK_LEVEL = 1 };
 
-void assembly_init(struct assembly *assembly, const struct scene *scenes,
+void assembly_init(struct assembly *assembly, const struct indexed_recording *indexed_recordings,
                    struct profile_writer *writer)
 {
-    *assembly = (struct assembly){.writer = writer, .scenes = scenes};
+    *assembly = (struct assembly){.writer = writer, .indexed_recordings = indexed_recordings};
     assembly->threads.profile = &assembly->profile;
     profile_init(&assembly->profile);
-    stack_tree_init(&assembly->tree);
+    location_tree_init(&assembly->tree);
 }
 
 static void full_blocks_free(struct full_blocks *full)
@@ -23,7 +23,7 @@ static void full_blocks_free(struct full_blocks *full)
 void assembly_free(struct assembly *assembly)
 {
     profile_free(&assembly->profile);
-    stack_tree_free(&assembly->tree);
+    location_tree_free(&assembly->tree);
     array_free(&assembly->samples_by_node);
     thread_table_free(&assembly->threads);
     sample_block_free(&assembly->block);
@@ -47,9 +47,9 @@ static uint32_t event_row(struct profile *profile, const struct tape_event *even
     return (uint32_t)profile->events.count - 1;
 }
 
-uint32_t *assembly_event_rows(struct assembly *assembly, const struct scene *scene)
+uint32_t *assembly_event_rows(struct assembly *assembly, const struct indexed_recording *indexed)
 {
-    const struct tape_header *header = &scene->recording->header;
+    const struct tape_header *header = &indexed->recording->header;
     uint32_t *rows = memory_zeroed(header->events.count, sizeof *rows), first = 0;
 
     for (size_t i = 0; i < header->events.count; i++) {
@@ -65,8 +65,8 @@ uint32_t *assembly_event_rows(struct assembly *assembly, const struct scene *sce
 
 uint32_t assembly_thread_row(struct assembly *assembly, const struct sampled_thread *thread)
 {
-    return thread_table_row(&assembly->threads, (uint32_t)(thread->scene - assembly->scenes) + 1,
-                            thread);
+    return thread_table_row(&assembly->threads,
+                            (uint32_t)(thread->indexed - assembly->indexed_recordings) + 1, thread);
 }
 
 static void close_block(struct assembly *assembly)
@@ -78,7 +78,7 @@ static void close_block(struct assembly *assembly)
     assembly->block_count++;
 }
 
-void assembly_add_samples(struct assembly *assembly, const struct scene *scene,
+void assembly_add_samples(struct assembly *assembly, const struct indexed_recording *indexed,
                           const struct sample_block *samples)
 {
     struct sample_block *block = &assembly->block;
@@ -99,7 +99,7 @@ void assembly_add_samples(struct assembly *assembly, const struct scene *scene,
             close_block(assembly);
     }
     assembly->profile.sample_count += samples->count;
-    scene->recording->health.samples += samples->count;
+    indexed->recording->health.samples += samples->count;
 }
 
 struct full_blocks assembly_take_blocks(struct assembly *assembly, bool all)
@@ -137,23 +137,24 @@ bool assembly_write_blocks(struct assembly *assembly, bool all, struct error *er
     return ok;
 }
 
-void assembly_add_recording(struct assembly *assembly, const struct scene *scene)
+void assembly_add_recording(struct assembly *assembly, const struct indexed_recording *indexed)
 {
-    const struct recording *recording = scene->recording;
+    const struct recording *recording = indexed->recording;
     struct profile_recording *row = array_add(&assembly->profile.recordings);
     struct profile_health *health = &row->health;
 
     row->id = recording->id;
     row->source = string_copy(recording->source);
-    row->start_ns = scene->start_ns;
-    row->end_ns = MAX(row->start_ns, scene_profile_time(scene, recording->last_ns));
+    row->start_ns = indexed->start_ns;
+    row->end_ns = MAX(row->start_ns, indexed_recording_profile_time(indexed, recording->last_ns));
     wire_copy(&tape_header_schema, &recording->header, &row->header);
     array_each (event, &row->header.events)
         array_free(&event->ids);
     wire_copy(&profile_health_schema, &recording->health, health);
     health->complete &= !health->damaged_bytes;
     array_each (doubt, &health->doubts)
-        *doubt = (struct tape_gap){MIN(scene_profile_time(scene, doubt->from_ns), row->end_ns),
-                                   MIN(scene_profile_time(scene, doubt->to_ns), row->end_ns)};
+        *doubt = (struct tape_gap){
+            MIN(indexed_recording_profile_time(indexed, doubt->from_ns), row->end_ns),
+            MIN(indexed_recording_profile_time(indexed, doubt->to_ns), row->end_ns)};
     health->doubts.count = gaps_merge(health->doubts.items, health->doubts.count);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "convert/assemble/thread_table.h"
-#include "convert/resolve/stack_tree.h"
+#include "convert/resolve/location_tree.h"
 #include "format/profile_file.h"
 
 /* Full blocks, for whichever thread takes them to pack and write. */
@@ -14,8 +14,9 @@ struct full_blocks {
 struct assembly {
     struct profile profile;
     struct profile_writer *writer;
-    const struct scene *scenes; /* scene `i` is recording `i + 1` */
-    struct stack_tree tree;     /* becomes the profile's stacks, once its locations are named */
+    const struct indexed_recording
+        *indexed_recordings;   /* item `i` is the profile's recording `i + 1` */
+    struct location_tree tree; /* becomes the profile's stacks, once its locations are named */
     u64_array samples_by_node;
     struct thread_table threads;
     struct sample_block block;
@@ -23,17 +24,17 @@ struct assembly {
     uint32_t block_count;
 };
 
-/* `scenes` and `writer` outlive it. */
-void assembly_init(struct assembly *assembly, const struct scene *scenes,
+/* `indexed_recordings` and `writer` outlive it. */
+void assembly_init(struct assembly *assembly, const struct indexed_recording *indexed_recordings,
                    struct profile_writer *writer);
 void assembly_free(struct assembly *assembly);
 
-/* The profile's row for each event of the scene's header. The caller frees them. */
-uint32_t *assembly_event_rows(struct assembly *assembly, const struct scene *scene);
+/* The profile's row for each event of the recording's header. The caller frees them. */
+uint32_t *assembly_event_rows(struct assembly *assembly, const struct indexed_recording *indexed);
 uint32_t assembly_thread_row(struct assembly *assembly, const struct sampled_thread *thread);
 
 /* Adds samples whose threads, stacks and events are the profile's rows. */
-void assembly_add_samples(struct assembly *assembly, const struct scene *scene,
+void assembly_add_samples(struct assembly *assembly, const struct indexed_recording *indexed,
                           const struct sample_block *samples);
 
 /* Takes the blocks that are full; with `all`, the last one too. */
@@ -44,5 +45,5 @@ void assembly_pack_blocks(const struct assembly *assembly, struct full_blocks *f
 /* Takes, packs and writes in one step. */
 bool assembly_write_blocks(struct assembly *assembly, bool all, struct error *err);
 
-/* Adds the scene's recording, with its health as it now stands. Scenes come in order. */
-void assembly_add_recording(struct assembly *assembly, const struct scene *scene);
+/* Adds the recording, with its health as it now stands. Recordings come in order. */
+void assembly_add_recording(struct assembly *assembly, const struct indexed_recording *indexed);

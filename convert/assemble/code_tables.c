@@ -225,7 +225,7 @@ static uint32_t add_frames(struct filling *filling, const struct location *locat
 
 void code_tables_fill(struct assembly *assembly, struct describe_request request)
 {
-    struct stack_tree *tree = &assembly->tree;
+    struct location_tree *tree = &assembly->tree;
     struct profile *profile = &assembly->profile;
     struct filling filling = {profile, request.modules};
     uint64_t *samples_by_location = memory_zeroed(tree->locations.count, sizeof(uint64_t));

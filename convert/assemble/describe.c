@@ -202,7 +202,7 @@ static int compare_largest_first(const void *left, const void *right)
 
 void descriptions_make(struct descriptions *descriptions, const struct describe_request *request)
 {
-    const struct stack_tree *tree = request->tree;
+    const struct location_tree *tree = request->tree;
     struct describing describing = {request, descriptions};
     struct id_map group_by_source = {0};
 

@@ -1,8 +1,8 @@
 /* Looks up each distinct location once, on all cores: one binary, kernel or JIT to a thread. */
 #pragma once
 
+#include "convert/resolve/location_tree.h"
 #include "convert/resolve/module.h"
-#include "convert/resolve/stack_tree.h"
 #include "convert/unwind/unwind.h"
 
 /* A code_name that lasts. */
@@ -22,7 +22,7 @@ struct descriptions {
 };
 
 struct describe_request {
-    const struct stack_tree *tree;
+    const struct location_tree *tree;
     const uint64_t *samples_by_location; /* code is kept only where there are any */
     const struct modules *modules;
     struct unwind_tables *tables;

@@ -13,7 +13,7 @@ enum { MAX_RESOLVER_NODES = 1 << 21 };
 
 struct task_list {
     struct second_pass *pass;
-    const struct scene *scene;
+    const struct indexed_recording *indexed;
     uint32_t *event_rows;
     struct waits *waits;         /* or NULL */
     ARRAY(size_t) first_batches; /* of each task, and then the end */
@@ -25,7 +25,7 @@ struct task_list {
 
 struct worker {
     struct resolver *resolver;
-    struct stack_tree_copies stack_rows;
+    struct location_tree_copies stack_rows;
     u32_array thread_rows;
     uint64_t bytes;
 };
@@ -33,7 +33,7 @@ struct worker {
 static void worker_free(struct worker *worker)
 {
     resolver_free(worker->resolver);
-    stack_tree_copies_free(&worker->stack_rows);
+    location_tree_copies_free(&worker->stack_rows);
     array_free(&worker->thread_rows);
     *worker = (struct worker){0};
 }
@@ -49,11 +49,11 @@ static inline uint32_t thread_row(struct assembly *assembly, struct worker *work
 
 static inline uint32_t stack_row(struct assembly *assembly, struct worker *worker, uint64_t own)
 {
-    struct stack_tree_copies *copies = &worker->stack_rows;
+    struct location_tree_copies *copies = &worker->stack_rows;
 
     if (own < copies->nodes.count && copies->nodes.items[own])
         return copies->nodes.items[own];
-    return stack_tree_copy(&assembly->tree, &worker->resolver->tree, (uint32_t)own, copies);
+    return location_tree_copy(&assembly->tree, &worker->resolver->tree, (uint32_t)own, copies);
 }
 
 static void join_counts(struct recording *recording, const struct resolved *resolved)
@@ -88,13 +88,13 @@ static bool join(struct task_list *tasks, struct worker *worker, struct error *e
         columns[COLUMN_STACK][i] = stack_row(assembly, worker, columns[COLUMN_STACK][i]);
         columns[COLUMN_EVENT][i] = tasks->event_rows[columns[COLUMN_EVENT][i]];
     }
-    assembly_add_samples(assembly, tasks->scene, &resolved->samples);
+    assembly_add_samples(assembly, tasks->indexed, &resolved->samples);
     array_each (mark, &resolved->marks) {
         mark->thread = thread_row(assembly, worker, mark->thread);
         mark->stack = stack_row(assembly, worker, mark->stack);
         ok = ok && waits_add(tasks->waits, mark, err);
     }
-    join_counts(tasks->scene->recording, resolved);
+    join_counts(tasks->indexed->recording, resolved);
     pass->bytes_done += worker->bytes;
     if (pass->bytes_done * 100 / pass->bytes_in_all > percent)
         console_progress(pass->console, "samples",
@@ -104,7 +104,7 @@ static bool join(struct task_list *tasks, struct worker *worker, struct error *e
 
 static bool resolve(struct task_list *tasks, size_t task, struct worker *worker, struct error *err)
 {
-    const struct batch *batches = tasks->scene->recording->batches.items;
+    const struct batch *batches = tasks->indexed->recording->batches.items;
 
     if (worker->resolver && worker->resolver->tree.nodes.count > MAX_RESOLVER_NODES)
         worker_free(worker);
@@ -115,7 +115,7 @@ static bool resolve(struct task_list *tasks, size_t task, struct worker *worker,
     for (size_t i = tasks->first_batches.items[task]; i < tasks->first_batches.items[task + 1];
          i++) {
         worker->bytes += batches[i].chunk.payload_bytes;
-        if (!resolver_add_batch(worker->resolver, tasks->scene, &batches[i], err))
+        if (!resolver_add_batch(worker->resolver, tasks->indexed, &batches[i], err))
             return false;
     }
     return true;
@@ -154,20 +154,21 @@ static void work(void *context)
     worker_free(&worker);
 }
 
-bool second_pass_run(struct second_pass *pass, const struct scene *scene, struct error *err)
+bool second_pass_run(struct second_pass *pass, const struct indexed_recording *indexed,
+                     struct error *err)
 {
-    const struct recording *recording = scene->recording;
+    const struct recording *recording = indexed->recording;
     const struct tape_event *off_cpu = recording_off_cpu_event(recording);
     struct task_list tasks = {pass,
-                              scene,
-                              assembly_event_rows(pass->assembly, scene),
+                              indexed,
+                              assembly_event_rows(pass->assembly, indexed),
                               .joining = TURNSTILE_INIT,
                               .writing = TURNSTILE_INIT,
                               .err = err};
     uint64_t task_bytes = TASK_BYTES;
 
     if (off_cpu)
-        tasks.waits = waits_new(pass->assembly, scene,
+        tasks.waits = waits_new(pass->assembly, indexed,
                                 tasks.event_rows[off_cpu - recording->header.events.items]);
     for (size_t i = 0; i < recording->batches.count; i++) {
         if (task_bytes >= TASK_BYTES) {

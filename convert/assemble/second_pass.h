@@ -1,5 +1,5 @@
 /*
- * Resolves a scene's batches on all cores. Their results join the profile in the order of the
+ * Resolves a recording's batches on all cores. Their results join the profile in the order of the
  * batches, so the profile is the same, byte for byte, for any number of jobs.
  */
 #pragma once
@@ -13,7 +13,8 @@ struct second_pass {
     struct unwind_tables *tables;
     size_t jobs;
     const struct console *console;
-    uint64_t bytes_done, bytes_in_all; /* of all scenes' batches, for the progress bar */
+    uint64_t bytes_done, bytes_in_all; /* of all recordings' batches, for the progress bar */
 };
 
-bool second_pass_run(struct second_pass *pass, const struct scene *scene, struct error *err);
+bool second_pass_run(struct second_pass *pass, const struct indexed_recording *indexed,
+                     struct error *err);

@@ -29,7 +29,7 @@ static uint32_t process_row(struct thread_table *table, uint32_t recording,
                             const struct sampled_thread *thread)
 {
     const struct process *process = thread->process;
-    struct sampled_thread key = {thread->scene, process, .pid = thread->pid,
+    struct sampled_thread key = {thread->indexed, process, .pid = thread->pid,
                                  .outside = thread->outside};
     uint32_t row = number_of(&table->processes, &key);
 
@@ -54,7 +54,7 @@ static uint32_t cgroup_row(struct thread_table *table, const char *path)
 
 static uint32_t lifetime_number(struct thread_table *table, const struct sampled_thread *thread)
 {
-    const uint64_t key[] = {(uintptr_t)thread->scene, (uintptr_t)thread->process,
+    const uint64_t key[] = {(uintptr_t)thread->indexed, (uintptr_t)thread->process,
                             (uint64_t)thread->pid << 32 | thread->tid,
                             thread->span ? thread->span->lifetime : 0, thread->outside};
 

@@ -9,7 +9,7 @@ struct thread_table {
     struct interner threads, processes, lifetimes, cgroups;
 };
 
-/* The thread's row, which is added at first sight. `recording` is its scene's row. */
+/* The thread's row, which is added at first sight. `recording` is the row of its recording. */
 uint32_t thread_table_row(struct thread_table *table, uint32_t recording,
                           const struct sampled_thread *thread);
 /* What thread_table_row() was given for `row`. */

@@ -12,7 +12,7 @@ struct thread_mark {
 
 struct waits {
     struct assembly *assembly;
-    const struct scene *scene;
+    const struct indexed_recording *indexed;
     uint32_t event;
     struct sorter *sorter;
     struct sample_block samples;
@@ -33,14 +33,15 @@ static int compare_marks(const void *left, const void *right)
     return COMPARE(a->thread, b->thread) ?: COMPARE(a->mark.time_ns, b->mark.time_ns) ?: COMPARE(a->mark.kind, b->mark.kind);
 }
 
-struct waits *waits_new(struct assembly *assembly, const struct scene *scene, uint32_t event)
+struct waits *waits_new(struct assembly *assembly, const struct indexed_recording *indexed,
+                        uint32_t event)
 {
     struct waits *waits = NEW(struct waits);
 
     *waits =
-        (struct waits){assembly, scene, event,
+        (struct waits){assembly, indexed, event,
                        sorter_new(sizeof(struct thread_mark), compare_marks, SORT_MEMORY_BYTES)};
-    waits->has_marks = memory_zeroed(scene->timeline->lifetimes.count, sizeof *waits->has_marks);
+    waits->has_marks = memory_zeroed(indexed->timeline->lifetimes.count, sizeof *waits->has_marks);
     return waits;
 }
 
@@ -71,16 +72,17 @@ bool waits_add(struct waits *waits, const struct switch_mark *mark, struct error
 
 static uint32_t placeholder_stack(struct waits *waits, enum placeholder placeholder)
 {
-    struct stack_tree *tree = &waits->assembly->tree;
+    struct location_tree *tree = &waits->assembly->tree;
 
-    return stack_tree_node(tree, 0, stack_tree_location(tree, (struct location){placeholder}));
+    return location_tree_node(tree, 0,
+                              location_tree_location(tree, (struct location){placeholder}));
 }
 
 /* The wait that began with `out`, clipped to the recording. */
 static void add_wait(struct waits *waits, const struct switch_mark *out, uint64_t end_ns,
                      bool paired)
 {
-    struct recording *recording = waits->scene->recording;
+    struct recording *recording = waits->indexed->recording;
     uint64_t start_ns = MAX(out->time_ns, recording->first_ns);
     enum sample_state state = out->kind == MARK_PREEMPTED ? STATE_PREEMPTED : STATE_BLOCKED;
 
@@ -95,7 +97,7 @@ static void add_wait(struct waits *waits, const struct switch_mark *out, uint64_
     recording->health.cuts.items[out->cut]++;
 
     const uint64_t values[COLUMN_END] = {
-        [COLUMN_TIME] = scene_profile_time(waits->scene, start_ns),
+        [COLUMN_TIME] = indexed_recording_profile_time(waits->indexed, start_ns),
         [COLUMN_THREAD] = out->thread,
         [COLUMN_CPU] = out->cpu,
         [COLUMN_STACK] = out->stack
@@ -112,7 +114,7 @@ static void add_wait(struct waits *waits, const struct switch_mark *out, uint64_
 /* NULL for a thread that the timeline does not know. */
 static const struct lifetime *lifetime_of(const struct waits *waits, uint64_t thread)
 {
-    const struct timeline *timeline = waits->scene->timeline;
+    const struct timeline *timeline = waits->indexed->timeline;
 
     return thread < timeline->lifetimes.count ? &timeline->lifetimes.items[thread] : NULL;
 }
@@ -127,7 +129,7 @@ static void add_wait_from_start(struct waits *waits, uint32_t thread, uint32_t c
 static void pair(struct waits *waits, struct pairing *pairing, const struct switch_mark *mark)
 {
     const struct lifetime *life = lifetime_of(waits, pairing->thread);
-    struct profile_health *health = &waits->scene->recording->health;
+    struct profile_health *health = &waits->indexed->recording->health;
     struct switch_mark stack = pairing->stack;
 
     pairing->stack = mark->kind == MARK_STACK ? *mark : (struct switch_mark){0};
@@ -138,7 +140,7 @@ static void pair(struct waits *waits, struct pairing *pairing, const struct swit
     if (pairing->out.thread)
         add_wait(waits, &pairing->out, mark->time_ns, mark->kind == MARK_RESUMED);
     else if (mark->kind == MARK_RESUMED && !pairing->any_switch && life &&
-             life->from_ns <= waits->scene->recording->first_ns)
+             life->from_ns <= waits->indexed->recording->first_ns)
         add_wait_from_start(waits, mark->thread, mark->cpu, mark->time_ns);
     pairing->any_switch = true;
     pairing->out = mark->kind == MARK_RESUMED ? (struct switch_mark){0} : *mark;
@@ -154,7 +156,7 @@ static void end_thread(struct waits *waits, const struct pairing *pairing)
 {
     const struct lifetime *life = lifetime_of(waits, pairing->thread);
 
-    waits->scene->recording->health.samples_unpaired += pairing->stack.thread != 0;
+    waits->indexed->recording->health.samples_unpaired += pairing->stack.thread != 0;
     if (pairing->out.thread)
         add_wait(waits, &pairing->out, life ? life->exit_ns : UINT64_MAX, true);
 }
@@ -162,15 +164,15 @@ static void end_thread(struct waits *waits, const struct pairing *pairing)
 /* A thread that was there all along, and neither switched nor was sampled, waited all along. */
 static void add_sleepers(struct waits *waits)
 {
-    const struct scene *scene = waits->scene;
-    const struct recording *recording = scene->recording;
-    const struct timeline *timeline = scene->timeline;
+    const struct indexed_recording *indexed = waits->indexed;
+    const struct recording *recording = indexed->recording;
+    const struct timeline *timeline = indexed->timeline;
     bool *ran = waits->has_marks;
 
     for (uint32_t row = 1; row < waits->assembly->profile.threads.count; row++) {
         const struct sampled_thread *thread = thread_table_at(&waits->assembly->threads, row);
 
-        if (thread->scene == scene && thread->span)
+        if (thread->indexed == indexed && thread->span)
             ran[thread->span->lifetime] = true;
     }
     array_each (reading, &recording->history.readings) {
@@ -184,8 +186,9 @@ static void add_sleepers(struct waits *waits)
                 life->exit_ns != UINT64_MAX)
                 continue;
 
-            struct sampled_thread thread = {
-                scene, task.process, task.thread, task.process->cgroup, reading->pid, listed->tid};
+            struct sampled_thread thread = {indexed,      task.process,
+                                            task.thread,  task.process->cgroup,
+                                            reading->pid, listed->tid};
 
             ran[task.thread->lifetime] = true;
             add_wait_from_start(waits, assembly_thread_row(waits->assembly, &thread), CPU_UNKNOWN,
@@ -196,14 +199,14 @@ static void add_sleepers(struct waits *waits)
 
 static bool flush(struct waits *waits, struct error *err)
 {
-    assembly_add_samples(waits->assembly, waits->scene, &waits->samples);
+    assembly_add_samples(waits->assembly, waits->indexed, &waits->samples);
     waits->samples.count = 0;
     return assembly_write_blocks(waits->assembly, false, err);
 }
 
 bool waits_finish(struct waits *waits, struct error *err)
 {
-    struct recording *recording = waits->scene->recording;
+    struct recording *recording = waits->indexed->recording;
     struct pairing pairing = {0};
     struct thread_mark entry;
     bool done = false;

@@ -7,7 +7,8 @@
 struct waits;
 
 /* `event` is the profile's row. */
-struct waits *waits_new(struct assembly *assembly, const struct scene *scene, uint32_t event);
+struct waits *waits_new(struct assembly *assembly, const struct indexed_recording *indexed,
+                        uint32_t event);
 void waits_free(struct waits *waits);
 
 /* Marks come in any order. Their threads and stacks are the profile's rows. */

@@ -12,7 +12,7 @@ struct sighting {
 };
 
 struct scan {
-    struct scene *scene;
+    struct indexed_recording *indexed;
     atomic_size_t next_batch;
     pthread_mutex_t lock;
     struct id_map row_by_thread; /* to a row of `lowest_ids`, from 1 */
@@ -33,15 +33,17 @@ static void compare_with_lowest(struct scan *scan, const struct sighting *seen)
     uint64_t *lowest = &scan->lowest_ids.items[row - 1];
 
     if (*lowest != seen->id)
-        id_map_set(&scan->scene->redundant_ids, MAX(*lowest, seen->id), 0, 1);
+        id_map_set(&scan->indexed->redundant_ids, MAX(*lowest, seen->id), 0, 1);
     *lowest = MIN(*lowest, seen->id);
 }
 
-static struct sighting sighting_of(const struct scene *scene, const struct batch_item *item)
+static struct sighting sighting_of(const struct indexed_recording *indexed,
+                                   const struct batch_item *item)
 {
     const struct record_origin *origin = &item->sample.origin;
-    struct task task = timeline_task_at(scene->timeline, origin->pid, origin->tid, origin->time_ns);
-    uint32_t event = (uint32_t)(item->event - scene->recording->header.events.items);
+    struct task task =
+        timeline_task_at(indexed->timeline, origin->pid, origin->tid, origin->time_ns);
+    uint32_t event = (uint32_t)(item->event - indexed->recording->header.events.items);
 
     return (struct sighting){
         task.thread ? task.thread->lifetime
@@ -54,7 +56,7 @@ static struct sighting sighting_of(const struct scene *scene, const struct batch
 static void scan_batches(void *context)
 {
     struct scan *scan = context;
-    const struct recording *recording = scan->scene->recording;
+    const struct recording *recording = scan->indexed->recording;
     struct batch_reader *reader = batch_reader_new();
     ARRAY(struct sighting) sightings = {0};
     struct batch_item item;
@@ -67,7 +69,7 @@ static void scan_batches(void *context)
         while (batch_reader_next(reader, &item))
             if (item.readable && item.sample.origin.tid != UINT32_MAX &&
                 (item.record.type == PERF_RECORD_SAMPLE || item.record.type == PERF_RECORD_SWITCH))
-                array_push(&sightings, sighting_of(scan->scene, &item));
+                array_push(&sightings, sighting_of(scan->indexed, &item));
         pthread_mutex_lock(&scan->lock);
         array_each (seen, &sightings)
             compare_with_lowest(scan, seen);
@@ -77,15 +79,15 @@ static void scan_batches(void *context)
     batch_reader_free(reader);
 }
 
-void double_coverage_find(struct scene *scene, size_t jobs)
+void double_coverage_find(struct indexed_recording *indexed, size_t jobs)
 {
-    const struct tape_header *header = &scene->recording->header;
-    struct scan scan = {scene, .lock = PTHREAD_MUTEX_INITIALIZER};
+    const struct tape_header *header = &indexed->recording->header;
+    struct scan scan = {indexed, .lock = PTHREAD_MUTEX_INITIALIZER};
 
     /* A command is opened once, before it has any thread but the first. */
     if (header->method != ATTACH_INHERIT || header->target_kind == TARGET_COMMAND)
         return;
-    parallel_run(MIN(jobs, scene->recording->batches.count), scan_batches, &scan);
+    parallel_run(MIN(jobs, indexed->recording->batches.count), scan_batches, &scan);
     id_map_free(&scan.row_by_thread);
     array_free(&scan.lowest_ids);
 }

@@ -5,12 +5,12 @@
  */
 #pragma once
 
-#include "convert/resolve/scene.h"
+#include "convert/resolve/indexed_recording.h"
 
 /* Scans the samples, if the recording can have double coverage, and fills `redundant_ids`. */
-void double_coverage_find(struct scene *scene, size_t jobs);
+void double_coverage_find(struct indexed_recording *indexed, size_t jobs);
 
-static inline bool double_coverage_drops(const struct scene *scene, uint64_t id)
+static inline bool double_coverage_drops(const struct indexed_recording *indexed, uint64_t id)
 {
-    return id_map_get(&scene->redundant_ids, id, 0);
+    return id_map_get(&indexed->redundant_ids, id, 0);
 }

@@ -21,7 +21,7 @@ struct resolver *resolver_new(const struct modules *modules, struct unwind_table
 {
     struct resolver *resolver = NEW(struct resolver);
 
-    stack_tree_init(&resolver->tree);
+    location_tree_init(&resolver->tree);
     resolver->reader = batch_reader_new();
     resolver->stacks = stack_builder_new(modules, tables, &resolver->tree);
     resolver->tasks = memory_zeroed(TASK_CACHE_SLOTS, sizeof *resolver->tasks);
@@ -32,7 +32,7 @@ void resolver_free(struct resolver *resolver)
 {
     if (!resolver)
         return;
-    stack_tree_free(&resolver->tree);
+    location_tree_free(&resolver->tree);
     interner_free(&resolver->threads);
     sample_block_free(&resolver->resolved.samples);
     array_free(&resolver->resolved.marks);
@@ -55,8 +55,8 @@ void resolver_clear(struct resolver *resolver)
 static void look_up_task(struct resolver *resolver, struct cached_task *slot, uint64_t time_ns)
 {
     struct sampled_thread *thread = &slot->thread;
-    const struct scene *scene = thread->scene;
-    const struct timeline *timeline = scene->timeline;
+    const struct indexed_recording *indexed = thread->indexed;
+    const struct timeline *timeline = indexed->timeline;
     struct task task = timeline_task_at(timeline, thread->pid, thread->tid, time_ns);
     const struct process *process = task.process;
 
@@ -66,23 +66,24 @@ static void look_up_task(struct resolver *resolver, struct cached_task *slot, ui
     if (!thread->cgroup && process)
         thread->cgroup = process->cgroup;
     slot->era = task.era;
-    slot->moment = moment_of(scene, &task, time_ns);
+    slot->moment = moment_of(indexed, &task, time_ns);
     slot->has_user_side =
         process && !process->kernel_thread && spaces_has_mappings(timeline->spaces, process->space);
     slot->row = interner_add(&resolver->threads, (struct bytes){(uint8_t *)thread, sizeof *thread});
 }
 
-static struct cached_task *task_of(struct resolver *resolver, const struct scene *scene,
+static struct cached_task *task_of(struct resolver *resolver,
+                                   const struct indexed_recording *indexed,
                                    const struct batch_item *item, uint64_t cgroup_id, bool outside)
 {
     const struct record_origin *origin = &item->sample.origin;
     struct cached_task *slot = &resolver->tasks[origin->tid % TASK_CACHE_SLOTS];
     const struct sampled_thread *thread = &slot->thread;
 
-    if (thread->scene != scene || thread->pid != origin->pid || thread->tid != origin->tid ||
+    if (thread->indexed != indexed || thread->pid != origin->pid || thread->tid != origin->tid ||
         thread->outside != outside || slot->cgroup_id != cgroup_id ||
         origin->time_ns < slot->era.from_ns || origin->time_ns >= slot->era.until_ns) {
-        slot->thread = (struct sampled_thread){scene, .pid = origin->pid, .tid = origin->tid,
+        slot->thread = (struct sampled_thread){indexed, .pid = origin->pid, .tid = origin->tid,
                                                .outside = outside};
         slot->cgroup_id = cgroup_id;
         look_up_task(resolver, slot, origin->time_ns);
@@ -96,10 +97,10 @@ static bool is_one_thread(const struct record_origin *origin)
     return origin->pid != 0 && origin->tid != UINT32_MAX;
 }
 
-static void add_sample(struct resolver *resolver, const struct scene *scene,
+static void add_sample(struct resolver *resolver, const struct indexed_recording *indexed,
                        const struct batch_item *item, const struct tape_event *clock)
 {
-    const struct recording *recording = scene->recording;
+    const struct recording *recording = indexed->recording;
     const struct kernel_sample *sample = &item->sample;
     const struct record_origin *origin = &sample->origin;
     struct resolved *resolved = &resolver->resolved;
@@ -111,7 +112,7 @@ static void add_sample(struct resolver *resolver, const struct scene *scene,
         return;
     }
 
-    struct cached_task *task = task_of(resolver, scene, item, sample->cgroup,
+    struct cached_task *task = task_of(resolver, indexed, item, sample->cgroup,
                                        origin->pid == 0 && sample_has_user_state(item));
     struct built_stack stack =
         stack_builder_build(resolver->stacks, &task->moment, item, task->has_user_side);
@@ -128,7 +129,7 @@ static void add_sample(struct resolver *resolver, const struct scene *scene,
         resolved->sampled_ns += sample->period;
 
     const uint64_t values[COLUMN_END] = {
-        [COLUMN_TIME] = scene_profile_time(scene, origin->time_ns),
+        [COLUMN_TIME] = indexed_recording_profile_time(indexed, origin->time_ns),
         [COLUMN_THREAD] = task->row,
         [COLUMN_CPU] = origin->cpu,
         [COLUMN_STACK] = stack.node,
@@ -139,7 +140,7 @@ static void add_sample(struct resolver *resolver, const struct scene *scene,
     sample_block_add(&resolved->samples, values);
 }
 
-static void add_switch(struct resolver *resolver, const struct scene *scene,
+static void add_switch(struct resolver *resolver, const struct indexed_recording *indexed,
                        const struct batch_item *item)
 {
     const struct record_origin *origin = &item->sample.origin;
@@ -151,7 +152,7 @@ static void add_switch(struct resolver *resolver, const struct scene *scene,
     if (is_one_thread(origin))
         array_push(&resolver->resolved.marks,
                    (struct switch_mark){origin->time_ns,
-                                        task_of(resolver, scene, item, 0, false)->row,
+                                        task_of(resolver, indexed, item, 0, false)->row,
                                         .cpu = origin->cpu, .kind = kind});
 }
 
@@ -169,21 +170,21 @@ static void watch_for_loss(struct resolver *resolver, const struct batch *batch,
                    (struct tape_gap){MIN(last_ns, origin->time_ns), origin->time_ns});
 }
 
-bool resolver_add_batch(struct resolver *resolver, const struct scene *scene,
+bool resolver_add_batch(struct resolver *resolver, const struct indexed_recording *indexed,
                         const struct batch *batch, struct error *err)
 {
-    const struct tape_event *clock = recording_clock_event(scene->recording);
-    bool pairs_waits = recording_off_cpu_event(scene->recording);
+    const struct tape_event *clock = recording_clock_event(indexed->recording);
+    bool pairs_waits = recording_off_cpu_event(indexed->recording);
     struct resolved *resolved = &resolver->resolved;
     struct batch_item item;
     uint64_t samples = 0;
 
-    if (!batch_reader_open(resolver->reader, scene->recording, batch, err) && err->code)
-        return fail_context(err, "%s", scene->recording->source);
+    if (!batch_reader_open(resolver->reader, indexed->recording, batch, err) && err->code)
+        return fail_context(err, "%s", indexed->recording->source);
     ring_times_free(&resolver->rings);
     while (batch_reader_next(resolver->reader, &item)) {
         uint32_t type = item.record.type;
-        bool repeated = double_coverage_drops(scene, item.sample.origin.id);
+        bool repeated = double_coverage_drops(indexed, item.sample.origin.id);
 
         if (pairs_waits && item.readable)
             watch_for_loss(resolver, batch, &item);
@@ -191,10 +192,10 @@ bool resolver_add_batch(struct resolver *resolver, const struct scene *scene,
         if (repeated)
             resolved->duplicates += type == PERF_RECORD_SAMPLE;
         else if (type == PERF_RECORD_SAMPLE)
-            add_sample(resolver, scene, &item, clock);
+            add_sample(resolver, indexed, &item, clock);
         else if (pairs_waits && item.readable &&
                  (type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE))
-            add_switch(resolver, scene, &item);
+            add_switch(resolver, indexed, &item);
     }
     if (!batch_reader_was_whole(resolver->reader)) {
         resolved->damaged_bytes += chunk_end(&batch->chunk) - batch->chunk.offset;

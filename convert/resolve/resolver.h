@@ -1,4 +1,5 @@
-/* Resolves batches against their scene. One resolver serves one thread, and shares nothing. */
+/* Resolves batches against their indexed recording. One resolver serves one thread, and shares
+ * nothing. */
 #pragma once
 
 #include "convert/input/ring_times.h"
@@ -26,7 +27,7 @@ struct resolved {
 };
 
 struct resolver {
-    struct stack_tree tree;
+    struct location_tree tree;
     struct interner threads; /* of struct sampled_thread */
     struct resolved resolved;
 
@@ -40,7 +41,7 @@ struct resolver *resolver_new(const struct modules *modules, struct unwind_table
 void resolver_free(struct resolver *resolver);
 
 /* Adds to `resolved`. Fails only if the file cannot be read; damage is counted. */
-bool resolver_add_batch(struct resolver *resolver, const struct scene *scene,
+bool resolver_add_batch(struct resolver *resolver, const struct indexed_recording *indexed,
                         const struct batch *batch, struct error *err);
 /* Empties `resolved`. */
 void resolver_clear(struct resolver *resolver);

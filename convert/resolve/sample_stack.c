@@ -26,7 +26,7 @@ struct stack_builder {
 };
 
 struct stack_builder *stack_builder_new(const struct modules *modules, struct unwind_tables *tables,
-                                        struct stack_tree *tree)
+                                        struct location_tree *tree)
 {
     struct stack_builder *builder = NEW(struct stack_builder);
 
@@ -98,7 +98,7 @@ static bool copies_stacks(const struct tape_event *event)
 static void add_placeholder(struct stack_builder *builder, enum placeholder placeholder)
 {
     array_push(&builder->locations,
-               stack_tree_location(builder->sites.tree, (struct location){placeholder}));
+               location_tree_location(builder->sites.tree, (struct location){placeholder}));
 }
 
 static uint32_t intern_locations(struct stack_builder *builder)
@@ -113,7 +113,7 @@ static uint32_t intern_locations(struct stack_builder *builder)
     uint32_t node = depth ? builder->last_nodes.items[depth - 1] : 0;
 
     for (; depth < locations->count; depth++) {
-        node = stack_tree_node(builder->sites.tree, node, locations->items[depth]);
+        node = location_tree_node(builder->sites.tree, node, locations->items[depth]);
         array_push(&builder->last_locations, locations->items[depth]);
         array_push(&builder->last_nodes, node);
     }
@@ -126,14 +126,14 @@ static uint32_t leaf_location(struct stack_builder *builder, const struct batch_
 
     if (mode_of(item) != PERF_RECORD_MISC_KERNEL)
         return sites->finder.find(&sites->finder, item->sample.ip)->location;
-    return stack_tree_location(
-        sites->tree, (struct location){sites->moment.scene->kernel_module, item->sample.ip});
+    return location_tree_location(
+        sites->tree, (struct location){sites->moment.indexed->kernel_module, item->sample.ip});
 }
 
 static void unwind_user_side(struct stack_builder *builder, const struct batch_item *item,
                              const struct user_chain *chain, bool has_user_side)
 {
-    const struct tape_header *header = &builder->sites.moment.scene->recording->header;
+    const struct tape_header *header = &builder->sites.moment.indexed->recording->header;
     struct code_finder *finder = &builder->sites.finder;
     struct unwound *user = &builder->user;
 
@@ -156,11 +156,11 @@ static uint32_t kernel_caller(struct stack_builder *builder, uint32_t callee, ui
     if (caller)
         return caller;
 
-    struct stack_tree *tree = builder->sites.tree;
+    struct location_tree *tree = builder->sites.tree;
     struct location site = tree->locations.items[callee];
 
-    site.address = kernel_chain_site(builder->sites.moment.scene->kernel, site.address, entry);
-    caller = stack_tree_location(tree, site);
+    site.address = kernel_chain_site(builder->sites.moment.indexed->kernel, site.address, entry);
+    caller = location_tree_location(tree, site);
     id_map_set(&builder->kernel_callers, entry, callee, caller);
     return caller;
 }
@@ -181,7 +181,7 @@ static void add_kernel_side(struct stack_builder *builder, struct bytes chain, u
 static struct built_stack build(struct stack_builder *builder, const struct batch_item *item,
                                 uint64_t leaf_return, bool has_user_side)
 {
-    uint32_t max_stack = builder->sites.moment.scene->recording->header.max_stack;
+    uint32_t max_stack = builder->sites.moment.indexed->recording->header.max_stack;
     struct chain_parts parts = split_chain(item->sample.callchain);
     struct user_chain chain = {parts.user, leaf_return, max_stack && parts.frames >= max_stack};
     const struct unwound *user = &builder->user;
@@ -221,7 +221,7 @@ static uint64_t leaf_return_of(struct stack_builder *builder, const struct batch
 
     return user.size
                ? unwind_leaf_return(builder->unwinder,
-                                    &builder->sites.moment.scene->recording->header, item->event,
+                                    &builder->sites.moment.indexed->recording->header, item->event,
                                     sample, word_at(user, 0), &builder->sites.finder)
                : 0;
 }
@@ -240,7 +240,7 @@ struct built_stack stack_builder_build(struct stack_builder *builder, const stru
 
     if (!copies_stacks(item->event) && !(item->event->sample_type & PERF_SAMPLE_CALLCHAIN))
         return (struct built_stack){
-            stack_tree_node(builder->sites.tree, 0, leaf_location(builder, item))};
+            location_tree_node(builder->sites.tree, 0, leaf_location(builder, item))};
 
     uint64_t leaf_return = leaf_return_of(builder, item);
 

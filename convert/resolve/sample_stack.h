@@ -13,7 +13,7 @@ struct built_stack {
 
 /* The arguments outlive the builder. */
 struct stack_builder *stack_builder_new(const struct modules *modules, struct unwind_tables *tables,
-                                        struct stack_tree *tree);
+                                        struct location_tree *tree);
 void stack_builder_free(struct stack_builder *builder);
 
 /* `has_user_side` is false for kernel threads, whose stacks are whole without one. */

@@ -1,11 +1,11 @@
 /* Who a sample belongs to, as far as the timeline knows. */
 #pragma once
 
-#include "convert/resolve/scene.h"
+#include "convert/resolve/indexed_recording.h"
 
 /* Its bytes are its identity, so it has no padding. */
 struct sampled_thread {
-    const struct scene *scene;
+    const struct indexed_recording *indexed;
     const struct process *process;  /* or NULL */
     const struct thread_span *span; /* or NULL */
     const char *cgroup;             /* or NULL */

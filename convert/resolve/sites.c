@@ -11,15 +11,16 @@ struct cached_site {
     struct jit_period holds; /* generated code comes and goes without any mapping */
 };
 
-struct moment moment_of(const struct scene *scene, const struct task *task, uint64_t time_ns)
+struct moment moment_of(const struct indexed_recording *indexed, const struct task *task,
+                        uint64_t time_ns)
 {
     const struct process *process = task->process;
-    struct moment moment = {scene, .era = hash_pair((uintptr_t)scene, task->era.id),
+    struct moment moment = {indexed, .era = hash_pair((uintptr_t)indexed, task->era.id),
                             .time_ns = time_ns};
 
     if (process) {
-        const struct scene_process *extras =
-            &scene->processes[process - scene->timeline->processes.items];
+        const struct process_code *extras =
+            &indexed->processes[process - indexed->timeline->processes.items];
 
         moment.extras = extras;
         moment.space = process->space;
@@ -41,11 +42,11 @@ static bool is_shared_memory(const char *path)
 static void place(struct sites *sites, uint64_t address, struct cached_site *slot)
 {
     const struct moment *moment = &sites->moment;
-    const struct spaces *spaces = moment->scene->timeline->spaces;
+    const struct spaces *spaces = moment->indexed->timeline->spaces;
     const struct jit_process *jit = moment->extras ? moment->extras->jit : NULL;
     bool in_doubt;
     uint32_t row = spaces_mapping_at(spaces, moment->space, moment->time_ns, address, &in_doubt);
-    struct location location = {moment->scene->module_by_mapping[row], address};
+    struct location location = {moment->indexed->module_by_mapping[row], address};
     const struct module *module =
         location.module ? &sites->modules->rows.items[location.module] : NULL;
     struct code_site site = {SITE_UNMAPPED, moment->extras && moment->extras->in_plain_jvm,
@@ -68,7 +69,7 @@ static void place(struct sites *sites, uint64_t address, struct cached_site *slo
     } else {
         location.module = in_doubt ? PLACEHOLDER_IN_DOUBT : PLACEHOLDER_NO_MAPPING;
     }
-    site.location = stack_tree_location(sites->tree, location);
+    site.location = location_tree_location(sites->tree, location);
     slot->site = site;
 }
 
@@ -87,7 +88,7 @@ static struct code_site *find(struct code_finder *finder, uint64_t address)
     return &slot->site;
 }
 
-void sites_init(struct sites *sites, const struct modules *modules, struct stack_tree *tree)
+void sites_init(struct sites *sites, const struct modules *modules, struct location_tree *tree)
 {
     *sites = (struct sites){{find}, .modules = modules, .tree = tree};
     sites->cache = memory_table(1 << CACHE_BITS, sizeof *sites->cache);

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "convert/unwind/machine.h"
+#include "convert/unwind/cfi/machine.h"
 #include "format/support/hash.h"
 
 struct shared_table {

@@ -1,7 +1,7 @@
 /* The DWARF expressions that call frame information may hold. */
 #pragma once
 
-#include "convert/unwind/machine.h"
+#include "convert/unwind/cfi/machine.h"
 
 enum outcome {
     OUTCOME_DONE,

@@ -1,8 +1,8 @@
 /* One row of call frame information: how to get the caller's registers, at one address. */
 #pragma once
 
+#include "convert/unwind/cfi/machine.h"
 #include "convert/unwind/cfi/table.h"
-#include "convert/unwind/machine.h"
 
 enum cfi_rule_kind {
     CFI_UNCHANGED,

@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-#include "convert/unwind/machine.h"
+#include "convert/unwind/cfi/machine.h"
 #include "convert/unwind/unwind.h"
 
 enum { CODE_START = 0x1000, CODE_BYTES = 0x1000, STACK_START = 0x70000 };

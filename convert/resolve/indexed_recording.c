@@ -1,12 +1,12 @@
-#include "convert/resolve/scene.h"
+#include "convert/resolve/indexed_recording.h"
 
 #include "convert/timeline/program_name.h"
 #include "format/support/text.h"
 
-static uint32_t module_for(const struct scene *scene, struct image_store *store,
+static uint32_t module_for(const struct indexed_recording *indexed, struct image_store *store,
                            struct modules *modules, const struct mapping *mapping)
 {
-    const struct recording *recording = scene->recording;
+    const struct recording *recording = indexed->recording;
     const struct tape_mapping *file = &recording->history.files.items[mapping->file];
 
     if (file_is_anonymous(file))
@@ -29,43 +29,44 @@ static uint32_t module_for(const struct scene *scene, struct image_store *store,
     return modules_add(modules, module, file_name_of(file->path));
 }
 
-static void place_mappings(struct scene *scene, struct image_store *store, struct modules *modules)
+static void place_mappings(struct indexed_recording *indexed, struct image_store *store,
+                           struct modules *modules)
 {
-    const struct spaces *spaces = scene->timeline->spaces;
-    const struct history *history = &scene->recording->history;
+    const struct spaces *spaces = indexed->timeline->spaces;
+    const struct history *history = &indexed->recording->history;
     size_t count = spaces_mapping_count(spaces);
     /* A file with a build id is the same at any time. One without may have been overwritten. */
     uint32_t *module_by_file = memory_zeroed(history->files.count, sizeof *module_by_file);
 
-    scene->module_by_mapping = memory_zeroed(count, sizeof *scene->module_by_mapping);
+    indexed->module_by_mapping = memory_zeroed(count, sizeof *indexed->module_by_mapping);
     for (uint32_t i = 1; i < count; i++) {
         const struct mapping *mapping = spaces_mapping(spaces, i);
         uint32_t module =
-            module_by_file[mapping->file] ?: module_for(scene, store, modules, mapping);
+            module_by_file[mapping->file] ?: module_for(indexed, store, modules, mapping);
 
-        scene->module_by_mapping[i] = module;
+        indexed->module_by_mapping[i] = module;
         if (history->files.items[mapping->file].build_id.size)
             module_by_file[mapping->file] = module;
     }
     free(module_by_file);
 }
 
-static void place_processes(struct scene *scene, struct modules *modules)
+static void place_processes(struct indexed_recording *indexed, struct modules *modules)
 {
-    const struct timeline *timeline = scene->timeline;
+    const struct timeline *timeline = indexed->timeline;
     struct buffer name = {0};
 
-    scene->processes = memory_zeroed(timeline->processes.count, sizeof *scene->processes);
+    indexed->processes = memory_zeroed(timeline->processes.count, sizeof *indexed->processes);
     for (size_t i = 0; i < timeline->processes.count; i++) {
         const struct process *process = &timeline->processes.items[i];
-        struct module generated = {MODULE_GENERATED, .machine = scene->recording->header.machine,
-                                   .jit = scene->jit,
+        struct module generated = {MODULE_GENERATED, .machine = indexed->recording->header.machine,
+                                   .jit = indexed->jit,
                                    .in_jvm = spaces_has_jvm(timeline->spaces, process->space)};
 
         name.size = 0;
         buffer_put_string(&name, process->name ?: "[unknown]");
         buffer_put_string(&name, " [jit]");
-        scene->processes[i] = (struct scene_process){
+        indexed->processes[i] = (struct process_code){
             NULL,
             modules_add(modules, generated, buffer_bytes(&name)),
             generated.in_jvm && !strstr(or_empty(process->command), "-XX:+PreserveFramePointer"),
@@ -83,9 +84,9 @@ static int compare_starts(const void *left, const void *right)
 }
 
 /* A forked child runs its parent's generated code, so parents come first. */
-static void find_generated_code(struct scene *scene)
+static void find_generated_code(struct indexed_recording *indexed)
 {
-    const struct timeline *timeline = scene->timeline;
+    const struct timeline *timeline = indexed->timeline;
     const struct process *all = timeline->processes.items;
     ARRAY(const struct process *) by_start = {0};
 
@@ -99,9 +100,9 @@ static void find_generated_code(struct scene *scene)
                 ? timeline_task_at(timeline, process->forked_from, 0, process->from_ns).process
                 : NULL;
 
-        scene->processes[process - all].jit =
-            jit_process_for(scene->jit, process->pid, process->from_ns, process->until_ns,
-                            parent ? scene->processes[parent - all].jit : NULL);
+        indexed->processes[process - all].jit =
+            jit_process_for(indexed->jit, process->pid, process->from_ns, process->until_ns,
+                            parent ? indexed->processes[parent - all].jit : NULL);
     }
     array_free(&by_start);
 }
@@ -116,38 +117,38 @@ static void note_cut(struct recording *recording, uint64_t cut_ns)
             "its processes and mappings would take more memory than those of any real recording");
 }
 
-void scene_init(struct scene *scene, struct recording *recording, struct image_store *store,
-                struct modules *modules)
+void indexed_recording_init(struct indexed_recording *indexed, struct recording *recording,
+                            struct image_store *store, struct modules *modules)
 {
     const struct tape_header *header = &recording->header;
     const struct history *history = &recording->history;
     string_array notes = {0};
 
-    *scene = (struct scene){recording, timeline_build(&recording->history)};
-    if (scene->timeline->is_cut)
-        note_cut(recording, scene->timeline->cut_ns);
-    scene->jit = jit_load(header, recording->bundle, &notes);
+    *indexed = (struct indexed_recording){recording, timeline_build(&recording->history)};
+    if (indexed->timeline->is_cut)
+        note_cut(recording, indexed->timeline->cut_ns);
+    indexed->jit = jit_load(header, recording->bundle, &notes);
     array_each (note, &notes)
         recording_note(recording, *note);
     array_free(&notes);
-    scene->kernel = kernel_new(store, header, recording->bundle, history->kernel_mappings.items,
-                               history->kernel_mappings.count);
-    scene->kernel_module = modules_add(modules,
-                                       (struct module){MODULE_KERNEL, .machine = header->machine,
-                                                       .kernel = scene->kernel,
-                                                       .kernel_build_id = header->kernel_build_id},
-                                       string_bytes("[kernel]"));
-    place_mappings(scene, store, modules);
-    place_processes(scene, modules);
-    find_generated_code(scene);
+    indexed->kernel = kernel_new(store, header, recording->bundle, history->kernel_mappings.items,
+                                 history->kernel_mappings.count);
+    indexed->kernel_module = modules_add(
+        modules,
+        (struct module){MODULE_KERNEL, .machine = header->machine, .kernel = indexed->kernel,
+                        .kernel_build_id = header->kernel_build_id},
+        string_bytes("[kernel]"));
+    place_mappings(indexed, store, modules);
+    place_processes(indexed, modules);
+    find_generated_code(indexed);
 }
 
-void scene_free(struct scene *scene)
+void indexed_recording_free(struct indexed_recording *indexed)
 {
-    id_map_free(&scene->redundant_ids);
-    jit_free(scene->jit);
-    kernel_free(scene->kernel);
-    free(scene->processes);
-    free(scene->module_by_mapping);
-    timeline_free(scene->timeline);
+    id_map_free(&indexed->redundant_ids);
+    jit_free(indexed->jit);
+    kernel_free(indexed->kernel);
+    free(indexed->processes);
+    free(indexed->module_by_mapping);
+    timeline_free(indexed->timeline);
 }

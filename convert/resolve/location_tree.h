@@ -10,27 +10,27 @@ struct location {
     const struct jit_code *code; /* what lay there, if it was generated */
 };
 
-struct stack_tree {
+struct location_tree {
     ARRAY(struct location) locations;
     ARRAY(struct profile_stack) nodes; /* their `frame` is a location */
     struct id_map location_by_key, tag_by_code, node_by_key;
     u32_array root_by_location;
 };
 
-void stack_tree_init(struct stack_tree *tree);
-void stack_tree_free(struct stack_tree *tree);
+void location_tree_init(struct location_tree *tree);
+void location_tree_free(struct location_tree *tree);
 
-uint32_t stack_tree_location(struct stack_tree *tree, struct location location);
+uint32_t location_tree_location(struct location_tree *tree, struct location location);
 /* `caller` is 0 for a root. */
-uint32_t stack_tree_node(struct stack_tree *tree, uint32_t caller, uint32_t location);
+uint32_t location_tree_node(struct location_tree *tree, uint32_t caller, uint32_t location);
 
 /* Which rows of one tree have been copied to another, and where. A zeroed one is empty. */
-struct stack_tree_copies {
+struct location_tree_copies {
     u32_array locations, nodes;
     u32_array path; /* scratch */
 };
 
 /* The node of `to` for the stack that `node` is in `from`. */
-uint32_t stack_tree_copy(struct stack_tree *to, const struct stack_tree *from, uint32_t node,
-                         struct stack_tree_copies *copies);
-void stack_tree_copies_free(struct stack_tree_copies *copies);
+uint32_t location_tree_copy(struct location_tree *to, const struct location_tree *from,
+                            uint32_t node, struct location_tree_copies *copies);
+void location_tree_copies_free(struct location_tree_copies *copies);

@@ -1,13 +1,13 @@
-#include "convert/resolve/stack_tree.h"
+#include "convert/resolve/location_tree.h"
 
-void stack_tree_init(struct stack_tree *tree)
+void location_tree_init(struct location_tree *tree)
 {
-    *tree = (struct stack_tree){0};
+    *tree = (struct location_tree){0};
     array_extend(&tree->locations, 1);
     array_extend(&tree->nodes, 1);
 }
 
-void stack_tree_free(struct stack_tree *tree)
+void location_tree_free(struct location_tree *tree)
 {
     array_free(&tree->locations);
     array_free(&tree->nodes);
@@ -18,7 +18,7 @@ void stack_tree_free(struct stack_tree *tree)
 }
 
 /* One number for a module and its generated code. Those without code count up; the rest, down. */
-static uint32_t tag_of(struct stack_tree *tree, const struct location *location)
+static uint32_t tag_of(struct location_tree *tree, const struct location *location)
 {
     if (!location->code)
         return location->module;
@@ -32,7 +32,7 @@ static uint32_t tag_of(struct stack_tree *tree, const struct location *location)
     return tag;
 }
 
-uint32_t stack_tree_location(struct stack_tree *tree, struct location location)
+uint32_t location_tree_location(struct location_tree *tree, struct location location)
 {
     uint32_t tag = tag_of(tree, &location);
     uint32_t row = id_map_get(&tree->location_by_key, location.address, tag);
@@ -45,7 +45,7 @@ uint32_t stack_tree_location(struct stack_tree *tree, struct location location)
     return row;
 }
 
-static uint32_t root_node(struct stack_tree *tree, uint32_t location)
+static uint32_t root_node(struct location_tree *tree, uint32_t location)
 {
     if (location >= tree->root_by_location.count)
         array_extend(&tree->root_by_location, tree->locations.count);
@@ -63,7 +63,7 @@ static uint32_t root_node(struct stack_tree *tree, uint32_t location)
  * Most of a new stack is a chain of new rows. So a node that directly follows its caller is found
  * there, and only the others, where stacks branch, are in the hash table.
  */
-uint32_t stack_tree_node(struct stack_tree *tree, uint32_t caller, uint32_t location)
+uint32_t location_tree_node(struct location_tree *tree, uint32_t caller, uint32_t location)
 {
     uint32_t row = caller + 1;
 
@@ -84,8 +84,8 @@ uint32_t stack_tree_node(struct stack_tree *tree, uint32_t caller, uint32_t loca
     return row;
 }
 
-uint32_t stack_tree_copy(struct stack_tree *to, const struct stack_tree *from, uint32_t node,
-                         struct stack_tree_copies *copies)
+uint32_t location_tree_copy(struct location_tree *to, const struct location_tree *from,
+                            uint32_t node, struct location_tree_copies *copies)
 {
     array_extend(&copies->nodes, from->nodes.count);
     array_extend(&copies->locations, from->locations.count);
@@ -101,13 +101,13 @@ uint32_t stack_tree_copy(struct stack_tree *to, const struct stack_tree *from, u
         uint32_t *location_copy = &copies->locations.items[location];
 
         if (!*location_copy)
-            *location_copy = stack_tree_location(to, from->locations.items[location]);
-        copy = copies->nodes.items[node] = stack_tree_node(to, copy, *location_copy);
+            *location_copy = location_tree_location(to, from->locations.items[location]);
+        copy = copies->nodes.items[node] = location_tree_node(to, copy, *location_copy);
     }
     return copy;
 }
 
-void stack_tree_copies_free(struct stack_tree_copies *copies)
+void location_tree_copies_free(struct location_tree_copies *copies)
 {
     array_free(&copies->locations);
     array_free(&copies->nodes);

@@ -1,4 +1,4 @@
-#include "convert/unwind/machine.h"
+#include "convert/unwind/cfi/machine.h"
 
 #include <elf.h>
 
