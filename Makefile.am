@@ -68,54 +68,54 @@ rpt_SOURCES = report/main.c
 rpt_LDADD = $(report_libs)
 libreport_a_SOURCES = $(report_sources)
 
-report_generated = report/export/pprof.pb-c.c report/export/pprof.pb-c.h report/page/template.c
+report_generated = report/writer/export/pprof.pb-c.c report/writer/export/pprof.pb-c.h report/writer/page/template.c
 nodist_libreport_a_SOURCES = $(report_generated)
 CLEANFILES += $(report_generated)
-EXTRA_DIST += report/export/pprof.proto
+EXTRA_DIST += report/writer/export/pprof.proto
 
-report/export/pprof.pb-c.c: report/export/pprof.proto
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(PROTOC_C) -I$(top_srcdir) --c_out=. $(top_srcdir)/report/export/pprof.proto
-report/export/pprof.pb-c.h: report/export/pprof.pb-c.c
-	@test -f $@ || { rm -f report/export/pprof.pb-c.c && $(MAKE) $(AM_MAKEFLAGS) report/export/pprof.pb-c.c; }
+report/writer/export/pprof.pb-c.c: report/writer/export/pprof.proto
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(PROTOC_C) -I$(top_srcdir) --c_out=. $(top_srcdir)/report/writer/export/pprof.proto
+report/writer/export/pprof.pb-c.h: report/writer/export/pprof.pb-c.c
+	@test -f $@ || { rm -f report/writer/export/pprof.pb-c.c && $(MAKE) $(AM_MAKEFLAGS) report/writer/export/pprof.pb-c.c; }
 # Automake would drop its own rule for an object that a rule here names literally.
-pprof_object = report/export/pprof.$(OBJEXT)
-$(pprof_object): report/export/pprof.pb-c.h
+pprof_object = report/writer/export/pprof.$(OBJEXT)
+$(pprof_object): report/writer/export/pprof.pb-c.h
 
 # Each module comes after those that it imports.
 page_assets = \
-	report/page/page.html \
-	report/page/page.css \
-	report/page/model/data.js \
-	report/page/model/amounts.js \
-	report/page/model/select.js \
-	report/page/model/tracks.js \
-	report/page/model/tree.js \
-	report/page/model/search.js \
-	report/page/model/boxes.js \
-	report/page/model/state.js \
-	report/page/model/model.js \
-	report/page/model/change.js \
-	report/page/ui/format.js \
-	report/page/ui/dom.js \
-	report/page/ui/palette.js \
-	report/page/ui/list.js \
-	report/page/ui/table.js \
-	report/page/ui/amount_table.js \
-	report/page/views/flame_paint.js \
-	report/page/views/flame.js \
-	report/page/views/track_graph.js \
-	report/page/views/time_range.js \
-	report/page/views/timeline.js \
-	report/page/views/tree.js \
-	report/page/views/functions.js \
-	report/page/views/diff.js \
-	report/page/views/health.js \
-	report/page/views/controls.js \
-	report/page/main.js
-EXTRA_DIST += report/page/embed.sh $(page_assets)
+	report/writer/page/page.html \
+	report/writer/page/page.css \
+	report/writer/page/model/data.js \
+	report/writer/page/model/amounts.js \
+	report/writer/page/model/select.js \
+	report/writer/page/model/tracks.js \
+	report/writer/page/model/tree.js \
+	report/writer/page/model/search.js \
+	report/writer/page/model/boxes.js \
+	report/writer/page/model/state.js \
+	report/writer/page/model/model.js \
+	report/writer/page/model/change.js \
+	report/writer/page/ui/format.js \
+	report/writer/page/ui/dom.js \
+	report/writer/page/ui/palette.js \
+	report/writer/page/ui/list.js \
+	report/writer/page/ui/table.js \
+	report/writer/page/ui/amount_table.js \
+	report/writer/page/views/flame_paint.js \
+	report/writer/page/views/flame.js \
+	report/writer/page/views/track_graph.js \
+	report/writer/page/views/time_range.js \
+	report/writer/page/views/timeline.js \
+	report/writer/page/views/tree.js \
+	report/writer/page/views/functions.js \
+	report/writer/page/views/diff.js \
+	report/writer/page/views/health.js \
+	report/writer/page/views/controls.js \
+	report/writer/page/main.js
+EXTRA_DIST += report/writer/page/embed.sh $(page_assets)
 
-report/page/template.c: report/page/embed.sh $(page_assets)
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && (cd $(top_srcdir) && $(SHELL) report/page/embed.sh $(page_assets)) >$@.new && mv $@.new $@
+report/writer/page/template.c: report/writer/page/embed.sh $(page_assets)
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && (cd $(top_srcdir) && $(SHELL) report/writer/page/embed.sh $(page_assets)) >$@.new && mv $@.new $@
 
 ## Manual pages and completions
 

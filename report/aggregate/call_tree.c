@@ -29,10 +29,10 @@ static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t grou
 
 static uint32_t descend(struct builder *builder, enum side side, uint32_t node, uint32_t frame)
 {
-    const struct report *report = builder->groups->report;
-    uint32_t holder = report_side(report, side)->profile.frames.items[frame].inlined_into;
+    const struct grouping *grouping = &builder->groups->grouping;
+    uint32_t holder = grouping->sides[side]->profile.frames.items[frame].inlined_into;
 
-    if (holder && report->options->inlines)
+    if (holder && grouping->inlines)
         node = descend(builder, side, node, holder);
     return child_of(builder, node, groups_of_frame(builder->groups, side, frame));
 }
@@ -98,10 +98,10 @@ static void add_side(struct builder *builder, enum side side, const struct selec
         nodes[row] = left_out[row] ? nodes[stack.caller]
                                    : descend(builder, side, nodes[stack.caller], stack.frame);
     }
-    array_each (tally, &selection->tallies) {
-        struct call_node *node = &builder->tree->items[nodes[tally->stack]];
+    array_each (bucket, &selection->buckets) {
+        struct call_node *node = &builder->tree->items[nodes[bucket->stack]];
 
-        measure_add_tally(left_out[tally->stack] ? &node->total : &node->own, side, tally);
+        measure_add_bucket(left_out[bucket->stack] ? &node->total : &node->own, side, bucket);
     }
     free(nodes);
     free(left_out);
@@ -110,16 +110,16 @@ static void add_side(struct builder *builder, enum side side, const struct selec
 void call_tree_build(call_tree *tree, struct groups *groups, double min_percent)
 {
     struct builder builder = {tree, groups};
-    const struct report *report = groups->report;
+    const struct grouping *grouping = &groups->grouping;
 
-    if (min_percent > 0 && !report->diff && !report->options->inlines) {
+    if (min_percent > 0 && !grouping->sides[SIDE_BASE] && !grouping->inlines) {
         builder.min_percent = min_percent;
-        builder.bounds = find_bounds(groups, report->selection);
+        builder.bounds = find_bounds(groups, grouping->sides[SIDE_CURRENT]);
     }
     array_extend(tree, 1);
     for (enum side side = SIDE_CURRENT; side <= SIDE_BASE; side++)
-        if (report_side(report, side))
-            add_side(&builder, side, report_side(report, side));
+        if (grouping->sides[side])
+            add_side(&builder, side, grouping->sides[side]);
     array_free(&builder.bounds);
     id_map_free(&builder.children);
     for (struct call_node *node = array_last(tree); node > tree->items; node--) {

@@ -1,8 +1,8 @@
 #include "report/aggregate/field.h"
 
 #include "format/support/text.h"
-#include "report/print/shorten.h"
-#include "report/select/stack.h"
+#include "report/aggregate/cpp_name.h"
+#include "report/source/lookup.h"
 
 const struct field_traits field_traits[FIELD_END] = {
     [FIELD_IMAGE] = {{"image", "image", CELL_LINE}, OF_FUNCTION},
@@ -55,40 +55,40 @@ static struct cell kept_text(struct buffer *text, struct interner *strings)
     return cell;
 }
 
-static struct cell image_cell(const struct subject *subject, const struct report *report)
+static struct cell image_cell(const struct subject *subject, const struct grouping *grouping)
 {
     const struct profile *profile = &subject->selection->profile;
     uint32_t row = profile->functions.items[subject->function].image;
     const struct profile_image *image = &profile->images.items[row];
 
-    if (report->options->long_names && image->kind == IMAGE_NATIVE && *image->path)
+    if (grouping->long_names && image->kind == IMAGE_NATIVE && *image->path)
         return text_cell(image->path);
-    if (subject->selection != report->selection)
-        return name_cell(diff_base_image_name(report->diff, row));
-    return name_cell(image->name);
+    return name_cell(grouping->names ? name_match_image(grouping->names, profile, row)
+                                     : image->name);
 }
 
-static struct cell symbol_cell(const struct subject *subject, const struct report *report,
+static struct cell symbol_cell(const struct subject *subject, const struct grouping *grouping,
                                struct interner *strings)
 {
     const struct profile_function *function =
         &subject->selection->profile.functions.items[subject->function];
-    const char *name = report->diff
-                           ? diff_symbol_name(report->diff, subject->selection, subject->function)
-                           : function->name;
+    const char *name =
+        grouping->names
+            ? name_match_function(grouping->names, &subject->selection->profile, subject->function)
+            : function->name;
     struct buffer simple = {0};
 
-    if (report->options->demangling == DEMANGLE_NONE && *function->linkage_name)
+    if (grouping->demangling == DEMANGLE_NONE && *function->linkage_name)
         return text_cell(function->linkage_name);
-    if (report->options->demangling != DEMANGLE_SMART)
+    if (grouping->demangling != DEMANGLE_SMART)
         return name_cell(name);
     put_simplified_name(&simple, name);
     return kept_text(&simple, strings);
 }
 
-static struct cell source_cell(const char *path, uint32_t line, const struct report *report)
+static struct cell source_cell(const char *path, uint32_t line, const struct grouping *grouping)
 {
-    struct cell cell = text_cell(report->options->long_names ? path : path_base_name(path));
+    struct cell cell = text_cell(grouping->long_names ? path : path_base_name(path));
 
     cell.number = cell.set ? line : 0;
     return cell;
@@ -104,7 +104,7 @@ static struct cell labels_cell(const string_array *labels, struct interner *stri
 }
 
 static struct cell code_value(enum field field, const struct subject *subject,
-                              const struct report *report, struct interner *strings)
+                              const struct grouping *grouping, struct interner *strings)
 {
     const struct profile *profile = &subject->selection->profile;
     const struct profile_function *function = &profile->functions.items[subject->function];
@@ -112,13 +112,13 @@ static struct cell code_value(enum field field, const struct subject *subject,
 
     switch (field) {
     case FIELD_IMAGE:
-        return image_cell(subject, report);
+        return image_cell(subject, grouping);
     case FIELD_SYMBOL:
-        return symbol_cell(subject, report, strings);
+        return symbol_cell(subject, grouping, strings);
     case FIELD_SYMBOL_ADDRESS:
         return unless_zero(function->address);
     case FIELD_SYMBOL_SOURCE:
-        return source_cell(profile->files.items[function->file].path, function->line, report);
+        return source_cell(profile->files.items[function->file].path, function->line, grouping);
     case FIELD_SYMBOL_FILE:
         return text_cell(profile->files.items[function->file].path);
     case FIELD_SYMBOL_LINE:
@@ -126,7 +126,7 @@ static struct cell code_value(enum field field, const struct subject *subject,
     case FIELD_ADDRESS:
         return number_cell(frame->address);
     case FIELD_SOURCE:
-        return source_cell(profile->files.items[frame->file].path, frame->line, report);
+        return source_cell(profile->files.items[frame->file].path, frame->line, grouping);
     case FIELD_FILE:
         return text_cell(profile->files.items[frame->file].path);
     default:
@@ -172,9 +172,9 @@ static struct cell task_value(enum field field, const struct subject *subject,
 }
 
 struct cell field_value(enum field field, const struct subject *subject,
-                        const struct report *report, struct interner *strings)
+                        const struct grouping *grouping, struct interner *strings)
 {
     if (field_traits[field].scope <= OF_FRAME)
-        return code_value(field, subject, report, strings);
+        return code_value(field, subject, grouping, strings);
     return task_value(field, subject, strings);
 }

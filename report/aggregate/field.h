@@ -1,7 +1,22 @@
 /* What a row can be labelled with. A view is little more than a list of these. */
 #pragma once
 
-#include "report/view/view.h"
+#include "format/support/hash.h"
+#include "report/aggregate/cell.h"
+#include "report/aggregate/name_match.h"
+#include "report/select/selection.h"
+
+enum side { SIDE_CURRENT, SIDE_BASE };
+enum demangling { DEMANGLE_NORMAL, DEMANGLE_NONE, DEMANGLE_SMART };
+
+/* The samples that are grouped, and how their code is labelled. */
+struct grouping {
+    const struct selection *sides[SIDE_BASE + 1]; /* the base is NULL without a diff */
+    const struct name_match *names;               /* and so is this */
+    bool inlines;                                 /* inlined functions have their own groups */
+    bool long_names;
+    enum demangling demangling;
+};
 
 enum field {
     FIELD_IMAGE,
@@ -49,4 +64,4 @@ struct subject {
 
 /* Text that is not the profile's own is kept in `strings`. */
 struct cell field_value(enum field field, const struct subject *subject,
-                        const struct report *report, struct interner *strings);
+                        const struct grouping *grouping, struct interner *strings);

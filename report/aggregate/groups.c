@@ -1,6 +1,6 @@
 #include "report/aggregate/groups.h"
 
-#include "report/select/stack.h"
+#include "report/source/lookup.h"
 
 void measure_add(struct measure *sum, const struct measure *measure)
 {
@@ -8,13 +8,6 @@ void measure_add(struct measure *sum, const struct measure *measure)
     amount_add(&sum->base, measure->base);
     for (size_t i = 0; i < COUNT_OF(sum->state_ns); i++)
         sum->state_ns[i] += measure->state_ns[i];
-}
-
-const struct selection *report_side(const struct report *report, enum side side)
-{
-    if (side == SIDE_CURRENT)
-        return report->selection;
-    return report->diff ? report->diff->before : NULL;
 }
 
 static size_t field_index(const struct groups *groups, enum field field)
@@ -29,7 +22,7 @@ static size_t field_index(const struct groups *groups, enum field field)
 void groups_add_field(struct groups *groups, enum field field, bool shown)
 {
     if (field_index(groups, field) < groups->fields.count ||
-        (groups->report->diff && field_traits[field].per_run))
+        (groups->grouping.sides[SIDE_BASE] && field_traits[field].per_run))
         return;
     array_push(&groups->fields, field);
     groups->hidden_fields |= (unsigned)!shown << field;
@@ -82,7 +75,8 @@ static uint32_t group_of(struct groups *groups, const struct subject *subject, u
 
     groups->key.size = 0;
     for (size_t i = 0; i < count; i++) {
-        labels[i] = field_value(groups->fields.items[i], subject, groups->report, groups->strings);
+        labels[i] =
+            field_value(groups->fields.items[i], subject, &groups->grouping, groups->strings);
         if (field_traits[groups->fields.items[i]].describes)
             continue;
         if (labels[i].text)
@@ -112,7 +106,7 @@ static uint32_t group_of(struct groups *groups, const struct subject *subject, u
 
 uint32_t groups_of_new_frame(struct groups *groups, enum side side, uint32_t frame)
 {
-    struct subject subject = {.selection = report_side(groups->report, side), .frame = frame};
+    struct subject subject = {.selection = groups->grouping.sides[side], .frame = frame};
     const struct profile *profile = &subject.selection->profile;
 
     array_extend(&groups->of_frame[side], profile->frames.count);
@@ -120,7 +114,7 @@ uint32_t groups_of_new_frame(struct groups *groups, enum side side, uint32_t fra
 
     uint32_t *known = &groups->of_frame[side].items[frame];
 
-    if (!groups->report->options->inlines)
+    if (!groups->grouping.inlines)
         frame = frame_holder(profile, frame);
     subject.function = profile->frames.items[frame].function;
 
@@ -131,26 +125,26 @@ uint32_t groups_of_new_frame(struct groups *groups, enum side side, uint32_t fra
     return *known = *of_function;
 }
 
-static void add_tally(struct groups *groups, enum side side, const struct tally *tally)
+static void add_bucket(struct groups *groups, enum side side, const struct bucket *bucket)
 {
-    const struct selection *selection = report_side(groups->report, side);
-    struct subject task = {selection, .thread = tally->thread, .cpu = tally->cpu};
+    const struct selection *selection = groups->grouping.sides[side];
+    struct subject task = {selection, .thread = bucket->thread, .cpu = bucket->cpu};
     uint32_t group =
         field_traits[groups->fields.items[0]].scope <= OF_FRAME
-            ? groups_of_frame(groups, side, selection->profile.stacks.items[tally->stack].frame)
-            : group_of(groups, &task, tally->amount.weight);
+            ? groups_of_frame(groups, side, selection->profile.stacks.items[bucket->stack].frame)
+            : group_of(groups, &task, bucket->amount.weight);
 
-    measure_add_tally(&groups->own.items[group], side, tally);
+    measure_add_bucket(&groups->own.items[group], side, bucket);
 }
 
 void groups_add_up(struct groups *groups)
 {
     array_extend(&groups->own, 1);
     for (enum side side = SIDE_CURRENT; side <= SIDE_BASE; side++) {
-        const struct selection *selection = report_side(groups->report, side);
+        const struct selection *selection = groups->grouping.sides[side];
 
-        for (size_t i = 0; selection && i < selection->tallies.count; i++)
-            add_tally(groups, side, &selection->tallies.items[i]);
+        for (size_t i = 0; selection && i < selection->buckets.count; i++)
+            add_bucket(groups, side, &selection->buckets.items[i]);
     }
 }
 

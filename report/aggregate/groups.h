@@ -1,5 +1,5 @@
 /*
- * Tallies that have the same labels are one group, whichever profile, or side of a diff, they come
+ * Buckets that have the same labels are one group, whichever profile, or side of a diff, they come
  * from. Groups are numbered from 1.
  */
 #pragma once
@@ -19,24 +19,20 @@ static inline bool measure_is_empty(const struct measure *measure)
     return !measure->amount.samples && !measure->base.samples;
 }
 
-enum side { SIDE_CURRENT, SIDE_BASE };
-
-/* NULL for the base of a report that has none. */
-const struct selection *report_side(const struct report *report, enum side side);
-
-static inline void measure_add_tally(struct measure *sum, enum side side, const struct tally *tally)
+static inline void measure_add_bucket(struct measure *sum, enum side side,
+                                      const struct bucket *bucket)
 {
     if (side == SIDE_BASE) {
-        amount_add(&sum->base, tally->amount);
+        amount_add(&sum->base, bucket->amount);
     } else {
-        amount_add(&sum->amount, tally->amount);
-        sum->state_ns[tally->state] += tally->amount.weight;
+        amount_add(&sum->amount, bucket->amount);
+        sum->state_ns[bucket->state] += bucket->amount.weight;
     }
 }
 
 /* The caller sets the first two fields, and zeroes the rest. */
 struct groups {
-    const struct report *report;
+    struct grouping grouping;
     struct interner *strings; /* keeps labels that are not a profile's own */
 
     u32_array fields;       /* enum field */
@@ -56,7 +52,7 @@ struct groups {
 void groups_add_field(struct groups *groups, enum field field, bool shown);
 void groups_free(struct groups *groups);
 
-/* Makes the groups of all tallies, and sets `own`. */
+/* Makes the groups of all buckets, and sets `own`. */
 void groups_add_up(struct groups *groups);
 
 /* The slow path of groups_of_frame(). */

@@ -46,17 +46,17 @@ static struct order order_stacks(const struct profile *profile)
     return order;
 }
 
-/* For each position, the sum of the tallies before it. NULL if none is in that state. */
-static struct amount *running_sums(const struct order *order, const tally_array *tallies,
+/* For each position, the sum of the buckets before it. NULL if none is in that state. */
+static struct amount *running_sums(const struct order *order, const bucket_array *buckets,
                                    enum sample_state state)
 {
     struct amount *sums = NULL;
 
-    array_each (tally, tallies) {
-        if (tally->state != state)
+    array_each (bucket, buckets) {
+        if (bucket->state != state)
             continue;
         sums = sums ?: memory_zeroed(order->count + 1, sizeof *sums);
-        amount_add(&sums[order->position[tally->stack] + 1], tally->amount);
+        amount_add(&sums[order->position[bucket->stack] + 1], bucket->amount);
     }
     for (size_t i = 1; sums && i <= order->count; i++)
         amount_add(&sums[i], sums[i - 1]);
@@ -66,18 +66,18 @@ static struct amount *running_sums(const struct order *order, const tally_array 
 static void add_ranges(struct summing *summing, enum side side, const struct order *order,
                        const struct amount *sums, enum sample_state state)
 {
-    const struct report *report = summing->groups->report;
-    const struct profile_frame *frames = report_side(report, side)->profile.frames.items;
+    const struct grouping *grouping = &summing->groups->grouping;
+    const struct profile_frame *frames = grouping->sides[side]->profile.frames.items;
 
     summing->counted_until.count = 0;
     for (uint32_t start = 1; start < order->count; start++) {
         struct range range = order->ranges[start];
-        struct tally tally = {.state = state,
-                              .amount = {sums[range.end].samples - sums[start].samples,
-                                         sums[range.end].weight - sums[start].weight}};
+        struct bucket bucket = {.state = state,
+                                .amount = {sums[range.end].samples - sums[start].samples,
+                                           sums[range.end].weight - sums[start].weight}};
 
-        for (uint32_t frame = range.frame; frame && tally.amount.samples;
-             frame = report->options->inlines ? frames[frame].inlined_into : 0) {
+        for (uint32_t frame = range.frame; frame && bucket.amount.samples;
+             frame = grouping->inlines ? frames[frame].inlined_into : 0) {
             uint32_t group = groups_of_frame(summing->groups, side, frame);
 
             array_extend(&summing->totals, group + 1);
@@ -85,7 +85,7 @@ static void add_ranges(struct summing *summing, enum side side, const struct ord
             if (start < summing->counted_until.items[group])
                 continue;
             summing->counted_until.items[group] = range.end;
-            measure_add_tally(&summing->totals.items[group], side, &tally);
+            measure_add_bucket(&summing->totals.items[group], side, &bucket);
         }
     }
 }
@@ -95,7 +95,7 @@ static void add_side(struct summing *summing, enum side side, const struct selec
     struct order order = order_stacks(&selection->profile);
 
     for (enum sample_state state = STATE_RUNNING; state <= STATE_UNKNOWN; state++) {
-        struct amount *sums = running_sums(&order, &selection->tallies, state);
+        struct amount *sums = running_sums(&order, &selection->buckets, state);
 
         if (sums)
             add_ranges(summing, side, &order, sums, state);
@@ -110,8 +110,8 @@ struct measure *inclusive_totals(struct groups *groups)
     struct summing summing = {.groups = groups};
 
     for (enum side side = SIDE_CURRENT; side <= SIDE_BASE; side++)
-        if (report_side(groups->report, side))
-            add_side(&summing, side, report_side(groups->report, side));
+        if (groups->grouping.sides[side])
+            add_side(&summing, side, groups->grouping.sides[side]);
     array_extend(&summing.totals, groups_end(groups));
     array_free(&summing.counted_until);
     return summing.totals.items;

@@ -2,13 +2,13 @@
 
 #include "format/support/text.h"
 #include "format/support/units.h"
-#include "report/command/choose.h"
+#include "report/command/gate.h"
 #include "report/command/settings.h"
-#include "report/diff/gate.h"
-#include "report/print/formats.h"
-#include "report/print/header.h"
-#include "report/print/output.h"
 #include "report/select/no_match.h"
+#include "report/source/choose.h"
+#include "report/writer/output.h"
+#include "report/writer/table/formats.h"
+#include "report/writer/table/header.h"
 
 /* The profile that is reported on, or the base of a diff. */
 struct loaded {
@@ -133,7 +133,7 @@ static bool show_view(struct run *run, struct error *err)
         header_warn(&run->report, view, &run->table, &settings->console);
     if (view->tabulate)
         print_table(run, with_header);
-    else if (!view->write(&run->report, run->output.stream, err))
+    else if (!settings->writer->write(&run->report, run->output.stream, err))
         return false;
     return output_commit(&run->output, err);
 }

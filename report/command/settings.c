@@ -5,11 +5,11 @@
 
 #include "format/support/options.h"
 #include "format/support/text.h"
-#include "report/command/choose.h"
 #include "report/command/oprofile.h"
 #include "report/command/specification.h"
-#include "report/export/export.h"
-#include "report/page/page.h"
+#include "report/source/choose.h"
+#include "report/writer/export/export.h"
+#include "report/writer/page/page.h"
 
 /* Runs of one program differ by a few percent on an ordinary machine, however many samples. */
 #define DEFAULT_NOISE_PERCENT 8.0
@@ -52,7 +52,17 @@ VIEW_SETTER(show_details, details_view)
 VIEW_SETTER(show_callgraph, callgraph_view)
 VIEW_SETTER(show_tree, tree_view)
 VIEW_SETTER(show_info, info_view)
-VIEW_SETTER(show_page, page_view)
+
+static bool choose_writer(struct settings *settings, const struct writer *writer, struct error *err)
+{
+    settings->writer = writer;
+    return choose_view(settings, &writer->view, err);
+}
+
+static bool show_page(void *settings, const char *value UNUSED, struct error *err)
+{
+    return choose_writer(settings, &page_writer, err);
+}
 
 static bool show_annotation(void *field, const char *value, struct error *err)
 {
@@ -72,14 +82,14 @@ static bool show_export(void *settings, const char *value, struct error *err)
     ARRAY(const char *) names = {0};
     unsigned index;
 
-    for (size_t i = 0; export_views[i]; i++)
-        array_push(&names, export_views[i]->name);
+    for (size_t i = 0; export_writers[i]; i++)
+        array_push(&names, export_writers[i]->view.name);
     array_push(&names, NULL);
 
     bool ok = option_choice(value, names.items, &index, err);
 
     array_free(&names);
-    return ok && choose_view(settings, export_views[index], err);
+    return ok && choose_writer(settings, export_writers[index], err);
 }
 
 #define FILTER_SETTER(name, option, criterion, wanted)                                             \
@@ -299,9 +309,10 @@ static bool check_combination(const struct settings *settings, struct error *err
                           settings->has_limit ? "--fail-above" : "--by-share");
     if (options->assembly && view != &annotate_view)
         return fail_usage(err, "--assembly works with --annotate, not the %s view", view->name);
-    if (options->invert && view->tabulate && view != &tree_view)
+    if (options->invert && !settings->writer && view != &tree_view)
         return fail_usage(err, "--invert works with --tree, not the %s view", view->name);
-    if (view->binary && same_string(settings->output, "-") && isatty(STDOUT_FILENO))
+    if (settings->writer && settings->writer->binary && same_string(settings->output, "-") &&
+        isatty(STDOUT_FILENO))
         return fail_usage(err, "the %s view is not for a terminal", view->name) ||
                fail_advice(err, "write it to a file with -o FILE.");
     return true;

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "format/support/console.h"
-#include "report/view/view.h"
+#include "report/writer/writer.h"
 
 struct settings {
     struct console console;
     const struct view *view;
+    const struct writer *writer; /* NULL: the view's table is printed in --format */
     struct view_options options;
     struct filter filter;
     bool global_percent;

@@ -1,7 +1,7 @@
 #include "report/command/specification.h"
 
 #include "format/support/text.h"
-#include "report/command/choose.h"
+#include "report/source/choose.h"
 
 enum effect { WANT, REFUSE, NAME_EVENT, NOTHING, NAME_FOLDER, WANT_SESSIONS, REFUSE_SESSIONS };
 

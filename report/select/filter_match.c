@@ -3,7 +3,7 @@
 
 #include "format/support/text.h"
 #include "report/select/filter.h"
-#include "report/select/stack.h"
+#include "report/source/lookup.h"
 
 /* Equal, or matching as a shell pattern if `pattern` holds * or ?. */
 static bool name_matches(const char *pattern, const char *name)

@@ -4,7 +4,7 @@
 
 #include "format/support/hash.h"
 #include "format/support/units.h"
-#include "report/select/stack.h"
+#include "report/source/lookup.h"
 
 enum { MAX_CHOICES_LISTED = 12 };
 

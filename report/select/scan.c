@@ -18,12 +18,12 @@ struct worker {
     u64_array event_samples; /* by the rows of the current input */
     struct amount idle;
     struct row_sums by_stack, by_thread; /* row 0 collects what was not selected */
-    tally_array tallies;
-    struct id_map tally_numbers;
+    bucket_array buckets;
+    struct id_map bucket_numbers;
 };
 
 struct scan {
-    const struct sieve *sieve;
+    const struct sample_filter *filter;
     const struct input *input;
     bool waits; /* in any input so far */
     atomic_size_t next_worker, next_block;
@@ -31,11 +31,11 @@ struct scan {
     size_t worker_count;
 };
 
-struct scan *scan_new(const struct sieve *sieve)
+struct scan *scan_new(const struct sample_filter *filter)
 {
     struct scan *scan = NEW(struct scan);
 
-    scan->sieve = sieve;
+    scan->filter = filter;
     scan->worker_count = MIN(usable_cores(), MAX_WORKERS);
     for (size_t i = 0; i < scan->worker_count; i++) {
         scan->workers[i] = NEW(struct worker);
@@ -54,51 +54,51 @@ void scan_free(struct scan *scan)
         array_free(&worker->event_samples);
         row_sums_free(&worker->by_stack);
         row_sums_free(&worker->by_thread);
-        array_free(&worker->tallies);
-        id_map_free(&worker->tally_numbers);
+        array_free(&worker->buckets);
+        id_map_free(&worker->bucket_numbers);
         free(worker);
     }
     free(scan);
 }
 
-/* Where stacks are all that tallies differ by, the sums by stack are the tallies. */
-static bool needs_tallies(const struct scan *scan)
+/* Where stacks are all that buckets differ by, the sums by stack are the buckets. */
+static bool needs_buckets(const struct scan *scan)
 {
-    return scan->waits || scan->sieve->keys & ~BY_CODE;
+    return scan->waits || scan->filter->keys & ~BY_CODE;
 }
 
-static inline void add_tally(struct worker *worker, struct tally tally)
+static inline void add_bucket(struct worker *worker, struct bucket bucket)
 {
-    uint64_t key = (uint64_t)tally.thread << 32 | tally.stack;
-    uint32_t tag = tally.cpu << 2 | tally.state;
-    uint32_t number = id_map_get(&worker->tally_numbers, key, tag);
+    uint64_t key = (uint64_t)bucket.thread << 32 | bucket.stack;
+    uint32_t tag = bucket.cpu << 2 | bucket.state;
+    uint32_t number = id_map_get(&worker->bucket_numbers, key, tag);
 
     if (number) {
-        amount_add(&worker->tallies.items[number - 1].amount, tally.amount);
+        amount_add(&worker->buckets.items[number - 1].amount, bucket.amount);
         return;
     }
-    array_push(&worker->tallies, tally);
-    id_map_set(&worker->tally_numbers, key, tag, (uint32_t)worker->tallies.count);
+    array_push(&worker->buckets, bucket);
+    id_map_set(&worker->bucket_numbers, key, tag, (uint32_t)worker->buckets.count);
 }
 
-static void add_to_tallies(struct worker *worker, const struct sieve *sieve)
+static void add_to_buckets(struct worker *worker, const struct sample_filter *filter)
 {
     uint64_t *const *columns = worker->block.columns;
-    unsigned keys = sieve->keys;
+    unsigned keys = filter->keys;
 
     for (size_t i = 0; i < worker->block.count; i++)
         if (columns[COLUMN_STACK][i])
-            add_tally(worker,
-                      (struct tally){
-                          .stack = keys & BY_CODE ? (uint32_t)columns[COLUMN_STACK][i] : 0,
-                          .thread = keys & (BY_THREAD | BY_THREAD_NAME)
-                                        ? (uint32_t)columns[COLUMN_THREAD][i]
-                                        : 0,
-                          .cpu = keys & BY_CPU ? (uint32_t)columns[COLUMN_CPU][i] : 0,
-                          .state = sieve->waits ? (enum sample_state)columns[COLUMN_STATE][i]
-                                                : STATE_RUNNING,
-                          .amount = {1, columns[COLUMN_WEIGHT][i]},
-                      });
+            add_bucket(worker,
+                       (struct bucket){
+                           .stack = keys & BY_CODE ? (uint32_t)columns[COLUMN_STACK][i] : 0,
+                           .thread = keys & (BY_THREAD | BY_THREAD_NAME)
+                                         ? (uint32_t)columns[COLUMN_THREAD][i]
+                                         : 0,
+                           .cpu = keys & BY_CPU ? (uint32_t)columns[COLUMN_CPU][i] : 0,
+                           .state = filter->waits ? (enum sample_state)columns[COLUMN_STATE][i]
+                                                  : STATE_RUNNING,
+                           .amount = {1, columns[COLUMN_WEIGHT][i]},
+                       });
 }
 
 static void add_to_threads(struct worker *worker, const struct scan *scan)
@@ -109,27 +109,27 @@ static void add_to_threads(struct worker *worker, const struct scan *scan)
 
     for (size_t i = 0; i < block->count; i++)
         threads[i] = stacks[i] ? threads[i] : 0;
-    row_sums_add(&worker->by_thread, scan->sieve->profile->threads.count, threads,
+    row_sums_add(&worker->by_thread, scan->filter->profile->threads.count, threads,
                  block->columns[COLUMN_WEIGHT], block->count);
 }
 
 static void add_block(struct worker *worker, const struct scan *scan)
 {
-    const struct sieve *sieve = scan->sieve;
+    const struct sample_filter *filter = scan->filter;
     struct sample_block *block = &worker->block;
 
-    if (sieve->columns & COLUMN_BIT(COLUMN_EVENT))
+    if (filter->columns & COLUMN_BIT(COLUMN_EVENT))
         for (size_t i = 0; i < block->count; i++)
             worker->event_samples.items[block->columns[COLUMN_EVENT][i]]++;
     else
-        worker->event_samples.items[sieve->event] += block->count;
-    sieve_block(sieve, block, &worker->idle);
-    row_sums_add(&worker->by_stack, sieve->profile->stacks.count, block->columns[COLUMN_STACK],
+        worker->event_samples.items[filter->event] += block->count;
+    sample_filter_apply(filter, block, &worker->idle);
+    row_sums_add(&worker->by_stack, filter->profile->stacks.count, block->columns[COLUMN_STACK],
                  block->columns[COLUMN_WEIGHT], block->count);
-    if (sieve->keys == BY_THREAD && !sieve->waits)
+    if (filter->keys == BY_THREAD && !filter->waits)
         add_to_threads(worker, scan);
-    else if (needs_tallies(scan))
-        add_to_tallies(worker, sieve);
+    else if (needs_buckets(scan))
+        add_to_buckets(worker, filter);
 }
 
 static void work(void *context)
@@ -140,7 +140,7 @@ static void work(void *context)
 
     array_extend(&worker->event_samples, scan->input->tables->events.count);
     for (size_t index; (index = scan->next_block++) < profile_reader_block_count(reader);) {
-        worker->failed = !profile_reader_block(reader, index, scan->sieve->columns,
+        worker->failed = !profile_reader_block(reader, index, scan->filter->columns,
                                                worker->unpacker, &worker->block, &worker->err);
         if (worker->failed)
             break;
@@ -170,7 +170,7 @@ bool scan_input(struct scan *scan, const struct input *input, struct selection *
 
     array_extend(&selection->event_samples, selection->profile.events.count);
     scan->input = input;
-    scan->waits |= scan->sieve->waits;
+    scan->waits |= scan->filter->waits;
     scan->next_worker = scan->next_block = 0;
     parallel_run(MIN(scan->worker_count, block_count), work, scan);
     for (size_t i = 0; i < scan->next_worker; i++) {
@@ -195,58 +195,58 @@ static void add_workers(struct scan *scan, struct selection *selection)
         amount_add(&selection->idle, worker->idle);
         row_sums_move(&worker->by_stack, profile->stacks.count, &selection->by_stack);
         row_sums_move(&worker->by_thread, profile->threads.count, &by_thread);
-        for (size_t k = 0; worker != first && k < worker->tallies.count; k++)
-            add_tally(first, worker->tallies.items[k]);
+        for (size_t k = 0; worker != first && k < worker->buckets.count; k++)
+            add_bucket(first, worker->buckets.items[k]);
     }
     for (uint32_t thread = 1; thread < by_thread.count; thread++)
         if (by_thread.items[thread].samples)
-            add_tally(first, (struct tally){.thread = thread, .amount = by_thread.items[thread]});
+            add_bucket(first, (struct bucket){.thread = thread, .amount = by_thread.items[thread]});
     array_free(&by_thread);
     selection->by_stack.items[0] = (struct amount){0};
-    selection->tallies = first->tallies;
-    first->tallies = (tally_array){0};
+    selection->buckets = first->buckets;
+    first->buckets = (bucket_array){0};
 }
 
-static void tally_stacks(struct selection *selection)
+static void bucket_stacks(struct selection *selection)
 {
     const amount_array *by_stack = &selection->by_stack;
 
-    array_reserve(&selection->tallies, by_stack->count);
+    array_reserve(&selection->buckets, by_stack->count);
     for (uint32_t stack = 1; stack < by_stack->count; stack++)
         if (by_stack->items[stack].samples)
-            array_push(&selection->tallies,
-                       (struct tally){stack, .amount = by_stack->items[stack]});
+            array_push(&selection->buckets,
+                       (struct bucket){stack, .amount = by_stack->items[stack]});
 }
 
-static void tally_frames(struct selection *selection)
+static void bucket_frames(struct selection *selection)
 {
     const struct profile *profile = &selection->profile;
-    tally_array *tallies = &selection->tallies;
+    bucket_array *buckets = &selection->buckets;
 
-    array_extend(tallies, profile->frames.count);
+    array_extend(buckets, profile->frames.count);
     for (uint32_t stack = 1; stack < profile->stacks.count; stack++) {
-        struct tally *tally = &tallies->items[profile->stacks.items[stack].frame];
+        struct bucket *bucket = &buckets->items[profile->stacks.items[stack].frame];
 
-        tally->stack = stack;
-        amount_add(&tally->amount, selection->by_stack.items[stack]);
+        bucket->stack = stack;
+        amount_add(&bucket->amount, selection->by_stack.items[stack]);
     }
-    tallies->count = 0;
+    buckets->count = 0;
     for (size_t frame = 1; frame < profile->frames.count; frame++)
-        if (tallies->items[frame].amount.samples)
-            tallies->items[tallies->count++] = tallies->items[frame];
+        if (buckets->items[frame].amount.samples)
+            buckets->items[buckets->count++] = buckets->items[frame];
 }
 
 void scan_finish(struct scan *scan, struct selection *selection)
 {
-    unsigned untallied_keys = needs_tallies(scan) ? 0 : scan->sieve->keys;
+    unsigned unbucketed_keys = needs_buckets(scan) ? 0 : scan->filter->keys;
 
     add_workers(scan, selection);
     array_each (amount, &selection->by_stack)
         amount_add(&selection->total, *amount);
-    if (untallied_keys & BY_STACK)
-        tally_stacks(selection);
-    else if (untallied_keys & BY_FRAME)
-        tally_frames(selection);
-    if (!selection->tallies.count && selection->total.samples)
-        array_push(&selection->tallies, (struct tally){.amount = selection->total});
+    if (unbucketed_keys & BY_STACK)
+        bucket_stacks(selection);
+    else if (unbucketed_keys & BY_FRAME)
+        bucket_frames(selection);
+    if (!selection->buckets.count && selection->total.samples)
+        array_push(&selection->buckets, (struct bucket){.amount = selection->total});
 }

@@ -31,12 +31,14 @@ static uint64_t bound_in_profile_time(const struct selection *selection, struct 
     return open_ns;
 }
 
-static struct sieve sieve_for(const struct selection *selection, const struct filter *filter)
+static struct sample_filter sample_filter_for(const struct selection *selection,
+                                              const struct filter *filter)
 {
-    return (struct sieve){.profile = &selection->profile,
-                          .filter = filter,
-                          .from_ns = bound_in_profile_time(selection, filter->from, 0),
-                          .to_ns = bound_in_profile_time(selection, filter->to, UINT64_MAX)};
+    return (struct sample_filter){.profile = &selection->profile,
+                                  .criteria = filter,
+                                  .from_ns = bound_in_profile_time(selection, filter->from, 0),
+                                  .to_ns =
+                                      bound_in_profile_time(selection, filter->to, UINT64_MAX)};
 }
 
 /* --time counts from the earliest start, so every input's tables come before any samples. */
@@ -97,12 +99,12 @@ static bool fail_no_event(const struct selection *selection, struct error *err)
 static bool add_up(struct selection *selection, unsigned keys, struct error *err)
 {
     const struct profile *profile = &selection->profile;
-    struct sieve sieve = sieve_for(selection, &selection->filter);
-    struct scan *scan = scan_new(&sieve);
+    struct sample_filter samples = sample_filter_for(selection, &selection->filter);
+    struct scan *scan = scan_new(&samples);
     uint32_t event = 0;
     bool ok = true;
 
-    sieve.keys = keys;
+    samples.keys = keys;
     for (size_t i = 0; ok && i < selection->paths->count; i++) {
         const struct input *input = inputs_open(selection->inputs, i, err);
 
@@ -110,8 +112,8 @@ static bool add_up(struct selection *selection, unsigned keys, struct error *err
         if (!ok)
             break;
         event = event ? event : find_event(profile, selection->filter.event);
-        sieve.event_name = profile->events.items[event].name;
-        sieve_aim(&sieve, input, false);
+        samples.event_name = profile->events.items[event].name;
+        sample_filter_prepare(&samples, input, false);
         ok = scan_input(scan, input, selection, err);
     }
     if (ok) {
@@ -119,7 +121,7 @@ static bool add_up(struct selection *selection, unsigned keys, struct error *err
         scan_finish(scan, selection);
     }
     scan_free(scan);
-    sieve_free(&sieve);
+    sample_filter_free(&samples);
     return ok && (event || !selection->filter.event || fail_no_event(selection, err));
 }
 
@@ -189,7 +191,7 @@ static bool load(struct selection *selection, unsigned keys, struct error *err)
     if (!timed)
         measure_recordings(selection);
 
-    struct sieve window = sieve_for(selection, filter);
+    struct sample_filter window = sample_filter_for(selection, filter);
 
     selection->start_ns = MIN(MAX(selection->first_ns, window.from_ns), selection->last_ns);
     selection->end_ns = MAX(MIN(selection->last_ns, window.to_ns), selection->start_ns);
@@ -229,7 +231,7 @@ void selection_free(struct selection *selection)
         return;
     inputs_free(selection->inputs);
     profile_free(&selection->profile);
-    array_free(&selection->tallies);
+    array_free(&selection->buckets);
     array_free(&selection->by_stack);
     array_free(&selection->event_samples);
     array_free(&selection->symbols);
@@ -264,8 +266,8 @@ static void visit_block(const struct sample_block *block, sample_visitor *visit,
                                             .state = (enum sample_state)columns[COLUMN_STATE][i]});
 }
 
-static bool visit_input(const struct sieve *sieve, const struct input *input, sample_visitor *visit,
-                        void *context, struct error *err)
+static bool visit_input(const struct sample_filter *samples, const struct input *input,
+                        sample_visitor *visit, void *context, struct error *err)
 {
     struct chunk_unpacker *unpacker = chunk_unpacker_new();
     struct sample_block block = {0};
@@ -273,10 +275,10 @@ static bool visit_input(const struct sieve *sieve, const struct input *input, sa
     bool ok = true;
 
     for (size_t i = 0; i < profile_reader_block_count(input->reader); i++) {
-        ok = profile_reader_block(input->reader, i, sieve->columns, unpacker, &block, err);
+        ok = profile_reader_block(input->reader, i, samples->columns, unpacker, &block, err);
         if (!ok)
             break;
-        sieve_block(sieve, &block, &idle);
+        sample_filter_apply(samples, &block, &idle);
         visit_block(&block, visit, context);
     }
     sample_block_free(&block);
@@ -288,18 +290,18 @@ bool selection_visit_with(const struct selection *selection, uint32_t event,
                           const struct filter *filter, sample_visitor *visit, void *context,
                           struct error *err)
 {
-    struct sieve sieve = sieve_for(selection, filter);
+    struct sample_filter samples = sample_filter_for(selection, filter);
     bool ok = true;
 
-    sieve.event_name = selection->profile.events.items[event].name;
+    samples.event_name = selection->profile.events.items[event].name;
     for (size_t i = 0; ok && i < selection->paths->count; i++) {
         const struct input *input = inputs_open(selection->inputs, i, err);
 
         if (input)
-            sieve_aim(&sieve, input, true);
-        ok = input && visit_input(&sieve, input, visit, context, err);
+            sample_filter_prepare(&samples, input, true);
+        ok = input && visit_input(&samples, input, visit, context, err);
     }
-    sieve_free(&sieve);
+    sample_filter_free(&samples);
     return ok;
 }
 

@@ -1,6 +1,6 @@
 /*
  * The first three steps of the pipeline: load and merge profiles, select the samples of one event
- * that pass a filter, and add them up. Memory grows with the tallies asked for, not with samples.
+ * that pass a filter, and add them up. Memory grows with the buckets asked for, not with samples.
  */
 #pragma once
 
@@ -23,8 +23,8 @@ static inline double percent_of(uint64_t part, uint64_t whole)
     return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
-/* What tallies are told apart by. The fields that are not asked for are 0. */
-enum tally_key {
+/* What buckets are told apart by. The fields that are not asked for are 0. */
+enum bucket_key {
     BY_STACK = 1 << 0,
     BY_THREAD = 1 << 1,
     BY_THREAD_NAME = 1 << 2, /* `thread` is one row that stands for all of its name */
@@ -34,14 +34,14 @@ enum tally_key {
 };
 
 /* Waits are also told apart by state, always. */
-struct tally {
+struct bucket {
     uint32_t stack, thread, cpu;
     enum sample_state state;
     struct amount amount;
 };
 
 typedef ARRAY(struct amount) amount_array;
-typedef ARRAY(struct tally) tally_array;
+typedef ARRAY(struct bucket) bucket_array;
 
 struct selection {
     /*
@@ -58,7 +58,7 @@ struct selection {
 
     struct amount total;
     struct amount whole;     /* what 100% is: `total`, unless selection_widen_whole() was called */
-    tally_array tallies;     /* in no order that a result may depend on */
+    bucket_array buckets;    /* in no order that a result may depend on */
     amount_array by_stack;   /* indexed by stack, without callees */
     u64_array event_samples; /* indexed by event, before any filter */
     struct amount idle;      /* what --idle would add */
@@ -74,7 +74,7 @@ struct selection {
     struct inputs *inputs;
 };
 
-/* `keys` is a mask of enum tally_key. `paths` and `filter` must outlive the selection. */
+/* `keys` is a mask of enum bucket_key. `paths` and `filter` must outlive the selection. */
 struct selection *selection_load(const string_array *paths, const struct filter *filter,
                                  unsigned keys, struct error *err);
 /* The same files and filter, for another row of the profile's events. */

@@ -100,8 +100,8 @@ static void choose_for_counts(struct layout *layout)
 
 static bool has_unknown_waits(const struct selection *selection)
 {
-    array_each (tally, &selection->tallies)
-        if (tally->state == STATE_UNKNOWN)
+    array_each (bucket, &selection->buckets)
+        if (bucket->state == STATE_UNKNOWN)
             return true;
     return false;
 }

@@ -2,7 +2,7 @@
 #include "format/support/text.h"
 #include "format/support/units.h"
 #include "report/aggregate/inclusive.h"
-#include "report/select/stack.h"
+#include "report/source/lookup.h"
 #include "report/view/layout.h"
 
 static void note_rows_left_out(struct layout *layout, const entry_array *entries, size_t shown)
@@ -109,8 +109,8 @@ static struct variety variety_of(const struct selection *selection)
     const struct profile *profile = &selection->profile;
     struct variety variety = {0};
 
-    array_each (tally, &selection->tallies) {
-        uint32_t thread = tally->thread, first = selection->tallies.items[0].thread;
+    array_each (bucket, &selection->buckets) {
+        uint32_t thread = bucket->thread, first = selection->buckets.items[0].thread;
         const struct tape_header *header = &thread_recording(profile, thread)->header;
 
         variety.hosts |= !same_string(header->host, thread_recording(profile, first)->header.host);

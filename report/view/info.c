@@ -1,8 +1,8 @@
 /* Where, when and how each recording was made, and its health. */
 #include "format/support/text.h"
 #include "format/support/units.h"
-#include "report/health/summary.h"
 #include "report/view/view.h"
+#include "report/view/words.h"
 
 /* Empties `value`. A fact without one is left out. */
 static void add_fact(struct table *table, const char *name, struct buffer *value)

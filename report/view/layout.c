@@ -8,11 +8,21 @@ enum { MIN_TERMINAL_ROWS = 15, LINES_BESIDE_ROWS = 7, LINES_FOR_A_WARNING = 3 };
 void layout_init(struct layout *layout, const struct report *report, struct table *table,
                  enum emphasis emphasis)
 {
+    const struct view_options *options = report->options;
+    struct grouping grouping = {{report->selection},
+                                .inlines = options->inlines,
+                                .long_names = options->long_names,
+                                .demangling = options->demangling};
+
+    if (report->diff) {
+        grouping.sides[SIDE_BASE] = report->diff->before;
+        grouping.names = report->diff->names;
+    }
     *layout = (struct layout){.report = report,
                               .table = table,
-                              .groups = {report, &table->strings},
+                              .groups = {grouping, &table->strings},
                               .emphasis = emphasis,
-                              .threshold_percent = report->options->threshold_percent};
+                              .threshold_percent = options->threshold_percent};
     if (report->diff)
         layout->diff = *report->diff;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/aggregate/groups.h"
+#include "report/view/view.h"
 
 /* A row to be. */
 struct entry {

@@ -1,16 +1,14 @@
-/* A view turns a selection into a table, which any format prints; or it writes a whole file. */
+/* A view turns a selection into a table, which a writer then prints in any format. */
 #pragma once
 
-#include <stdio.h>
-
-#include "report/diff/diff.h"
-#include "report/health/health.h"
-#include "report/print/table.h"
-#include "report/print/terminal.h"
+#include "report/aggregate/diff.h"
+#include "report/aggregate/field.h"
+#include "report/aggregate/health/health.h"
+#include "report/view/table.h"
+#include "report/view/terminal.h"
 
 enum output_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV };
 enum sort_key { SORT_SAMPLES, SORT_SYMBOL, SORT_IMAGE, SORT_SOURCE, SORT_ADDRESS };
-enum demangling { DEMANGLE_NORMAL, DEMANGLE_NONE, DEMANGLE_SMART };
 
 /* What the command line asks of any view. */
 struct view_options {
@@ -43,16 +41,12 @@ struct report {
     const struct health *base_health;
 };
 
-/* It has either `tabulate` or `write`. */
 struct view {
     const char *name;
-    unsigned keys;      /* the tallies that it reads: a mask of enum tally_key */
+    unsigned keys;      /* the buckets that it reads: a mask of enum bucket_key */
     bool takes_diff;    /* else --diff is wrong usage */
-    bool shows_callers; /* a table that truncated stacks distort */
-    bool binary;        /* never written to a terminal */
+    bool shows_callers; /* truncated stacks distort it */
     bool (*tabulate)(const struct report *report, struct table *table, struct error *err);
-    /* Errors of `out` are the caller's to find, and so is a closed pipe. */
-    bool (*write)(const struct report *report, FILE *out, struct error *err);
 };
 
 extern const struct view images_view, symbols_view, lines_view, details_view, processes_view,

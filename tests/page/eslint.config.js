@@ -12,7 +12,7 @@ export default [
         },
     },
     {
-        files: ['report/page/**'],
+        files: ['report/writer/page/**'],
         languageOptions: { globals: globals.browser },
         rules: {
             'no-restricted-properties': [

@@ -8,6 +8,6 @@ tools=tests/page/node_modules/.bin
 mode=--check
 [ "${1-}" != --fix ] || mode=--write
 "$tools/prettier" "$mode" --log-level warn --print-width 100 --tab-width 4 --single-quote \
-    'report/page/**/*.{js,css}' 'tests/page/*.js'
-"$tools/eslint" --config tests/page/eslint.config.js report/page tests/page
+    'report/writer/page/**/*.{js,css}' 'tests/page/*.js'
+"$tools/eslint" --config tests/page/eslint.config.js report/writer/page tests/page
 "$tools/tsc" --project tests/page

@@ -1,8 +1,8 @@
 #include <elf.h>
+#include <md5.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "report/annotate/md5.h"
 #include "tests/unit/report/made_up.h"
 
 static const char source[] = "static int twice(int x)\n"
@@ -100,11 +100,16 @@ TEST_EACH(source_that_may_have_changed_gets_a_warning, 6)
                                          "too short"};
     struct made_up *made_up = built_elsewhere();
     struct profile_file *file = &made_up->profile.files.items[1];
-    struct md5 digest = md5_of(string_bytes(_i ? "other" : source));
+    struct bytes compiled = string_bytes(_i ? "other" : source);
+    uint8_t digest[MD5_DIGEST_LENGTH];
+    MD5_CTX context;
 
+    MD5Init(&context);
+    MD5Update(&context, compiled.data, compiled.size);
+    MD5Final(digest, &context);
     /* A checksum that holds outweighs the dates. */
     if (_i <= 1)
-        buffer_put(&file->md5, digest.bytes, sizeof digest);
+        buffer_put(&file->md5, digest, sizeof digest);
     file->size = _i == 2;
     file->modified_s = _i == 3;
     file->built_s = _i <= 4;
@@ -118,24 +123,6 @@ TEST_EACH(source_that_may_have_changed_gets_a_warning, 6)
         ASSERT_CONTAINS(messages, doubts[_i]);
     else
         ck_assert_str_eq(messages, "");
-}
-
-TEST_EACH(md5_gives_the_published_digests, 4)
-{
-    static const char *const cases[][2] = {
-        {"", "d41d8cd98f00b204e9800998ecf8427e"},
-        {"abc", "900150983cd24fb0d6963f7d28e17f72"},
-        {"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789",
-         "d174ab98d277d9f5a5611c2c9f419d9f"},
-        {"12345678901234567890123456789012345678901234567890123456789012345678901234567890",
-         "57edf4a22be3c955ac49da2e2107b67a"},
-    };
-    struct md5 digest = md5_of(string_bytes(cases[_i][0]));
-    struct buffer hex = {0};
-
-    buffer_put_hex(&hex, (struct bytes){digest.bytes, sizeof digest});
-    ck_assert_str_eq(buffer_string(&hex), cases[_i][1]);
-    buffer_free(&hex);
 }
 
 TEST(the_word_after_annotate_is_a_function_unless_it_names_a_profile)

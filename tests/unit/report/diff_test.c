@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "report/diff/gate.h"
-#include "report/diff/names.h"
+#include "report/aggregate/name_match.h"
+#include "report/command/gate.h"
 #include "tests/unit/report/made_up.h"
 
 enum { FUNCTIONS = 40, RUNS = 100 };

@@ -6,7 +6,7 @@
 #include "format/support/hash.h"
 #include "format/support/text.h"
 #include "format/support/units.h"
-#include "report/select/stack.h"
+#include "report/source/lookup.h"
 #include "tests/unit/test.h"
 
 #define MADE_UP_REALTIME_NS (UINT64_C(1714564800) * NS_PER_S) /* 2024-05-01T12:00:00Z */

@@ -1,4 +1,4 @@
-#include "report/page/rows.h"
+#include "report/writer/page/rows.h"
 #include "tests/unit/test.h"
 
 enum { STACKS = 7, SAMPLES = 20000, LENGTH_NS = 1000000000, STRETCHES = 10 };

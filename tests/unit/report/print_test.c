@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "report/print/number.h"
-#include "report/print/shorten.h"
+#include "report/view/shorten.h"
+#include "report/writer/table/number.h"
 #include "tests/unit/report/made_up.h"
 
 static const char long_name[] =

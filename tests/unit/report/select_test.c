@@ -68,7 +68,7 @@ TEST(merging_keeps_one_row_for_each_distinct_stack)
                   selection_load(&paths, &(struct filter){0}, BY_STACK | BY_THREAD_NAME, &err));
     ck_assert_uint_eq(selection->total.samples, HOSTS * SAMPLES);
     ck_assert_uint_eq(selection->profile.stacks.count, 1 + 3);
-    ck_assert_uint_eq(selection->tallies.count, 2);
+    ck_assert_uint_eq(selection->buckets.count, 2);
     selection_free(selection);
     string_array_free(&paths);
 }
