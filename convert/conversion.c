@@ -81,7 +81,7 @@ bool convert(struct inputs *inputs, const struct conversion_options *options,
     struct conversion conversion = {inputs, options, console};
     struct profile_writer *writer =
         check_strictly(&conversion, err)
-            ? profile_writer_open(options->output, inputs_id(inputs), err)
+            ? profile_writer_open(options->output, inputs_id(inputs), options->fingerprint, err)
             : NULL;
 
     if (!writer)

@@ -6,6 +6,7 @@
 
 struct conversion_options {
     const char *output;
+    uint64_t fingerprint; /* of the input files, before they were read */
     struct image_search search;
     size_t jobs;
     bool strict;

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "format/fingerprint.h"
 #include "format/support/options.h"
 #include "format/support/parallel.h"
 #include "format/support/text.h"
@@ -123,6 +124,7 @@ bool settings_parse(struct settings *settings, int argc, char **argv, struct err
                    own(settings, session_path(settings->session_dir, "data.zst")));
     if (!conversion->output)
         conversion->output = own(settings, default_output(settings));
+    conversion->fingerprint = fingerprint_of_files(&settings->inputs);
     conversion->search.build_id_cache = getenv("PERF_BUILDID_DIR");
     if (home && !conversion->search.build_id_cache)
         conversion->search.build_id_cache = own(settings, string_printf("%s/.debug", home));

@@ -111,7 +111,7 @@ bool kernel_sample_parse(const struct tape_event *event, const struct kernel_rec
     origin->pid = (uint32_t)task;
     origin->tid = (uint32_t)(task >> 32);
     origin->time_ns = word_if(&cursor, type & PERF_SAMPLE_TIME);
-    word_if(&cursor, type & PERF_SAMPLE_ADDR);
+    sample->data_address = word_if(&cursor, type & PERF_SAMPLE_ADDR);
     if (type & PERF_SAMPLE_ID)
         origin->id = cursor_u64(&cursor);
     word_if(&cursor, type & PERF_SAMPLE_STREAM_ID);
@@ -122,7 +122,7 @@ bool kernel_sample_parse(const struct tape_event *event, const struct kernel_rec
     if (type & PERF_SAMPLE_CALLCHAIN)
         sample->callchain = items(&cursor, cursor_u64(&cursor), sizeof(uint64_t));
     if (type & PERF_SAMPLE_RAW)
-        cursor_skip(&cursor, cursor_u32(&cursor));
+        sample->raw = cursor_bytes(&cursor, cursor_u32(&cursor));
     if (type & PERF_SAMPLE_BRANCH_STACK)
         skip_branches(&cursor, event->branch_sample_type);
     parse_user_state(&cursor, event, sample);
@@ -134,6 +134,22 @@ bool kernel_sample_parse(const struct tape_event *event, const struct kernel_rec
         sample->cgroup = cursor_u64(&cursor);
     }
     return !cursor.failed;
+}
+
+uint64_t kernel_sample_field(const struct kernel_sample *sample, const struct sample_field *field)
+{
+    uint64_t value = 0;
+
+    if (field->source == FIELD_FROM_DATA_ADDRESS)
+        return sample->data_address;
+    if (field->source != FIELD_FROM_RAW_DATA || !field->size || field->size > sizeof value ||
+        (uint64_t)field->offset + field->size > sample->raw.size)
+        return 0;
+    memcpy(&value, sample->raw.data + field->offset, field->size);
+
+    uint64_t sign = field->type == VALUE_SIGNED ? UINT64_C(1) << (8 * field->size - 1) : 0;
+
+    return (value ^ sign) - sign;
 }
 
 bool kernel_origin_parse(const struct tape_event *event, const struct kernel_record *record,

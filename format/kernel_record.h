@@ -41,6 +41,8 @@ struct kernel_sample {
     uint64_t ip;
     uint64_t period; /* the event's own if the sample has none */
     uint64_t cgroup;
+    uint64_t data_address;
+    struct bytes raw;
     struct bytes callchain; /* u64s, with the PERF_CONTEXT_* marks */
     uint64_t regs_abi;      /* PERF_SAMPLE_REGS_ABI_* */
     struct bytes regs;      /* u64s, one for each bit of sample_regs_user */
@@ -65,6 +67,8 @@ uint64_t kernel_record_id(const struct tape_event *any, const struct kernel_reco
 /* Each returns false if the record is too short for what it claims to hold. */
 bool kernel_sample_parse(const struct tape_event *event, const struct kernel_record *record,
                          struct kernel_sample *sample);
+/* 0 if the sample does not have it. A signed field is extended to 64 bits. */
+uint64_t kernel_sample_field(const struct kernel_sample *sample, const struct sample_field *field);
 /* From the trailer of any record but a sample. */
 bool kernel_origin_parse(const struct tape_event *event, const struct kernel_record *record,
                          struct record_origin *origin);

@@ -26,6 +26,7 @@ static const struct wire_field health_fields[] = {
     WIRE_FIELD(20, U64, charged_ns),
     WIRE_FIELD(21, U64, idle_samples),
     WIRE_FIELD(22, U64S, cuts),
+    WIRE_FIELD(23, U32, command_status),
 };
 const struct wire_schema profile_health_schema = WIRE_SCHEMA(health_fields);
 #undef WIRE_STRUCT
@@ -47,8 +48,9 @@ static const struct wire_field event_fields[] = {
     WIRE_FIELD(1, STRING, name),
     WIRE_FIELD(2, BOOL, counts_time),
     WIRE_FIELD(3, BOOL, off_cpu),
+    WIRE_NESTED(4, MESSAGES, fields, sample_field_schema),
 };
-static const struct wire_schema event_schema = WIRE_SCHEMA(event_fields);
+const struct wire_schema profile_event_schema = WIRE_SCHEMA(event_fields);
 #undef WIRE_STRUCT
 
 #define WIRE_STRUCT struct profile_image
@@ -122,7 +124,7 @@ static const struct wire_field profile_fields[] = {
     WIRE_FIELD(1, U64, realtime_ns),
     WIRE_FIELD(2, U64, sample_count),
     WIRE_NESTED(3, MESSAGES, recordings, recording_schema),
-    WIRE_NESTED(4, MESSAGES, events, event_schema),
+    WIRE_NESTED(4, MESSAGES, events, profile_event_schema),
     WIRE_NESTED(5, MESSAGES, images, image_schema),
     WIRE_NESTED(6, MESSAGES, files, file_schema),
     WIRE_NESTED(7, MESSAGES, functions, function_schema),

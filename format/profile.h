@@ -59,6 +59,7 @@ struct profile_health {
     uint64_t chunks_missing, damaged_bytes;
     bool unfinished; /* the recorder was killed, or the file was cut */
     char *stop_reason;
+    uint32_t command_status; /* not 0 if the recorded command failed */
     /* Coverage is sampled_ns / charged_ns, and unknown if charged_ns is 0. */
     uint64_t sampled_ns, charged_ns;
     uint64_t idle_samples;
@@ -78,6 +79,7 @@ struct profile_event {
     char *name;
     bool counts_time; /* weights are nanoseconds, not occurrences */
     bool off_cpu;     /* a sample is one wait: its time is the start, its weight the length */
+    sample_field_list fields;
 };
 
 enum image_kind {
@@ -170,7 +172,7 @@ struct profile {
     ARRAY(struct profile_thread) threads;
 };
 
-extern const struct wire_schema profile_schema, profile_health_schema;
+extern const struct wire_schema profile_schema, profile_health_schema, profile_event_schema;
 
 enum { PROFILE_FIELD_FRAMES = 8, PROFILE_FIELD_STACKS = 9 };
 
@@ -207,20 +209,38 @@ enum sample_column {
 #define COLUMN_BIT(column) (1U << (column))
 #define ALL_COLUMNS (COLUMN_BIT(COLUMN_END) - 1)
 
+/* Optional field `slot` is column FIRST_FIELD_COLUMN + slot. What it means is up to the event. */
+enum { FIRST_FIELD_COLUMN = 16 };
+#define FIELD_BIT(slot) COLUMN_BIT(FIRST_FIELD_COLUMN + (slot))
+#define ALL_FIELDS (~0U << FIRST_FIELD_COLUMN)
+
 enum { SAMPLE_BLOCK_MAX = 1 << 16 };
 
 /* Up to SAMPLE_BLOCK_MAX samples, in no order. A zeroed block is empty. */
 struct sample_block {
     size_t count, capacity;
     uint64_t *columns[COLUMN_END];
+    /* Only the first `field_count` exist. The others are 0 for every sample. */
+    uint64_t *fields[SAMPLE_MAX_FIELDS];
+    size_t field_count;
 };
+
+static inline uint64_t sample_block_field(const struct sample_block *block, size_t slot, size_t row)
+{
+    return slot < block->field_count ? block->fields[slot][row] : 0;
+}
 
 void sample_block_reserve(struct sample_block *block, size_t count);
 void sample_block_add(struct sample_block *block, const uint64_t values[COLUMN_END]);
+/* Of the sample that was added last. */
+void sample_block_set_field(struct sample_block *block, size_t slot, uint64_t value);
+/* Adds `count` samples of `from`, beginning with row `first`. */
+void sample_block_append(struct sample_block *block, const struct sample_block *from, size_t first,
+                         size_t count);
 void sample_block_free(struct sample_block *block);
 
 /* Appends the block as a chunk's payload. */
 void sample_block_encode(const struct sample_block *block, struct buffer *out);
-/* Only the columns in the mask `columns` are filled. */
+/* Only the columns and fields in the mask `columns` are filled. */
 bool sample_block_decode(struct bytes payload, unsigned columns, struct sample_block *block,
                          struct error *err);

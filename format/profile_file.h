@@ -10,9 +10,11 @@ struct profile_writer;
 
 /*
  * `id` stands for the recordings in the profile. Nothing appears at `path` until the commit, which
- * moves a file that is not a profile with the same id to PATH.old.
+ * moves a file that is not a profile with the same id to PATH.old. `fingerprint` is that of the
+ * files that it is made from, or 0.
  */
-struct profile_writer *profile_writer_open(const char *path, uint64_t id, struct error *err);
+struct profile_writer *profile_writer_open(const char *path, uint64_t id, uint64_t fingerprint,
+                                           struct error *err);
 /* Discards what was not committed. */
 void profile_writer_free(struct profile_writer *writer);
 
@@ -35,6 +37,8 @@ struct profile_reader *profile_reader_open(const char *path, struct profile *pro
                                            struct error *err);
 void profile_reader_free(struct profile_reader *reader);
 
+/* As given to profile_writer_open(); 0 in version 1. */
+uint64_t profile_reader_fingerprint(const struct profile_reader *reader);
 size_t profile_reader_block_count(const struct profile_reader *reader);
 
 /*

@@ -18,6 +18,7 @@ struct profile_reader {
     struct input_file file;
     char *name;
     chunk_array blocks;
+    uint64_t fingerprint;
     uint64_t limits[COLUMN_END]; /* above the highest value that a column may hold, or 0 */
 };
 
@@ -81,14 +82,15 @@ static bool load_chunk(struct loading *loading, const struct chunk *chunk, struc
         return profile_decode(payload, loading->profile, &loading->budget_bytes, err);
     }
 
+    struct cursor numbers = cursor_over(payload);
+
+    if (header->kind == PROFILE_START)
+        reader->fingerprint = cursor_u64(&numbers);
     if (header->kind != PROFILE_END)
         return true;
-
-    struct cursor counts = cursor_over(payload);
-
     loading->ended = true;
-    return (cursor_u32(&counts) == reader->blocks.count &&
-            cursor_u32(&counts) == loading->table_count &&
+    return (cursor_u32(&numbers) == reader->blocks.count &&
+            cursor_u32(&numbers) == loading->table_count &&
             loading->sample_count == loading->profile->sample_count) ||
            fail(err, "some of its chunks are missing");
 }
@@ -168,6 +170,11 @@ void profile_reader_free(struct profile_reader *reader)
     array_free(&reader->blocks);
     free(reader->name);
     free(reader);
+}
+
+uint64_t profile_reader_fingerprint(const struct profile_reader *reader)
+{
+    return reader->fingerprint;
 }
 
 size_t profile_reader_block_count(const struct profile_reader *reader)

@@ -43,6 +43,7 @@ static bool check_references(const struct profile *profile, struct error *err)
     CHECK_ROWS(recordings,
                row->header.target_kind <= TARGET_CGROUP && row->header.method <= ATTACH_INHERIT &&
                    row->header.call_graph <= CALL_GRAPH_AUTO && row->start_ns <= row->end_ns)
+    CHECK_ROWS(events, row->fields.count <= SAMPLE_MAX_FIELDS)
     CHECK_ROWS(images, row->kind <= IMAGE_MARKER)
     CHECK_ROWS(functions, is_row(row->image, profile->images) && row->unnamed < UNNAMED_END &&
                               in_table(row->file, profile->files))

@@ -104,13 +104,15 @@ static bool put_tables(struct profile_writer *writer, const struct profile *prof
     return ok;
 }
 
-struct profile_writer *profile_writer_open(const char *path, uint64_t id, struct error *err)
+struct profile_writer *profile_writer_open(const char *path, uint64_t id, uint64_t fingerprint,
+                                           struct error *err)
 {
     struct profile_writer *writer = NEW(struct profile_writer);
 
     writer->id = id;
     if (output_file_open(&writer->output, path, err) &&
-        put_only_chunk(writer, PROFILE_START, (struct bytes){0}, err))
+        put_only_chunk(writer, PROFILE_START,
+                       (struct bytes){(const uint8_t *)&fingerprint, sizeof fingerprint}, err))
         return writer;
     profile_writer_free(writer);
     return NULL;

@@ -15,6 +15,21 @@ void sample_block_reserve(struct sample_block *block, size_t count)
     block->capacity = MAX(count, 2 * block->capacity);
     for (size_t i = 0; i < COLUMN_END; i++)
         block->columns[i] = memory_resize(block->columns[i], block->capacity, sizeof(uint64_t));
+    for (size_t i = 0; i < block->field_count; i++)
+        block->fields[i] = memory_resize(block->fields[i], block->capacity, sizeof(uint64_t));
+}
+
+static uint64_t *field_column(struct sample_block *block, size_t slot)
+{
+    while (block->field_count <= slot)
+        block->fields[block->field_count++] = memory_zeroed(block->capacity, sizeof(uint64_t));
+    return block->fields[slot];
+}
+
+static void clear_fields(struct sample_block *block, size_t first, size_t count)
+{
+    for (size_t i = 0; i < block->field_count; i++)
+        memset(block->fields[i] + first, 0, count * sizeof(uint64_t));
 }
 
 void sample_block_add(struct sample_block *block, const uint64_t values[COLUMN_END])
@@ -25,12 +40,34 @@ void sample_block_add(struct sample_block *block, const uint64_t values[COLUMN_E
 #pragma GCC unroll 8
     for (size_t i = 0; i < COLUMN_END; i++)
         block->columns[i][row] = values[i];
+    clear_fields(block, row, 1);
+}
+
+void sample_block_set_field(struct sample_block *block, size_t slot, uint64_t value)
+{
+    field_column(block, slot)[block->count - 1] = value;
+}
+
+void sample_block_append(struct sample_block *block, const struct sample_block *from, size_t first,
+                         size_t count)
+{
+    size_t bytes = count * sizeof(uint64_t);
+
+    sample_block_reserve(block, block->count + count);
+    clear_fields(block, block->count, count);
+    for (size_t i = 0; i < COLUMN_END; i++)
+        memcpy(block->columns[i] + block->count, from->columns[i] + first, bytes);
+    for (size_t i = 0; i < from->field_count; i++)
+        memcpy(field_column(block, i) + block->count, from->fields[i] + first, bytes);
+    block->count += count;
 }
 
 void sample_block_free(struct sample_block *block)
 {
     for (size_t i = 0; i < COLUMN_END; i++)
         free(block->columns[i]);
+    for (size_t i = 0; i < block->field_count; i++)
+        free(block->fields[i]);
     *block = (struct sample_block){0};
 }
 
@@ -82,6 +119,15 @@ static void encode_column(size_t column, const uint64_t *values, size_t count, u
     }
 }
 
+static bool all_zero(const uint64_t *values, size_t count)
+{
+    uint64_t bits = 0;
+
+    for (size_t i = 0; i < count; i++)
+        bits |= values[i];
+    return !bits;
+}
+
 void sample_block_encode(const struct sample_block *block, struct buffer *out)
 {
     uint64_t *addends = memory_resize(NULL, block->count, sizeof *addends);
@@ -89,6 +135,11 @@ void sample_block_encode(const struct sample_block *block, struct buffer *out)
     buffer_put_u32(out, (uint32_t)block->count);
     for (size_t column = 0; block->count && column < COLUMN_END; column++)
         encode_column(column, block->columns[column], block->count, addends, out);
+    /* Which thread happened to allocate a field must not show in the file. */
+    for (size_t slot = 0; slot < block->field_count; slot++)
+        if (!all_zero(block->fields[slot], block->count))
+            encode_column(FIRST_FIELD_COLUMN + slot, block->fields[slot], block->count, addends,
+                          out);
     free(addends);
 }
 
@@ -135,17 +186,23 @@ bool sample_block_decode(struct bytes payload, unsigned columns, struct sample_b
     if (count > SAMPLE_BLOCK_MAX)
         return fail(err, "a block has %zu samples, and the limit is %d", count, SAMPLE_BLOCK_MAX);
     sample_block_reserve(block, count);
+    clear_fields(block, 0, count);
+    columns &= ALL_COLUMNS | ALL_FIELDS;
     while (cursor_left(&cursor)) {
         uint8_t column = cursor_u8(&cursor), coding = cursor_u8(&cursor);
         uint8_t planes = cursor_u8(&cursor);
         uint64_t base = cursor_u64(&cursor);
         struct bytes bytes = cursor_bytes(&cursor, planes * count);
 
-        if (cursor.failed || column >= COLUMN_END || !(columns & COLUMN_BIT(column)))
+        if (cursor.failed || column >= FIRST_FIELD_COLUMN + SAMPLE_MAX_FIELDS ||
+            !(columns & COLUMN_BIT(column)))
             continue;
         if (planes > sizeof base || coding > COLUMN_STEPS)
             return fail(err, "column %u of a block has an unknown coding", column);
-        decode_column(coding, base, bytes.data, planes, block->columns[column], count);
+        decode_column(coding, base, bytes.data, planes,
+                      column < COLUMN_END ? block->columns[column]
+                                          : field_column(block, column - FIRST_FIELD_COLUMN),
+                      count);
         columns &= ~COLUMN_BIT(column);
     }
     if (cursor.failed || (count && (columns & ALL_COLUMNS)))

@@ -22,6 +22,8 @@ static const struct wire_field event_fields[] = {
     WIRE_FIELD(14, U64, period),
     WIRE_FIELD(15, U64S, ids),
     WIRE_FIELD(16, BOOL, masked),
+    WIRE_FIELD(17, U32, unit),
+    WIRE_NESTED(18, MESSAGES, fields, sample_field_schema),
 };
 static const struct wire_schema event_schema = WIRE_SCHEMA(event_fields);
 #undef WIRE_STRUCT
@@ -140,6 +142,7 @@ static const struct wire_field totals_fields[] = {
     WIRE_FIELD(18, U32, first_sample_chunk),
     WIRE_FIELD(19, U64, kept_from_ns),
     WIRE_FIELD(20, STRINGS, notes),
+    WIRE_FIELD(21, U32, command_status),
 };
 const struct wire_schema tape_totals_schema = WIRE_SCHEMA(totals_fields);
 #undef WIRE_STRUCT
@@ -159,4 +162,11 @@ bool tape_event_counts_time(const struct tape_event *event)
     return event->role == EVENT_OFF_CPU ||
            (event->type == PERF_TYPE_SOFTWARE && (event->config == PERF_COUNT_SW_CPU_CLOCK ||
                                                   event->config == PERF_COUNT_SW_TASK_CLOCK));
+}
+
+enum amount_unit tape_event_unit(const struct tape_event *event)
+{
+    if (tape_event_counts_time(event))
+        return UNIT_NANOSECONDS;
+    return event->unit < UNIT_END ? event->unit : UNIT_COUNT;
 }

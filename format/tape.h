@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "format/wire.h"
+#include "format/sample_field.h"
 
 enum tape_kind {
     TAPE_HEADER = 1,
@@ -44,6 +44,8 @@ struct tape_event {
     uint64_t period;       /* the weight of a sample that has no PERF_SAMPLE_PERIOD */
     u64_array ids;         /* of every descriptor that was opened for it */
     bool masked;           /* its samples went through the mask: see mask.h */
+    enum amount_unit unit; /* of its weights; but see tape_event_unit() */
+    sample_field_list fields;
 };
 
 /* Opens each segment. A later one in the segment adds ids, as when a CPU comes online. */
@@ -127,8 +129,9 @@ struct tape_snapshot {
 /* Counts from the segment's start. The one with the highest sequence number holds. */
 struct tape_totals {
     uint64_t time_ns;
-    bool closed;       /* the segment ended in good order, and no more of it follows */
-    char *stop_reason; /* in the recording's last totals */
+    bool closed;             /* the segment ended in good order, and no more of it follows */
+    char *stop_reason;       /* in the recording's last totals */
+    uint32_t command_status; /* as a shell gives it, if the command ended by itself */
 
     uint64_t samples_kept;
     uint64_t samples_filtered;    /* of other processes */
@@ -160,3 +163,5 @@ const char *tape_kind_name(unsigned kind);
 
 /* Whether the event's weights are nanoseconds. */
 bool tape_event_counts_time(const struct tape_event *event);
+/* Clocks and waits are in nanoseconds, whether or not the file says so. */
+enum amount_unit tape_event_unit(const struct tape_event *event);

@@ -33,17 +33,18 @@ void assembly_free(struct assembly *assembly)
 static uint32_t event_row(struct profile *profile, const struct tape_event *event)
 {
     struct profile_event wanted = {*or_empty(event->name) ? event->name : "[unnamed event]",
-                                   tape_event_counts_time(event), event->role == EVENT_OFF_CPU};
+                                   tape_event_counts_time(event), event->role == EVENT_OFF_CPU,
+                                   event->fields};
 
+    wanted.fields.count = MIN(wanted.fields.count, SAMPLE_MAX_FIELDS);
     for (uint32_t row = 1; row < profile->events.count; row++) {
         const struct profile_event *known = &profile->events.items[row];
 
         if (same_string(known->name, wanted.name) && known->counts_time == wanted.counts_time &&
-            known->off_cpu == wanted.off_cpu)
+            known->off_cpu == wanted.off_cpu && sample_fields_equal(&known->fields, &wanted.fields))
             return row;
     }
-    wanted.name = string_copy(wanted.name);
-    array_push(&profile->events, wanted);
+    wire_copy(&profile_event_schema, &wanted, array_add(&profile->events));
     return (uint32_t)profile->events.count - 1;
 }
 
@@ -90,10 +91,7 @@ void assembly_add_samples(struct assembly *assembly, const struct indexed_record
         size_t count = MIN(samples->count - done, SAMPLE_BLOCK_MAX - block->count);
 
         sample_block_reserve(block, SAMPLE_BLOCK_MAX);
-        for (size_t column = 0; column < COLUMN_END; column++)
-            memcpy(block->columns[column] + block->count, samples->columns[column] + done,
-                   count * sizeof(uint64_t));
-        block->count += count;
+        sample_block_append(block, samples, done, count);
         done += count;
         if (block->count == SAMPLE_BLOCK_MAX)
             close_block(assembly);

@@ -138,6 +138,9 @@ static void add_sample(struct resolver *resolver, const struct indexed_recording
     };
 
     sample_block_add(&resolved->samples, values);
+    for (size_t i = 0; item->event && i < MIN(item->event->fields.count, SAMPLE_MAX_FIELDS); i++)
+        sample_block_set_field(&resolved->samples, i,
+                               kernel_sample_field(sample, &item->event->fields.items[i]));
 }
 
 static void add_switch(struct resolver *resolver, const struct indexed_recording *indexed,

@@ -69,7 +69,7 @@ static bool write_host(struct profile *profile, uint64_t host, struct error *err
 {
     struct profile_recording *recording = array_last(&profile->recordings);
     char *path = string_printf("host-%u.profile", (unsigned)host);
-    struct profile_writer *writer = profile_writer_open(path, host, err);
+    struct profile_writer *writer = profile_writer_open(path, host, 0, err);
     struct chunk_packer *packer = chunk_packer_new(3);
     struct sample_block block = {0};
     struct buffer chunk = {0};

@@ -5,7 +5,7 @@
 bool write_whole_profile(const char *path, const struct profile *profile,
                          const struct sample_block *samples, size_t block_size, struct error *err)
 {
-    struct profile_writer *writer = profile_writer_open(path, 1, err);
+    struct profile_writer *writer = profile_writer_open(path, 1, 0, err);
     struct chunk_packer *packer = chunk_packer_new(1);
     struct buffer chunks = {0};
     uint32_t block_count = 0;

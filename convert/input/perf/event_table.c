@@ -57,6 +57,9 @@ static bool add_event(struct perf_event_table *table, struct bytes attr_bytes, s
 
     if (event.frequency_hz && tape_event_counts_time(&event))
         event.period = NS_PER_S / event.frequency_hz;
+    if (attr.sample_type & PERF_SAMPLE_ADDR)
+        array_push(&event.fields, (struct sample_field){string_copy("data_address"), VALUE_ADDRESS,
+                                                        .source = FIELD_FROM_DATA_ADDRESS});
     for (size_t i = 0; i < ids.size / sizeof(uint64_t); i++) {
         uint64_t id = word_at(ids, i);
 

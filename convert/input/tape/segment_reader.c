@@ -290,6 +290,7 @@ static void add_totals(struct segment_reader *reader)
     array_each (gap, &totals->gaps)
         recording_add_doubt(recording, gap->from_ns, gap->to_ns);
     take_notes(recording, &totals->notes);
+    health->command_status = totals->command_status;
     free(health->stop_reason);
     health->stop_reason = totals->stop_reason;
     totals->stop_reason = NULL;

@@ -99,7 +99,7 @@ static struct buffer write_large_tables(size_t jobs, struct buffer *encoded)
     profile_init(&profile);
     for (int i = 0; i < 40000; i++)
         array_add(&profile.files)->path = string_printf("%0100lx", random_u64(&seed));
-    ASSERT_OK(writer = profile_writer_open("large.profile", 1, &err));
+    ASSERT_OK(writer = profile_writer_open("large.profile", 1, 0, &err));
     ASSERT_OK(profile_writer_commit(writer, &profile, 0, jobs, &err));
     profile_writer_free(writer);
     buffer_free(encoded);

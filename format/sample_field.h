@@ -1,0 +1,39 @@
+/*
+ * Optional fields of a sample, such as a tracepoint's arguments or the address that faulted. An
+ * event lists its own, so a new one needs no new version of the tape or the profile.
+ */
+#pragma once
+
+#include "format/wire.h"
+
+/* What a weight or a field counts. */
+enum amount_unit { UNIT_COUNT, UNIT_NANOSECONDS, UNIT_BYTES, UNIT_END };
+
+enum value_type { VALUE_UNSIGNED, VALUE_SIGNED, VALUE_ADDRESS };
+
+/* Where the kernel's record has it. */
+enum field_source {
+    FIELD_FROM_RAW_DATA,     /* `size` bytes at `offset` of PERF_SAMPLE_RAW */
+    FIELD_FROM_DATA_ADDRESS, /* PERF_SAMPLE_ADDR */
+};
+
+enum { SAMPLE_MAX_FIELDS = 16 };
+
+struct sample_field {
+    char *name;
+    enum value_type type;
+    enum amount_unit unit;
+    enum field_source source;
+    uint32_t offset, size;
+};
+
+/* A field's place in the list is its slot in a block of samples. */
+typedef ARRAY(struct sample_field) sample_field_list;
+
+extern const struct wire_schema sample_field_schema;
+
+/* "ns", "bytes" or "events". A unit from a later release counts as events. */
+const char *unit_name(enum amount_unit unit);
+
+/* Whether the lists have the same names, types and units in the same order. */
+bool sample_fields_equal(const sample_field_list *a, const sample_field_list *b);
