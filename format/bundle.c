@@ -20,16 +20,15 @@ static const struct wire_field file_fields[] = {
     WIRE_FIELD(14, BOOL, reduced),
     WIRE_FIELD(15, BOOL, from_jvm),
     WIRE_FIELD(16, BOOL, keeps_frame_pointer),
+    WIRE_FIELD(17, U32, binary),
 };
 static const struct wire_schema file_schema = WIRE_SCHEMA(file_fields);
 #undef WIRE_STRUCT
 
 #define WIRE_STRUCT struct bundle_piece
 static const struct wire_field piece_fields[] = {
-    WIRE_FIELD(1, U32, file),
-    WIRE_FIELD(2, U64, offset),
-    WIRE_FIELD(3, U64, time_ns),
-    WIRE_FIELD(4, BUFFER, data),
+    WIRE_FIELD(1, U32, file),    WIRE_FIELD(2, U64, offset),   WIRE_FIELD(3, U64, time_ns),
+    WIRE_FIELD(4, BUFFER, data), WIRE_FIELD(5, U64, after_ns),
 };
 static const struct wire_schema piece_schema = WIRE_SCHEMA(piece_fields);
 #undef WIRE_STRUCT
@@ -46,17 +45,17 @@ static const struct wire_schema symbol_schema = WIRE_SCHEMA(symbol_fields);
 
 #define WIRE_STRUCT struct bundle_omission
 static const struct wire_field omission_fields[] = {
-    WIRE_FIELD(1, STRING, path),
-    WIRE_FIELD(2, STRING, reason),
-    WIRE_FIELD(3, BOOL, rewritten),
+    WIRE_FIELD(1, STRING, path), WIRE_FIELD(2, STRING, reason), WIRE_FIELD(3, BOOL, rewritten),
+    WIRE_FIELD(4, U32, major),   WIRE_FIELD(5, U32, minor),     WIRE_FIELD(6, U64, inode),
 };
 static const struct wire_schema omission_schema = WIRE_SCHEMA(omission_fields);
 #undef WIRE_STRUCT
 
 #define WIRE_STRUCT struct bundle_sighting
 static const struct wire_field sighting_fields[] = {
-    WIRE_FIELD(1, U32, file),  WIRE_FIELD(2, U32, major),   WIRE_FIELD(3, U32, minor),
-    WIRE_FIELD(4, U64, inode), WIRE_FIELD(5, U64, from_ns), WIRE_FIELD(6, U64, to_ns),
+    WIRE_FIELD(1, U32, file),       WIRE_FIELD(2, U32, major),    WIRE_FIELD(3, U32, minor),
+    WIRE_FIELD(4, U64, inode),      WIRE_FIELD(5, U64, from_ns),  WIRE_FIELD(6, U64, to_ns),
+    WIRE_FIELD(7, U64, elf_offset), WIRE_FIELD(8, U64, elf_size),
 };
 static const struct wire_schema sighting_schema = WIRE_SCHEMA(sighting_fields);
 #undef WIRE_STRUCT

@@ -279,6 +279,13 @@ void bundler_see_sample(struct bundler *bundler, const struct tape_event *event,
         kernel_names_see(bundler->kernel, &sample);
 }
 
+void bundler_see_addresses(struct bundler *bundler, uint64_t ip, struct bytes callchain)
+{
+    if (bundler && (int64_t)ip < 0)
+        kernel_names_see(bundler->kernel,
+                         &(struct kernel_sample){.ip = ip, .callchain = callchain});
+}
+
 void bundler_see_process(struct bundler *bundler, const struct tape_process *process)
 {
     if (bundler && inbox_put_process(bundler->inbox, process))

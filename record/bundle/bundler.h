@@ -33,6 +33,8 @@ void bundler_see_record(struct bundler *bundler, const struct kernel_record *rec
 /* A sample. One that was taken in user mode costs a comparison. */
 void bundler_see_sample(struct bundler *bundler, const struct tape_event *event,
                         const struct kernel_record *record);
+/* A sample's ip and call chain, which may be empty. From the pump's thread; it takes no lock. */
+void bundler_see_addresses(struct bundler *bundler, uint64_t ip, struct bytes callchain);
 /* A snapshot's entry, or that of a process that moved into the target. */
 void bundler_see_process(struct bundler *bundler, const struct tape_process *process);
 
