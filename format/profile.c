@@ -55,8 +55,10 @@ const struct wire_schema profile_event_schema = WIRE_SCHEMA(event_fields);
 
 #define WIRE_STRUCT struct profile_image
 static const struct wire_field image_fields[] = {
-    WIRE_FIELD(1, STRING, name), WIRE_FIELD(2, STRING, path), WIRE_FIELD(3, BUILD_ID, build_id),
-    WIRE_FIELD(4, U32, kind),    WIRE_FIELD(5, U32, machine), WIRE_FIELD(6, STRING, advice),
+    WIRE_FIELD(1, STRING, name),        WIRE_FIELD(2, STRING, path),
+    WIRE_FIELD(3, BUILD_ID, build_id),  WIRE_FIELD(4, U32, kind),
+    WIRE_FIELD(5, U32, machine),        WIRE_FIELD(6, STRING, advice),
+    WIRE_FIELD(7, STRING, line_advice), WIRE_FIELD(8, STRING, stack_advice),
 };
 static const struct wire_schema image_schema = WIRE_SCHEMA(image_fields);
 #undef WIRE_STRUCT

@@ -38,6 +38,7 @@ enum unnamed_cause {
     UNNAMED_KERNEL_HIDDEN,
     UNNAMED_GUEST,      /* a virtual machine's code, or the hypervisor's */
     UNNAMED_BAD_RECORD, /* the sample could not be read */
+    UNNAMED_REPLACED,   /* generated code, where several functions may have lain at the time */
     UNNAMED_END,
 };
 
@@ -98,6 +99,8 @@ struct profile_image {
     enum image_kind kind;
     uint32_t machine; /* EM_* */
     char *advice;     /* how to get the names that it lacks, a sentence or "" */
+    /* The same for the source lines and the callers of generated code, from its runtime. */
+    char *line_advice, *stack_advice;
 };
 
 /* A source file, with what the compiler noted of it. Each may be absent. */

@@ -71,6 +71,12 @@ static uint32_t image_row(struct filling *filling, uint32_t module_row, const ch
     if (row == filling->profile->images.count) {
         image.name = string_copy(image.name);
         image.path = string_copy(image.path);
+        if (module->kind == MODULE_GENERATED) {
+            struct runtime_advice advice = runtimes_advice(module->runtimes);
+
+            image.line_advice = string_copy(advice.lines);
+            image.stack_advice = string_copy(or_empty(advice.stacks));
+        }
         array_push(&filling->profile->images, image);
     }
     id_map_set(&filling->image_by_name_and_module, (uintptr_t)name, module_row, row);
@@ -85,10 +91,7 @@ static char *advice_for(const struct module *module)
         return kernel_advice(module->kernel);
     if (module->kind != MODULE_GENERATED)
         return NULL;
-    return string_copy(module->in_jvm
-                           ? "Record with --jvm to get the names of Java methods."
-                           : "Have the runtime describe its code, as with node --perf-prof or "
-                             "python -X perf, and record with the bundle on.");
+    return string_copy(runtimes_advice(module->runtimes).names);
 }
 
 static uint32_t file_row(struct filling *filling, const struct source_file *file)
@@ -162,11 +165,13 @@ static uint32_t nameless_function_row(struct filling *filling, uint32_t image,
                                         .unnamed = description->unnamed};
     char **advice = &filling->profile->images.items[image].advice;
 
-    if (!*advice && function.unnamed)
+    if (!*advice && function.unnamed && function.unnamed != UNNAMED_REPLACED)
         *advice = advice_for(module);
     /* Addresses that say nothing by themselves get one row, and not a thousand. */
     if (function.unnamed == UNNAMED_GENERATED)
         function.name = "[unnamed generated code]";
+    if (function.unnamed == UNNAMED_REPLACED)
+        function.name = "[ambiguous generated code]";
     if (function.unnamed == UNNAMED_KERNEL_HIDDEN)
         function.name = "[kernel symbols hidden]";
     if (function.name)

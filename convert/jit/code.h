@@ -1,7 +1,10 @@
 /* A piece of generated code, as a JIT file describes it. It points into the file's content. */
 #pragma once
 
-#include "format/support/buffer.h"
+#include "convert/runtime/runtime.h"
+
+/* perf puts each function this far into an ELF file, so some runtimes add it to every line. */
+enum { PERF_TEXT_OFFSET = 0x40 };
 
 /* Holds from its offset up to the next. Those of one offset are an inline chain, innermost first.
  */
@@ -22,16 +25,15 @@ struct jit_code {
     uint64_t eh_frame_address;
     const struct jit_line *lines;
     uint32_t line_count;
-    bool from_jvm;
-    bool keeps_frame_pointer; /* for certain, though it is a JVM's */
-    bool python_trampoline;
+    const struct runtime *runtime; /* or NULL */
+    bool keeps_frame_pointer;      /* its runtime said so */
 };
 
-static inline bool jit_code_name_starts_with(const struct jit_code *code, const char *prefix)
+static inline bool jit_name_starts_with(struct bytes name, const char *prefix)
 {
     size_t length = strlen(prefix);
 
-    return code->name.size >= length && memcmp(code->name.data, prefix, length) == 0;
+    return name.size >= length && memcmp(name.data, prefix, length) == 0;
 }
 
 /* From `from_ns` up to, and not including, `until_ns`. */

@@ -1,7 +1,6 @@
 #include "convert/jit/jit.h"
 
 #include "convert/jit/atlas.h"
-#include "convert/jit/java_name.h"
 #include "convert/jit/load.h"
 #include "convert/names/demangle.h"
 #include "format/support/hash.h"
@@ -177,7 +176,8 @@ static const struct jit_placement *own_placement(const struct jit_process *proce
     if (mapped)
         return mapped;
     /* A JVM tells its agent of code only after the code has begun to run. */
-    if (dumped.next && dumped.next->code.from_jvm)
+    if (dumped.next && dumped.next->code.runtime &&
+        dumped.next->code.runtime->announces == ANNOUNCES_SOON)
         return dumped.next;
 
     struct atlas_answer listed = atlas_find(&process->perf_maps, time_ns, address, holds);
@@ -211,8 +211,8 @@ static struct source_frame *add_frame(struct jit *jit, const struct jit_code *co
     const char *original = kept_text(jit, written);
     struct buffer shown = {0};
 
-    if (code->from_jvm)
-        java_name_put(&shown, original);
+    if (code->runtime && code->runtime->put_name)
+        code->runtime->put_name(&shown, original);
     else if (symbol_is_mangled(original))
         demangle(original, &shown);
     frame->name = shown.size ? kept_text(jit, buffer_bytes(&shown)) : original;

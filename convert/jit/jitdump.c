@@ -94,6 +94,7 @@ static bool read_load(struct reader *reader, struct record *record)
 
     uint32_t lines = id_map_get(&reader->awaiting_load, code.start, 0);
 
+    jit_source_claim(reader->source, &code);
     if (lines && !line_table_read(reader->source, reader->line_records.items[lines - 1], &code))
         reader->source->bad_count++;
     id_map_remove(&reader->awaiting_load, code.start, 0);

@@ -1,15 +1,7 @@
 #include "convert/jit/line_table.h"
 
-#include <ctype.h>
-
 #include "format/support/cursor.h"
 #include "format/support/hash.h"
-
-/* perf puts each function this far into an ELF file, so V8 and LLVM add it to every line. */
-enum { PERF_TEXT_OFFSET = 0x40 };
-
-/* What free() overwrites at the start of a block. */
-enum { FREED_BYTES = 16 };
 
 struct table_reader {
     struct cursor body;
@@ -29,58 +21,14 @@ static void add_line(struct table_reader *reader, uint64_t address, struct jit_l
         array_push(&reader->lines, line);
 }
 
-static bool is_at_entry(const struct table_reader *reader)
-{
-    struct cursor ahead = reader->body;
-
-    return cursor_u64(&ahead) - reader->code->start <= reader->code->size + PERF_TEXT_OFFSET;
-}
-
-/* The path in "JS:*name PATH:LINE:COLUMN", if it is what `garbled` was. */
-static struct bytes script_for(struct bytes name, struct bytes garbled)
-{
-    for (int colons = 0; colons < 2 && name.size;)
-        colons += name.data[--name.size] == ':';
-    if (name.size <= garbled.size || name.data[name.size - garbled.size - 1] != ' ')
-        return (struct bytes){0};
-
-    struct bytes path = {name.data + name.size - garbled.size, garbled.size};
-    size_t lost = MIN(FREED_BYTES, path.size);
-
-    return memcmp(path.data + lost, garbled.data + lost, path.size - lost) ? (struct bytes){0}
-                                                                           : path;
-}
-
-/*
- * Node.js 20 writes the paths of most scripts from memory that it has freed. The length is right,
- * but the first bytes are anything, zeros included.
- */
-static struct bytes read_v8_path(struct table_reader *reader)
-{
-    struct cursor *body = &reader->body;
-    size_t start = body->offset;
-
-    do
-        cursor_string(body);
-    while (cursor_left(body) && !(reader->entries_left && is_at_entry(reader)));
-
-    struct bytes path = {body->data + start, body->failed ? 0 : body->offset - start - 1};
-
-    while (!reader->entries_left && path.size && !path.data[path.size - 1])
-        path.size--; /* the record's padding */
-    for (size_t i = 0; i < path.size; i++)
-        if (iscntrl(path.data[i]))
-            return script_for(reader->code->name, path);
-    return path;
-}
-
 static void read_line(struct table_reader *reader, uint64_t address)
 {
+    const struct runtime *runtime = reader->code->runtime;
     struct jit_line line = {.line = cursor_u32(&reader->body)};
 
     cursor_u32(&reader->body); /* discriminator */
-    line.file = jit_code_name_starts_with(reader->code, "JS:")
-                    ? read_v8_path(reader)
+    line.file = runtime && runtime->read_line_path
+                    ? runtime->read_line_path(&reader->body, reader->code, !reader->entries_left)
                     : string_bytes(cursor_string(&reader->body));
     if (bytes_equal(line.file, string_bytes("\xff"))) /* which stands for the one before */
         line.file = reader->lines.count ? array_last(&reader->lines)->file : (struct bytes){0};

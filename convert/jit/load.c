@@ -48,13 +48,6 @@ static bool convert_stamps(struct jit_source *source, const struct tape_header *
     return true;
 }
 
-static void set_flags(struct jit_code *code, const struct bundle_file *about)
-{
-    code->from_jvm = about->from_jvm || about->kind == BUNDLE_JVM_MAP;
-    code->keeps_frame_pointer = about->keeps_frame_pointer;
-    code->python_trampoline = jit_code_name_starts_with(code, "py::");
-}
-
 static int compare_starts(const void *left, const void *right)
 {
     return COMPARE((*(const struct jit_code *const *)left)->start,
@@ -132,6 +125,7 @@ void jit_source_load(struct jit_source *source, const struct tape_header *header
     bool timeless = about->kind == BUNDLE_PERF_MAP;
     struct error err = {0};
 
+    source->about = *about;
     if (!read_source(source, bundle, file, &err))
         array_push(notes, string_printf("%s gives no names: %s.", about->path, err.cause));
     if (about->kind == BUNDLE_JITDUMP && !convert_stamps(source, header, file)) {
@@ -143,7 +137,6 @@ void jit_source_load(struct jit_source *source, const struct tape_header *header
     array_each (placement, &source->placements) {
         if (timeless)
             placement->from_ns = 0;
-        set_flags(&placement->code, about);
     }
     if (about->kind == BUNDLE_PERF_MAP)
         note_overlaps(source, about->path, notes);

@@ -62,6 +62,7 @@ static void read_line(struct jit_source *source, struct bytes text)
     code.start = read_hexadecimal(&line);
     code.size = read_hexadecimal(&line);
     code.name = cursor_bytes(&line, cursor_left(&line));
+    jit_source_claim(source, &code);
     if (!code.name.size || memchr(code.name.data, 0, code.name.size) ||
         code.start + code.size < code.start)
         source->bad_count++;

@@ -105,10 +105,10 @@ const struct image_symbols *image_symbols_of(struct image *image)
 bool image_symbol_at(struct image *image, uint64_t address, struct image_symbol *symbol)
 {
     const struct image_symbols *symbols = image_symbols_of(image);
-    struct go_function function;
+    struct runtime_function function;
 
-    if (go_table_function_at(&symbols->go, address, &function)) {
-        *symbol = (struct image_symbol){function.name, function.start, function.size, true};
+    if (runtime_function_at(symbols->runtime, address, &function)) {
+        *symbol = (struct image_symbol){function.name, function.start, function.size};
         return true;
     }
 
@@ -119,26 +119,9 @@ bool image_symbol_at(struct image *image, uint64_t address, struct image_symbol 
     return found;
 }
 
-bool image_go_stack_depth(struct image *image, uint64_t address, uint64_t *bytes)
+struct runtime_binary image_runtime(struct image *image)
 {
-    const struct go_table *table = &image_symbols_of(image)->go;
-    struct go_function function;
-
-    return go_table_function_at(table, address, &function) &&
-           go_table_stack_depth(table, &function, address, bytes);
-}
-
-static bool describe_go(struct image *image, uint64_t address, struct code_name *name)
-{
-    const struct go_table *table = &image_symbols_of(image)->go;
-    struct go_function function;
-
-    if (!go_table_function_at(table, address, &function))
-        return false;
-    go_table_describe(table, &function, address, name);
-    array_each (frame, &name->frames)
-        frame->file.built_s = frame->declared_in.built_s = image_files_modified_s(&image->files);
-    return true;
+    return image_symbols_of(image)->runtime;
 }
 
 static void describe_native(struct image *image, uint64_t address, struct code_name *name)
@@ -163,7 +146,10 @@ void image_describe(struct image *image, uint64_t address, struct code_name *nam
     name->unnamed = image_state(image);
     if (name->unnamed)
         return;
-    if (!describe_go(image, address, name))
+
+    struct runtime_frame frame = {address, image_runtime(image)};
+
+    if (!runtime_expand_frame(frame.binary.runtime, &frame, name))
         describe_native(image, address, name);
 
     bool damaged = image_files_report_damage(&image->files);

@@ -3,6 +3,7 @@
 
 #include "convert/bundle/bundle.h"
 #include "convert/names/code_name.h"
+#include "convert/runtime/runtime.h"
 #include "format/support/console.h"
 
 /* Where to look, beside the bundle and the recorded path. */
@@ -57,14 +58,13 @@ uint64_t image_entry_point(struct image *image);
 struct image_symbol {
     const char *name; /* as in the file */
     uint64_t start, size;
-    bool is_go; /* from Go's table */
 };
 
 /* The function that holds `address`, without reading DWARF. */
 bool image_symbol_at(struct image *image, uint64_t address, struct image_symbol *symbol);
 
-/* How far a Go function has lowered the stack pointer at `address`. False in other code. */
-bool image_go_stack_depth(struct image *image, uint64_t address, uint64_t *bytes);
+/* The tables that a language's runtime keeps in the binary, if any. */
+struct runtime_binary image_runtime(struct image *image);
 
 /* Everything known of `address`. One thread at a time for each image; quickest in rising order. */
 void image_describe(struct image *image, uint64_t address, struct code_name *name);

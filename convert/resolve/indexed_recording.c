@@ -61,7 +61,7 @@ static void place_processes(struct indexed_recording *indexed, struct modules *m
         const struct process *process = &timeline->processes.items[i];
         struct module generated = {MODULE_GENERATED, .machine = indexed->recording->header.machine,
                                    .jit = indexed->jit,
-                                   .in_jvm = spaces_has_jvm(timeline->spaces, process->space)};
+                                   .runtimes = spaces_runtimes(timeline->spaces, process->space)};
 
         name.size = 0;
         buffer_put_string(&name, process->name ?: "[unknown]");
@@ -69,7 +69,7 @@ static void place_processes(struct indexed_recording *indexed, struct modules *m
         indexed->processes[i] = (struct process_code){
             NULL,
             modules_add(modules, generated, buffer_bytes(&name)),
-            generated.in_jvm && !strstr(or_empty(process->command), "-XX:+PreserveFramePointer"),
+            runtime_process_of(generated.runtimes, process->command),
         };
     }
     buffer_free(&name);

@@ -8,7 +8,7 @@
 struct process_code {
     const struct jit_process *jit; /* or NULL */
     uint32_t generated_module;
-    bool in_plain_jvm;
+    struct runtime_process runtimes;
 };
 
 /* Immutable while samples are resolved, so threads share it. */

@@ -21,7 +21,7 @@ struct module {
     struct kernel *kernel;
     struct build_id kernel_build_id;
     struct jit *jit;
-    bool in_jvm;
+    runtime_set runtimes; /* of the process that generated the code */
     const char *function; /* a placeholder's only one */
     enum unnamed_cause unnamed;
 };

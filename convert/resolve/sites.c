@@ -25,9 +25,10 @@ struct moment moment_of(const struct indexed_recording *indexed, const struct ta
         moment.extras = extras;
         moment.space = process->space;
         moment.in_exec = time_ns < process->loaded_ns;
-        moment.era = hash_pair(hash_pair(moment.era, (uintptr_t)extras->jit),
-                               (uint64_t)extras->generated_module << 2 |
-                                   (uint64_t)extras->in_plain_jvm << 1 | moment.in_exec);
+        moment.era = hash_pair(
+            hash_pair(moment.era, (uintptr_t)extras->jit),
+            (uint64_t)extras->generated_module << 32 | (uint64_t)extras->runtimes.runtimes << 2 |
+                (uint64_t)extras->runtimes.asked_for_frame_pointers << 1 | moment.in_exec);
     }
     moment.era |= 1;
     return moment;
@@ -49,8 +50,7 @@ static void place(struct sites *sites, uint64_t address, struct cached_site *slo
     struct location location = {moment->indexed->module_by_mapping[row], address};
     const struct module *module =
         location.module ? &sites->modules->rows.items[location.module] : NULL;
-    struct code_site site = {SITE_UNMAPPED, moment->extras && moment->extras->in_plain_jvm,
-                             .address = address};
+    struct code_site site = {SITE_UNMAPPED, .address = address};
 
     slot->holds = (struct jit_period){0, UINT64_MAX};
     if (jit && !in_doubt &&
@@ -58,6 +58,7 @@ static void place(struct sites *sites, uint64_t address, struct cached_site *slo
         site.code = location.code = jit_code_at(jit, moment->time_ns, address, &slot->holds);
     if (moment->extras && (site.code || (row && !module))) {
         site.kind = SITE_GENERATED;
+        site.process = moment->extras->runtimes;
         location.module = moment->extras->generated_module;
     } else if (module) {
         const struct mapping *mapping = spaces_mapping(spaces, row);

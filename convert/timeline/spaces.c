@@ -29,7 +29,8 @@ struct space {
     /* The parent, and when it forked. At the finish: the nearest ancestor with readings. */
     uint32_t ancestor;
     uint64_t forked_ns;
-    bool has_mappings, has_jvm;
+    bool has_mappings;
+    runtime_set runtimes;
 };
 
 struct spaces {
@@ -126,7 +127,7 @@ uint32_t spaces_add(struct spaces *spaces, uint32_t parent, uint64_t time_ns)
 static uint32_t add_mapping(struct spaces *spaces, struct space *space, struct mapping mapping)
 {
     space->has_mappings = true;
-    space->has_jvm |= starts_with(path_base_name(file_of(spaces, &mapping)->path), "libjvm.so");
+    space->runtimes |= runtimes_of_file(file_of(spaces, &mapping)->path);
     array_push(&spaces->mappings, mapping);
     return (uint32_t)spaces->mappings.count - 1;
 }
@@ -224,7 +225,7 @@ void spaces_finish(struct spaces *spaces)
         const struct space *parent = &spaces->list.items[space->ancestor];
 
         space->has_mappings |= parent->has_mappings;
-        space->has_jvm |= parent->has_jvm;
+        space->runtimes |= parent->runtimes;
         if (space->ancestor && !parent->readings.count) {
             space->ancestor = parent->ancestor;
             space->forked_ns = parent->forked_ns;
@@ -358,7 +359,7 @@ bool spaces_has_mappings(const struct spaces *spaces, uint32_t space)
     return spaces->list.items[space].has_mappings;
 }
 
-bool spaces_has_jvm(const struct spaces *spaces, uint32_t space)
+runtime_set spaces_runtimes(const struct spaces *spaces, uint32_t space)
 {
-    return spaces->list.items[space].has_jvm;
+    return spaces->list.items[space].runtimes;
 }

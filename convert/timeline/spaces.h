@@ -1,6 +1,7 @@
 /* Address spaces through time: which file lay at an address, and how sure that is. */
 #pragma once
 
+#include "convert/runtime/runtime.h"
 #include "convert/timeline/history.h"
 
 struct mapping {
@@ -45,6 +46,6 @@ struct era {
 
 struct era spaces_era_at(const struct spaces *spaces, uint32_t index, uint64_t time_ns);
 
-/* Whether it ever had a mapping; and one of libjvm. */
+/* Whether it ever had a mapping, and the runtimes whose files it ever mapped. */
 bool spaces_has_mappings(const struct spaces *spaces, uint32_t space);
-bool spaces_has_jvm(const struct spaces *spaces, uint32_t space);
+runtime_set spaces_runtimes(const struct spaces *spaces, uint32_t space);

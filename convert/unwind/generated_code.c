@@ -4,34 +4,6 @@
 
 #include "format/support/hash.h"
 
-enum { ENDBR_BYTES = 4 };
-
-/*
- * On x86-64 a trampoline is [endbr64]; sub $8,%rsp; call; add $8,%rsp; ret, in 11 bytes, or in
- * later releases [endbr64]; push %rbp; mov %rsp,%rbp; call; pop %rbp; ret, in 8. On arm64 it is stp
- * x29,x30; mov x29,sp; blr; ldp x29,x30; ret.
- */
-static void draft_python_trampoline(struct rule_draft *draft, const struct machine *machine,
-                                    uint64_t offset, uint64_t size)
-{
-    if (machine->id != EM_X86_64) {
-        if (offset == 0 || offset == 4 || offset == size - 4)
-            rule_draft_frameless(draft, machine, offset == 4 ? 16 : 0);
-        else
-            rule_draft_frame_pointer(draft, LINK_KEPT);
-        return;
-    }
-
-    uint64_t first = size == 11 + ENDBR_BYTES || size == 8 + ENDBR_BYTES ? ENDBR_BYTES : 0;
-
-    if (offset <= first || offset == size - 1)
-        rule_draft_frameless(draft, machine, 0);
-    else if (size - first == 11 || offset == first + 1)
-        rule_draft_frameless(draft, machine, 8);
-    else
-        rule_draft_frame_pointer(draft, LINK_KEPT);
-}
-
 static bool code_has(const struct jit_code *code, uint64_t offset, const char *instructions)
 {
     struct cursor cursor = cursor_over(code->code);
@@ -82,12 +54,11 @@ void rule_draft_for_generated(struct rule_draft *draft, const struct machine *ma
                               const struct code_site *site)
 {
     const struct jit_code *code = machine ? site->code : NULL;
+    struct runtime_frame frame = {site->address, .code = code, .process = site->process};
 
-    if (site->in_plain_jvm && !(code && code->keeps_frame_pointer))
-        rule_draft_end(draft, CUT_JVM_FRAME_POINTER);
-    else if (code && code->python_trampoline)
-        draft_python_trampoline(draft, machine, site->address - code->start, code->size);
-    else if (!code || (!draft_from_unwind_record(draft, machine, code, site->address) &&
-                       !draft_around_frame(draft, machine, code, site->address - code->start)))
+    if (runtime_leave_frame(code ? code->runtime : NULL, &frame, machine, draft))
+        return;
+    if (!code || (!draft_from_unwind_record(draft, machine, code, site->address) &&
+                  !draft_around_frame(draft, machine, code, site->address - code->start)))
         rule_draft_frame_pointer(draft, LINK_KEPT);
 }

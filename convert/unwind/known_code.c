@@ -11,29 +11,17 @@ enum {
     CLONE_GAP_BYTES = 16,
     FUNCTION_ALIGNMENT = 64, /* at most */
     PLT_PUSHED_OFFSET = 11,  /* in an x86 stub: jmp *slot; push index; jmp resolver */
-    GO_PROLOGUE_BYTES = 24,  /* the check for room on the stack, and a push */
 };
 
 static const char *const entry_names[] = {"_start", "_dl_start_user", "clone", "__clone",
                                           "clone3", "__clone3",       NULL};
-/* mcall and morestack move to the scheduler's stack, and are the first frames there. */
-static const char *const go_start_names[] = {"runtime.goexit",    "runtime.mstart",
-                                             "runtime.rt0_go",    "runtime.mcall",
-                                             "runtime.morestack", NULL};
-/* Their callers set up a frame for them. */
-static const char *const go_lent_frame_names[] = {"runtime.duffzero", "runtime.duffcopy", NULL};
-/* Called from C, they save its frame pointer with the other registers, and may have made a frame.
- */
-static const char *const go_doubled_frame_names[] = {"crosscall2", "runtime.sigtramp", NULL};
-static const char *const signal_return_names[] = {"__kernel_rt_sigreturn", "__restore_rt",
-                                                  "runtime.sigreturn",
-                                                  "runtime.sigreturn__sigaction", NULL};
+static const char *const signal_return_names[] = {"__kernel_rt_sigreturn", "__restore_rt", NULL};
 static const char *const libc_start_names[] = {"__libc_start_call_main", "__libc_start_main",
                                                "start_thread", NULL};
 /* Where glibc is stripped, the first and the last of those lie right before these. */
 static const char *const after_libc_start_names[] = {"__libc_start_main", "pthread_create", NULL};
 
-/* Without regard to a symbol's version, or to the suffix of Go's assembly functions. */
+/* Without regard to a symbol's version. */
 static bool is_among(const char *name, const char *const *names)
 {
     for (; *names; names++) {
@@ -42,13 +30,13 @@ static bool is_among(const char *name, const char *const *names)
 
         const char *rest = name + strlen(*names);
 
-        if (!*rest || (*rest == '@' && !same_string(rest, "@plt")) || same_string(rest, ".abi0"))
+        if (!*rest || (*rest == '@' && !same_string(rest, "@plt")))
             return true;
     }
     return false;
 }
 
-static void draft_signal_return(struct rule_draft *draft, const struct machine *machine)
+void rule_draft_signal_return(struct rule_draft *draft, const struct machine *machine)
 {
     struct cfi_row *row = &draft->row;
 
@@ -94,36 +82,6 @@ static bool is_entry_code(const struct cfi_table *table, uint64_t entry, uint64_
            !cfi_table_find(table, entry, &(struct cfi_entry){0});
 }
 
-/* Whether the function has moved sp, and has yet to set the frame pointer. */
-static bool is_in_go_prologue(const struct machine *machine, struct image *image,
-                              const struct image_symbol *symbol, uint64_t address)
-{
-    uint64_t window_bytes = machine->id == EM_AARCH64 ? 8 : 1, before;
-
-    return address - symbol->start < GO_PROLOGUE_BYTES &&
-           image_go_stack_depth(image, address - window_bytes, &before) && !before;
-}
-
-static void draft_go(struct rule_draft *draft, const struct machine *machine, struct image *image,
-                     const struct image_symbol *symbol, uint64_t address)
-{
-    uint64_t depth;
-
-    if (is_among(symbol->name, go_start_names))
-        rule_draft_end(draft, CUT_NONE);
-    else if (!is_among(symbol->name, go_lent_frame_names) &&
-             image_go_stack_depth(image, address, &depth) && depth <= INT16_MAX &&
-             (!depth || machine->id == EM_386 ||
-              is_in_go_prologue(machine, image, symbol, address)))
-        rule_draft_frameless(draft, machine, (int32_t)depth);
-    else
-        rule_draft_frame_pointer(
-            draft, is_among(symbol->name, go_doubled_frame_names) ? LINK_DOUBLED : LINK_KEPT);
-    /* Go's frame pointers are good, but lead from one stack to another, and only one is copied. */
-    if (draft->rule.step == STEP_FRAME_POINTER)
-        draft->rule.cut = CUT_COPY_TOO_SMALL;
-}
-
 static void draft_without_eh_frame(struct rule_draft *draft, struct unwind_tables *tables,
                                    const struct machine *machine, struct image *image,
                                    uint64_t address)
@@ -134,9 +92,7 @@ static void draft_without_eh_frame(struct rule_draft *draft, struct unwind_table
     const struct cfi_table *eh_frame = unwind_tables_get(tables, image, SECTION_EH_FRAME);
     uint64_t entry = image_entry_point(image);
 
-    if (named && symbol.is_go) {
-        draft_go(draft, machine, image, &symbol, address);
-    } else if (ends_with(name, "@plt")) {
+    if (ends_with(name, "@plt")) {
         bool pushed = machine->link == NO_REGISTER && address - symbol.start == PLT_PUSHED_OFFSET;
 
         rule_draft_frameless(draft, machine, pushed ? machine->word_bytes : 0);
@@ -174,10 +130,13 @@ static void draft_for_image(struct rule_draft *draft, struct unwind_tables *tabl
 
     const struct cfi_table *table = unwind_tables_get(tables, image, SECTION_EH_FRAME);
     bool covered = rule_draft_from_table(draft, machine, table, address);
+    struct runtime_frame frame = {address, image_runtime(image)};
 
+    if (!covered && runtime_leave_frame(frame.binary.runtime, &frame, machine, draft))
+        return;
     /* Where arm64's vdso has a rule for the way back from a signal, it omits most registers. */
     if ((!covered || draft->rule.step == STEP_SIGNAL) && is_signal_return(image, machine, address))
-        draft_signal_return(draft, machine);
+        rule_draft_signal_return(draft, machine);
     else if (!covered)
         draft_without_eh_frame(draft, tables, machine, image, address);
 }

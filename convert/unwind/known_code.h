@@ -8,6 +8,9 @@
 void rule_draft_for_site(struct rule_draft *draft, struct unwind_tables *tables,
                          const struct machine *machine, const struct code_site *site);
 
+/* For the code that a signal handler returns to. `machine` knows what the kernel saves. */
+void rule_draft_signal_return(struct rule_draft *draft, const struct machine *machine);
+
 enum code_role {
     ROLE_OTHER = 1,
     ROLE_MAIN,

@@ -14,7 +14,7 @@ enum site_kind {
 /* What lay at an address of the sample's process, at the sample's time. */
 struct code_site {
     enum site_kind kind;
-    bool in_plain_jvm; /* it maps libjvm, and no argument is -XX:+PreserveFramePointer */
+    struct runtime_process process;
     struct image *image;
     const struct jit_code *code; /* NULL if generated code is not described */
     uint64_t address;            /* in `image`, as image_address_of() gives it; else unchanged */

@@ -31,7 +31,8 @@ static inline void use_source(struct jit_source *source)
 
         if (code->size && !atlas_find(&atlas, placement->from_ns, address, &holds).current)
             abort();
-        code->from_jvm = code->size % 2;
+        if (code->size % 2)
+            code->runtime = runtime_of_code(&(struct bundle_file){.from_jvm = true}, code->name);
         jit_describe(jit, code, address, &name);
     }
     array_free(&name.frames);

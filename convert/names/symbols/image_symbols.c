@@ -72,7 +72,6 @@ void image_symbols_load(struct image_symbols *symbols, struct image_files *files
     struct elf_symbols full = largest_table(files, SHT_SYMTAB);
     struct elf_symbols exported = largest_table(files, SHT_DYNSYM);
     struct elf_file *mini_holder = full.count ? NULL : image_files_with(files, ".gnu_debugdata");
-    struct go_module go;
 
     symbols->has_full_table = full.count > 0;
     elf_symbols_add_functions(&full, &symbols->functions);
@@ -86,8 +85,7 @@ void image_symbols_load(struct image_symbols *symbols, struct image_files *files
         vdso_name_bodies(main_file, &symbols->functions);
     }
     symbols->plt = plt_new(main_file, &symbols->functions);
-    if (go_module_find(&go, files) && !go_table_read(&symbols->go, &go))
-        elf_file_note_damage(go.holder, "its Go table cannot be read");
+    symbols->runtime = runtime_binary_open(files);
     image_files_report_damage(files);
 }
 
@@ -95,6 +93,7 @@ void image_symbols_free(struct image_symbols *symbols)
 {
     symbol_table_free(&symbols->functions);
     plt_free(symbols->plt);
+    runtime_binary_close(&symbols->runtime);
     elf_file_close(symbols->mini_debug_file);
     buffer_free(&symbols->mini_debug_info);
 }

@@ -1,14 +1,15 @@
 /* The functions of one binary, from every table in its files but DWARF. Threads may share them. */
 #pragma once
 
-#include "convert/names/go/go_table.h"
+#include "convert/names/image_files.h"
 #include "convert/names/symbols/symbol_table.h"
+#include "convert/runtime/runtime.h"
 #include "format/support/hash.h"
 
 struct image_symbols {
     struct symbol_table functions;
     struct plt *plt; /* NULL without a file */
-    struct go_table go;
+    struct runtime_binary runtime;
     bool has_full_table; /* and not only what it exports */
     struct buffer mini_debug_info;
     struct elf_file *mini_debug_file;
@@ -18,5 +19,5 @@ struct image_symbols {
 void image_symbols_load(struct image_symbols *symbols, struct image_files *files);
 void image_symbols_free(struct image_symbols *symbols);
 
-/* From the ELF tables, and not from Go's. NULL if no function holds `address`. */
+/* From the ELF tables, and not from a runtime's. NULL if no function holds `address`. */
 const struct symbol *image_symbols_at(const struct image_symbols *symbols, uint64_t address);

@@ -16,8 +16,8 @@ const struct cause cut_causes[CUT_END] = {
     [CUT_NO_FRAME_POINTER] = {"no_frame_pointer", "a function keeps no frame pointer",
                               "Record with '" REC_NAME " --call-graph dwarf', or build with "
                               "-fno-omit-frame-pointer."},
-    [CUT_JVM_FRAME_POINTER] = {"jvm_frame_pointer", "the JVM's code keeps no frame pointer",
-                               "Start java with -XX:+PreserveFramePointer."},
+    [CUT_JVM_FRAME_POINTER] = {"jvm_frame_pointer", "a runtime's code keeps no frame pointer",
+                               "Start the runtime with its option that keeps frame pointers."},
     [CUT_BAD_FRAME] = {"bad_frame", "a frame led out of the stack or the code",
                        "Code that switches stacks, or assembly with wrong unwind rules, does this. "
                        "Try the other --call-graph method."},
@@ -52,8 +52,11 @@ const struct cause unnamed_causes[UNNAMED_END] = {
     [UNNAMED_IN_DOUBT] = {"in_doubt", "records of mappings were lost",
                           "Record again with a lower -F, or on a less busy host."},
     [UNNAMED_GENERATED] = {"generated", "no perf map or jitdump describes the generated code",
-                           "Record Java with '" REC_NAME " --jvm', run node with "
-                           "--perf-basic-prof, and python with -X perf."},
+                           "Have the runtime write one, and record with the bundle on."},
+    [UNNAMED_REPLACED] = {"replaced",
+                          "generated code was replaced, and its runtime did not say when",
+                          "Have the runtime write a jitdump, which tells the time of each change; "
+                          "give perf record -k mono."},
     [UNNAMED_KERNEL_HIDDEN] =
         {"kernel_hidden", "the kernel's symbols were hidden",
          "Record as root, with kernel.kptr_restrict below 2; or give " CONV_NAME " --vmlinux."},

@@ -201,7 +201,7 @@ static void warn_of_one_cause(const struct selection *selection, const struct im
 
     const struct profile_image *first = shares[0].image;
     /* An image's advice is about its own file, and starts with the cause. */
-    bool has_advice = *first->advice && cause != UNNAMED_IN_DOUBT;
+    bool has_advice = *first->advice && cause != UNNAMED_IN_DOUBT && cause != UNNAMED_REPLACED;
     char *advice = has_advice ? string_printf("%s: %s", first->name, first->advice)
                               : string_copy(unnamed_causes[cause].advice);
 
@@ -231,6 +231,14 @@ static void warn_of_missing_names(const struct selection *selection,
     }
 }
 
+static const char *advice_for_cut(const struct profile *profile, enum stack_cut cut)
+{
+    array_each (image, &profile->images)
+        if (cut == CUT_JVM_FRAME_POINTER && *or_empty(image->stack_advice))
+            return image->stack_advice;
+    return cut_causes[cut].advice;
+}
+
 static void warn_about_callers(const struct selection *selection, struct health *health)
 {
     const struct profile *profile = &selection->profile;
@@ -253,7 +261,7 @@ static void warn_about_callers(const struct selection *selection, struct health 
                  string_printf("%s stack%s (%.1f%%) truncated, because %s.",
                                format_count(count).text, plural(count), percent,
                                cut_causes[cut].problem),
-                 cut_causes[cut].advice)
+                 advice_for_cut(profile, cut))
                 ->about_callers = true;
     }
 }

@@ -71,7 +71,8 @@ void listing_add_instructions(struct listing *listing, const struct annotated *a
     if (!function->code.size ||
         !disassemble(profile->images.items[function->image].machine, buffer_bytes(&function->code),
                      function->address, &instructions))
-        array_push(&listing->without_code, function->name);
+        array_push(&listing->without_code,
+                   (uint32_t)(function - listing->profile->functions.items));
     listing->title = table_printf(listing->table, "Instructions of %s",
                                   listing_function_name(listing, annotated->function));
     add_instructions(listing, annotated, &instructions);

@@ -142,6 +142,6 @@ void listing_add_source(struct listing *listing, const struct annotated *annotat
         if (!sorted->inlined || sorted->own.samples)
             add_section(listing, annotated, sorted);
     if (!has_lines)
-        array_push(&listing->without_lines, listing->profile->functions.items[symbol].name);
+        array_push(&listing->without_lines, symbol);
     array_free(&sections);
 }

@@ -114,14 +114,45 @@ const char *listing_function_name(struct listing *listing, uint32_t function)
     return kept;
 }
 
-static void warn_of(struct table *table, const char *problem, const char *const *names,
-                    size_t count, const char *advice)
+static void warn_of(struct table *table, const char *problem, const char *first, size_t count,
+                    const char *advice)
 {
     if (count == 1)
-        array_push(&table->warnings, string_printf("%s %s. %s", problem, names[0], advice));
-    else if (count)
-        array_push(&table->warnings, string_printf("%s %s and %s more. %s", problem, names[0],
+        array_push(&table->warnings, string_printf("%s %s. %s", problem, first, advice));
+    else
+        array_push(&table->warnings, string_printf("%s %s and %s more. %s", problem, first,
                                                    format_count(count - 1).text, advice));
+}
+
+static const char *line_advice(const struct profile_image *image)
+{
+    if (image->kind != IMAGE_JIT)
+        return "Build with -g or install debug files, and run " CONV_NAME " again.";
+    return *or_empty(image->line_advice) ? image->line_advice
+                                         : "Convert the recording again to learn how to get it.";
+}
+
+static const char *code_advice(const struct profile_image *image)
+{
+    return image->kind == IMAGE_JIT
+               ? "Generated code is only in a jitdump: have its runtime write one."
+               : "Run " CONV_NAME " where the binary is, or record with --bundle full.";
+}
+
+/* The advice is for the function that the warning names. */
+static void warn_of_functions(struct listing *listing, const char *problem,
+                              const u32_array *functions,
+                              const char *(*advice)(const struct profile_image *image))
+{
+    const struct profile *profile = listing->profile;
+
+    if (!functions->count)
+        return;
+
+    const struct profile_function *first = &profile->functions.items[functions->items[0]];
+
+    warn_of(listing->table, problem, first->name, functions->count,
+            advice(&profile->images.items[first->image]));
 }
 
 static int compare_strings(const void *a, const void *b)
@@ -146,15 +177,14 @@ void listing_finish(struct listing *listing)
         free(source);
     }
     array_sort(&table->warnings, compare_strings);
-    warn_of(table, "Cannot find the source file", listing->missing_files.items,
-            listing->missing_files.count,
-            "Say where to look with --source-dir DIR or --source-map OLD=NEW.");
-    warn_of(table, "There is no line information for", listing->without_lines.items,
-            listing->without_lines.count,
-            "Build with -g or install debug files, and run " CONV_NAME " again.");
-    warn_of(table, "The profile has no x86 or arm64 code for", listing->without_code.items,
-            listing->without_code.count,
-            "Run " CONV_NAME " where the binary is, or record with --bundle full.");
+    if (listing->missing_files.count)
+        warn_of(table, "Cannot find the source file", listing->missing_files.items[0],
+                listing->missing_files.count,
+                "Say where to look with --source-dir DIR or --source-map OLD=NEW.");
+    warn_of_functions(listing, "There is no line information for", &listing->without_lines,
+                      line_advice);
+    warn_of_functions(listing, "The profile has no x86 or arm64 code for", &listing->without_code,
+                      code_advice);
     array_free(&listing->missing_files);
     array_free(&listing->without_lines);
     array_free(&listing->without_code);

@@ -14,7 +14,8 @@ struct listing {
     const char *title; /* for the next row */
 
     /* What could not be shown, the heaviest first. */
-    ARRAY(const char *) missing_files, without_lines, without_code;
+    ARRAY(const char *) missing_files;
+    u32_array without_lines, without_code; /* functions */
 };
 
 void listing_init(struct listing *listing, const struct report *report, struct table *table);

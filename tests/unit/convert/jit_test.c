@@ -1,6 +1,6 @@
 #include "convert/jit/jit.h"
 
-#include "convert/jit/java_name.h"
+#include "convert/runtime/jvm/java_name.h"
 #include "format/support/units.h"
 #include "tests/unit/test.h"
 #include "tests/workloads/jitdump.h"

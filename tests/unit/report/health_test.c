@@ -152,6 +152,7 @@ TEST(truncation_matters_only_where_callers_do)
     health->cuts.items[CUT_JVM_FRAME_POINTER] = 300;
     health->cuts.items[CUT_COPY_TOO_SMALL] = 2;
     health->cuts.items[CUT_END] = 1;
+    made_up->profile.images.items[1].stack_advice = string_copy("Use -XX:+PreserveFramePointer.");
     ASSERT_LACKS(header_of(made_up, "-l"), "truncated");
     ASSERT_CONTAINS(run_rpt("--tree a.profile").out, "300 stacks (30.0%) truncated");
     ASSERT_CONTAINS(run_rpt("--export folded a.profile").err, "-XX:+PreserveFramePointer");

@@ -1,4 +1,4 @@
-#include "convert/jit/java_name.h"
+#include "convert/runtime/jvm/java_name.h"
 
 #include "format/support/text.h"
 

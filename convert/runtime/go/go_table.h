@@ -5,7 +5,7 @@
 #pragma once
 
 #include "convert/names/code_name.h"
-#include "convert/names/go/go_module.h"
+#include "convert/runtime/go/go_module.h"
 
 enum go_version { GO_1_2, GO_1_16, GO_1_18, GO_1_20 };
 

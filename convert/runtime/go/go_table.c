@@ -1,5 +1,5 @@
 /* The layouts are those of pcHeader, _func and inlinedCall in Go's runtime package. */
-#include "convert/names/go/go_table.h"
+#include "convert/runtime/go/go_table.h"
 
 enum { INLINED_CALL_VALUES = 2, INLINED_CALL_DATA = 3 }; /* places in a record's two lists */
 

@@ -1,4 +1,4 @@
-#include "convert/names/go/go_module.h"
+#include "convert/runtime/go/go_module.h"
 
 #include "convert/names/elf/elf_symbols.h"
 #include "convert/names/elf/relocations.h"

@@ -1,0 +1,127 @@
+/*
+ * What conv knows of language runtimes. Each has a folder beside this file and a row in the table
+ * of runtime.c, and no other code names one. A row answers four questions:
+ *
+ *   1. Is this process, this binary or this generated code mine?
+ *   2. What is this address called at this time?
+ *   3. How is this frame left?
+ *   4. Which of my frames replace this native one?
+ *
+ * Every member but `name` is optional. Without it, code is named and unwound like that of any other
+ * program, so a runtime that writes a plain perf map and keeps frame pointers needs no row.
+ *
+ * This header includes nothing of convert/, so that every layer can ask, and the runtimes' folders
+ * can use every layer. Answers depend only on the arguments: they are cached, and any thread asks.
+ */
+#pragma once
+
+#include "format/support/buffer.h"
+
+struct bundle_file;
+struct code_name;
+struct cursor;
+struct image_files;
+struct jit_code;
+struct machine;
+struct rule_draft;
+
+/* A bit for each row of the table. One process can host several runtimes. */
+typedef uint16_t runtime_set;
+
+struct runtime_process {
+    runtime_set runtimes;
+    bool asked_for_frame_pointers; /* its command line has their `frame_pointer_option` */
+};
+
+/* The tables that a runtime keeps in a binary. Zeroed if the binary is no runtime's. */
+struct runtime_binary {
+    const struct runtime *runtime;
+    void *tables;
+};
+
+struct runtime_function {
+    const char *name;
+    uint64_t start, size;
+};
+
+/* One frame of a stack: in a runtime's binary, or else in generated code. */
+struct runtime_frame {
+    uint64_t address;
+    struct runtime_binary binary;
+    const struct jit_code *code;    /* what lay there at the sample's time, if that is known */
+    struct runtime_process process; /* for generated code */
+};
+
+/* When a runtime writes the line or record for new code. */
+enum announcing {
+    ANNOUNCES_UNKNOWN,
+    ANNOUNCES_FIRST, /* before the code runs */
+    ANNOUNCES_SOON,  /* from a queue, while the code may already run */
+};
+
+/* Sentences that reach rpt in the profile. Each says what to do to get something that is missing.
+ */
+struct runtime_advice {
+    const char *names, *lines, *stacks;
+};
+
+struct runtime {
+    const char *name;
+
+    /* 1. Is it mine? */
+
+    /* Whether a process that maps a file of this base name hosts the runtime. */
+    bool (*is_own_file)(const char *name);
+    /* Whether it generated the code that `file` announces under this name. */
+    bool (*is_own_code)(const struct bundle_file *file, struct bytes name);
+    /* Its tables in a binary, as one block for free(); NULL if the binary has none. */
+    void *(*open_binary)(struct image_files *files);
+
+    /* 2. What is this address called? For generated code, convert/jit finds it by the time. */
+
+    bool (*function_at)(const void *tables, uint64_t address, struct runtime_function *function);
+    /* Appends the name that people know a function by, given the name that was announced. */
+    void (*put_name)(struct buffer *out, const char *announced);
+    /* Reads the path of an entry in a jitdump's line table, if that is no plain string. */
+    struct bytes (*read_line_path)(struct cursor *entries, const struct jit_code *code,
+                                   bool is_last);
+    enum announcing announces;
+
+    /* 3. How is this frame left? */
+
+    /* Fills in `rule`, or returns false to leave the frame to the usual rules. */
+    bool (*leave_frame)(const struct runtime_frame *frame, const struct machine *machine,
+                        struct rule_draft *rule);
+    const char *frame_pointer_option;
+
+    /* 4. Which of my frames replace this native one? */
+
+    /*
+     * Pushes them on `name`, innermost first, and sets its extent; false if it has none. Generated
+     * code gets its frames from its line table without this.
+     */
+    bool (*expand_frame)(const struct runtime_frame *frame, struct code_name *name);
+
+    struct runtime_advice advice;
+};
+
+/* The runtimes that a process hosts if it maps this file. */
+runtime_set runtimes_of_file(const char *path);
+/* `command` may be NULL. */
+struct runtime_process runtime_process_of(runtime_set runtimes, const char *command);
+/* NULL if no row claims the code. */
+const struct runtime *runtime_of_code(const struct bundle_file *file, struct bytes name);
+
+struct runtime_binary runtime_binary_open(struct image_files *files);
+void runtime_binary_close(struct runtime_binary *binary);
+bool runtime_function_at(struct runtime_binary binary, uint64_t address,
+                         struct runtime_function *function);
+
+/* These ask `owner`, the runtime of the frame's binary or code; without one, the process's. */
+bool runtime_leave_frame(const struct runtime *owner, const struct runtime_frame *frame,
+                         const struct machine *machine, struct rule_draft *rule);
+bool runtime_expand_frame(const struct runtime *owner, const struct runtime_frame *frame,
+                          struct code_name *name);
+
+/* For the generated code of a process. `names` and `lines` are never NULL. */
+struct runtime_advice runtimes_advice(runtime_set runtimes);
