@@ -1,18 +1,20 @@
-/* What stands for a missing build id: the XXH64 of a whole file, and then its size. */
+/* What identifies a file by its content: the XXH64 of all its bytes, and then their number. */
 #pragma once
+
+#define XXH_STATIC_LINKING_ONLY /* for the size of the state */
+#include <xxhash.h>
 
 #include "format/support/buffer.h"
 
-enum { CONTENT_STRIPE_BYTES = 32 };
-
 /* A zeroed hasher has seen nothing. */
 struct content_hasher {
-    uint64_t lanes[4];
+    XXH64_state_t state;
     uint64_t size;
-    uint8_t tail[CONTENT_STRIPE_BYTES];
 };
 
-/* Every piece but the last is a multiple of CONTENT_STRIPE_BYTES. */
 void content_hasher_add(struct content_hasher *hasher, struct bytes piece);
 /* Appends the 16 bytes of the hash. */
 void content_hasher_finish(const struct content_hasher *hasher, struct buffer *hash);
+
+/* The same for content that is at hand in one piece. */
+void content_hash_of(struct bytes content, struct buffer *hash);

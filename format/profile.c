@@ -73,11 +73,12 @@ static const struct wire_schema file_schema = WIRE_SCHEMA(file_fields);
 
 #define WIRE_STRUCT struct profile_function
 static const struct wire_field function_fields[] = {
-    WIRE_FIELD(1, STRING, name), WIRE_FIELD(2, STRING, linkage_name),
-    WIRE_FIELD(3, U32, image),   WIRE_FIELD(4, U32, unnamed),
-    WIRE_FIELD(5, U32, file),    WIRE_FIELD(6, U32, line),
-    WIRE_FIELD(7, U64, address), WIRE_FIELD(8, U64, size),
-    WIRE_FIELD(9, BUFFER, code),
+    WIRE_FIELD(1, STRING, name),       WIRE_FIELD(2, STRING, linkage_name),
+    WIRE_FIELD(3, U32, image),         WIRE_FIELD(4, U32, unnamed),
+    WIRE_FIELD(5, U32, file),          WIRE_FIELD(6, U32, line),
+    WIRE_FIELD(7, U64, address),       WIRE_FIELD(8, U64, size),
+    WIRE_FIELD(9, BUFFER, code),       WIRE_FIELD(10, STRING, full_name),
+    WIRE_FIELD(11, STRING, qualifier),
 };
 static const struct wire_schema function_schema = WIRE_SCHEMA(function_fields);
 #undef WIRE_STRUCT

@@ -120,7 +120,18 @@ struct profile_function {
     uint32_t file, line; /* of its declaration */
     uint64_t address, size;
     struct buffer code; /* `size` bytes, if it was sampled and its code could be had */
+    char *full_name;    /* with parameters, where the symbol has them; "" if that is `name` */
+    char *qualifier;    /* what tells it from others of that full name, such as "a.c"; or "" */
 };
+
+/*
+ * Two rows are one function if their images, full names and qualifiers are equal. So it is for a
+ * function's inlined copies, and for the pieces that a compiler cuts it into.
+ */
+static inline const char *profile_function_full_name(const struct profile_function *function)
+{
+    return function->full_name && *function->full_name ? function->full_name : function->name;
+}
 
 /*
  * One address in one function. Where code was inlined, a stack refers to the innermost frame, and

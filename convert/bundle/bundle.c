@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include "convert/bundle/shelf.h"
+#include "convert/bundle/piece_store.h"
 #include "format/support/hash.h"
 #include "format/support/text.h"
 #include "format/support/units.h"
@@ -14,7 +14,7 @@
 struct piece {
     uint32_t file;
     struct bundled_run run;
-    uint64_t shelf_offset;
+    uint64_t store_offset;
 };
 
 struct entry {
@@ -30,8 +30,8 @@ struct bundle {
     ARRAY(struct entry) entries; /* by id */
     struct interner identities;
     struct id_map entry_by_identity; /* (identity, kind) to an index, plus 1 */
-    pthread_mutex_t *lock;           /* of `shelf` and each entry's content */
-    struct shelf *shelf;
+    pthread_mutex_t *lock;           /* of `store` and each entry's content */
+    struct piece_store *store;
 };
 
 struct bundle *bundle_new(void)
@@ -40,7 +40,7 @@ struct bundle *bundle_new(void)
 
     bundle->lock = NEW(pthread_mutex_t);
     pthread_mutex_init(bundle->lock, NULL);
-    bundle->shelf = shelf_new();
+    bundle->store = piece_store_new();
     return bundle;
 }
 
@@ -55,13 +55,13 @@ void bundle_free(struct bundle *bundle)
     array_free(&bundle->entries);
     interner_free(&bundle->identities);
     id_map_free(&bundle->entry_by_identity);
-    shelf_free(bundle->shelf);
+    piece_store_free(bundle->store);
     pthread_mutex_destroy(bundle->lock);
     free(bundle->lock);
     free(bundle);
 }
 
-static bool shelve_piece(struct bundle *bundle, const struct bundle_piece *piece, struct error *err)
+static bool store_piece(struct bundle *bundle, const struct bundle_piece *piece, struct error *err)
 {
     struct piece kept = {piece->file, {piece->offset, piece->data.size, piece->time_ns}};
 
@@ -69,7 +69,7 @@ static bool shelve_piece(struct bundle *bundle, const struct bundle_piece *piece
         return fail(err, "a bundled file is larger than %s", format_size(MAX_FILE_BYTES).text);
     if (!piece->data.size)
         return true;
-    if (!shelf_put(bundle->shelf, buffer_bytes(&piece->data), &kept.shelf_offset, err))
+    if (!piece_store_put(bundle->store, buffer_bytes(&piece->data), &kept.store_offset, err))
         return false;
     array_push(&bundle->pieces, kept);
     return true;
@@ -94,7 +94,7 @@ bool bundle_add_chunk(struct bundle *bundle, struct bytes payload, struct error 
     if (ok && bundle->table_bytes + cost > MAX_TABLE_BYTES)
         ok = fail(err, "the bundle's tables are larger than %s", format_size(MAX_TABLE_BYTES).text);
     array_each (piece, &chunk.pieces)
-        ok = ok && shelve_piece(bundle, piece, err);
+        ok = ok && store_piece(bundle, piece, err);
     if (ok) {
         bundle->table_bytes += cost;
         MOVE_ROWS(&bundle->tables.files, &chunk.files);
@@ -146,17 +146,23 @@ static int compare_omissions(const void *left, const void *right)
     return strcmp(a->path, b->path) ?: strcmp(a->reason, b->reason);
 }
 
-static void drop_overlapping_pieces(struct bundle *bundle)
+/* Every chunk repeats the headers of its file, so that it is of use without the others. */
+static void trim_overlapping_pieces(struct bundle *bundle)
 {
     size_t kept = 0;
 
     array_sort(&bundle->pieces, compare_pieces);
     array_each (piece, &bundle->pieces) {
         const struct piece *last = kept ? &bundle->pieces.items[kept - 1] : NULL;
+        uint64_t end = last && last->file == piece->file ? last->run.offset + last->run.size : 0;
+        uint64_t overlap = end - MIN(end, piece->run.offset);
 
-        if (!last || last->file != piece->file ||
-            last->run.offset + last->run.size <= piece->run.offset)
-            bundle->pieces.items[kept++] = *piece;
+        if (overlap >= piece->run.size)
+            continue;
+        piece->run.offset += overlap;
+        piece->run.size -= overlap;
+        piece->store_offset += overlap;
+        bundle->pieces.items[kept++] = *piece;
     }
     bundle->pieces.count = kept;
 }
@@ -256,7 +262,7 @@ static void settle_sightings(struct tape_bundle *tables)
 
 void bundle_finish(struct bundle *bundle)
 {
-    drop_overlapping_pieces(bundle);
+    trim_overlapping_pieces(bundle);
     array_sort(&bundle->tables.files, compare_files);
     array_each (about, &bundle->tables.files)
         if (!bundle->entries.count || array_last(&bundle->entries)->file.about.id != about->id)
@@ -335,11 +341,11 @@ static bool assemble(const struct bundle *bundle, struct entry *entry, struct er
     array_each (run, &entry->file.runs)
         filled += run->size;
 
-    uint8_t *content = shelf_workspace(bundle->shelf, size, filled, count, err);
+    uint8_t *content = piece_store_workspace(bundle->store, size, filled, count, err);
 
     for (size_t i = 0; content && i < count; i++)
-        if (!shelf_get(bundle->shelf, pieces[i].shelf_offset, content + pieces[i].run.offset,
-                       pieces[i].run.size, err))
+        if (!piece_store_get(bundle->store, pieces[i].store_offset, content + pieces[i].run.offset,
+                             pieces[i].run.size, err))
             return false;
     if (content)
         entry->content = (struct bytes){content, size};

@@ -2,7 +2,7 @@
 
 #include "convert/jit/atlas.h"
 #include "convert/jit/load.h"
-#include "convert/names/demangle.h"
+#include "convert/names/symbols/demangle.h"
 #include "format/support/hash.h"
 
 struct jit_file {

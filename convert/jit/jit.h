@@ -3,7 +3,7 @@
 
 #include "convert/bundle/bundle.h"
 #include "convert/jit/code.h"
-#include "convert/names/code_name.h"
+#include "convert/names/symbols/code_name.h"
 
 struct jit;
 /* All that one program of one process announced, or inherited. */

@@ -1,6 +1,7 @@
 #include "convert/names/image_private.h"
 
 #include "convert/names/elf/function_index.h"
+#include "convert/names/elf/unpack.h"
 #include "format/support/text.h"
 
 struct image *image_new(struct image_context *context, const struct tape_header *header)
@@ -79,7 +80,7 @@ struct image_section image_section(struct image *image, const char *name)
     struct elf_file *file = image_files_with(&image->files, name);
 
     if (file) {
-        struct elf_section *section = elf_file_section(file, name);
+        struct elf_section *section = elf_file_section_named(file, name);
 
         return (struct image_section){elf_file_content(file, section), section->address};
     }
@@ -134,7 +135,8 @@ static void describe_native(struct image *image, uint64_t address, struct code_n
         name_cache_name_frame(&image->names, symbol->name, array_add(&name->frames));
     }
     if (!image->debug_info_opened)
-        image->debug_info = debug_info_open(&image->files, &image->symbols, &image->names);
+        image->debug_info =
+            debug_info_open(&image->files, &image->symbols.functions, &image->names);
     image->debug_info_opened = true;
     if (image->debug_info)
         debug_info_describe(image->debug_info, address, name);

@@ -2,18 +2,10 @@
 #pragma once
 
 #include "convert/bundle/bundle.h"
-#include "convert/names/code_name.h"
+#include "convert/names/search/places.h"
+#include "convert/names/symbols/code_name.h"
 #include "convert/runtime/runtime.h"
 #include "format/support/console.h"
-
-/* Where to look, beside the bundle and the recorded path. */
-struct image_search {
-    const char *sysroot;
-    string_array symbol_paths;
-    const char *vmlinux;
-    const char *build_id_cache; /* perf's ~/.debug, or NULL */
-    size_t jobs;                /* threads that may unpack one file's DWARF */
-};
 
 struct image_store;
 struct image;

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "convert/names/dwarf/debug_info.h"
+#include "convert/names/image.h"
+#include "convert/names/image_symbols.h"
 
 struct image {
     struct image_files files;

@@ -1,5 +1,6 @@
 #include "convert/names/dwarf/reader.h"
 #include "convert/names/image_private.h"
+#include "format/proc_maps.h"
 #include "format/support/text.h"
 
 /* One build may be mapped from thousands of temporary paths. */
@@ -27,13 +28,6 @@ void image_store_free(struct image_store *store)
     interner_free(&store->identities);
     searcher_free(store->context.searcher);
     free(store);
-}
-
-static char *path_of(const struct tape_mapping *mapping)
-{
-    const char *path = or_empty(mapping->path), *mark = " (deleted)";
-
-    return string_copy_n(path, strlen(path) - (ends_with(path, mark) ? strlen(mark) : 0));
 }
 
 const struct bundle_omission *omission_of(const struct bundle *bundle, const char *path)
@@ -124,7 +118,7 @@ struct image *image_store_find(struct image_store *store, const struct tape_head
 {
     const struct bundled_file *bundled = bundle ? bundle_file_for(bundle, mapping, time_ns) : NULL;
     struct recorded_file recorded = {.mapping = *mapping};
-    char *path = path_of(mapping);
+    char *path = path_unmarked(or_empty(mapping->path));
 
     identify(store->context.searcher, header, bundle, bundled, path, time_ns, &recorded);
 

@@ -5,6 +5,7 @@
 #include "convert/names/elf/elf_symbols.h"
 #include "convert/names/image_private.h"
 #include "convert/names/symbols/kernel_symbols.h"
+#include "format/elf/build_id_note.h"
 #include "format/support/file.h"
 #include "format/support/text.h"
 #include "format/support/units.h"
@@ -97,12 +98,8 @@ void kernel_free(struct kernel *kernel)
 
 static bool runs_here(const struct kernel *kernel)
 {
-    struct buffer notes = {0};
-    struct build_id own = {0};
+    struct build_id own = running_kernel_build_id();
 
-    if (read_file_at(AT_FDCWD, "/sys/kernel/notes", MIB, &notes))
-        own = elf_notes_build_id(buffer_bytes(&notes), 4);
-    buffer_free(&notes);
     return same_build_id(&own, &kernel->build_id);
 }
 

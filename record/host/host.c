@@ -7,7 +7,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "format/support/cursor.h"
+#include "format/elf/build_id_note.h"
 #include "format/support/file.h"
 #include "format/support/text.h"
 #include "format/support/units.h"
@@ -137,29 +137,6 @@ bool host_check_namespaces(struct error *err)
     return true;
 }
 
-static struct build_id read_kernel_build_id(void)
-{
-    struct buffer file = {0};
-    struct build_id id = {0};
-
-    read_file_at(AT_FDCWD, "/sys/kernel/notes", MAX_FILE_BYTES, &file);
-    for (struct cursor notes = cursor_over(buffer_bytes(&file)); cursor_left(&notes);) {
-        uint32_t name_size = cursor_u32(&notes), size = cursor_u32(&notes);
-        uint32_t type = cursor_u32(&notes);
-        struct bytes name = cursor_bytes(&notes, name_size);
-
-        cursor_skip(&notes, -name_size % 4);
-
-        struct bytes content = cursor_bytes(&notes, size);
-
-        cursor_skip(&notes, -size % 4);
-        if (type == NT_GNU_BUILD_ID && bytes_equal(name, (struct bytes){(const void *)"GNU", 4}))
-            id = build_id_from(content);
-    }
-    buffer_free(&file);
-    return id;
-}
-
 /* It is among the first symbols, and the whole list takes the kernel long to write. */
 static uint64_t read_kernel_symbol(const char *line_end)
 {
@@ -232,7 +209,7 @@ void host_describe(struct tape_header *header)
     header->host = string_copy(names.nodename);
     header->boot_id = first_line("/proc/sys/kernel/random/boot_id");
     header->kernel_release = string_copy(names.release);
-    header->kernel_build_id = read_kernel_build_id();
+    header->kernel_build_id = running_kernel_build_id();
     header->kernel_text = read_kernel_symbol(" _text\n");
     header->machine = MACHINE;
     header->cpu_model = read_cpu_model();

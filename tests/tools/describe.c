@@ -7,8 +7,8 @@
 #include <inttypes.h>
 #include <sys/sysmacros.h>
 
-#include "convert/names/elf/elf_file.h"
 #include "convert/names/image.h"
+#include "format/elf/elf_file.h"
 #include "format/support/options.h"
 #include "format/support/text.h"
 #include "format/support/units.h"

@@ -19,7 +19,7 @@ struct unit {
 };
 
 struct debug_info {
-    const struct image_symbols *symbols;
+    const struct symbol_table *symbols;
     struct name_cache *names;
     struct elf_file *file, *shared_file;
     struct dwarf_reader reader, shared_reader;
@@ -77,7 +77,7 @@ static bool open_reader(struct dwarf_reader *reader, struct elf_file *file)
     return dwarf_reader_open(reader, &sections);
 }
 
-struct debug_info *debug_info_open(struct image_files *files, const struct image_symbols *symbols,
+struct debug_info *debug_info_open(struct image_files *files, const struct symbol_table *symbols,
                                    struct name_cache *names)
 {
     struct elf_file *file = image_files_with(files, ".debug_info");
@@ -211,7 +211,7 @@ static void name_unmangled(struct debug_info *info, struct unit *unit, Dwarf_Die
     bool is_local =
         is_cplusplus(&unit->functions.root) && put_qualifiers(&info->children, die, &qualified);
     struct unit_function *copy = unit_function_from(&unit->functions, die, is_local);
-    const struct symbol *symbol = copy ? image_symbols_at(info->symbols, copy->entry) : NULL;
+    const struct symbol *symbol = copy ? symbol_table_at(info->symbols, copy->entry) : NULL;
 
     if (symbol)
         name_cache_name_frame(info->names, symbol->name, frame);

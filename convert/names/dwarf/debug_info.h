@@ -1,13 +1,14 @@
 /* Lines and inlined functions from an image's DWARF. It reads only the units that are asked of. */
 #pragma once
 
-#include "convert/names/symbols/image_symbols.h"
+#include "convert/names/search/image_files.h"
 #include "convert/names/symbols/name_cache.h"
+#include "convert/names/symbols/symbol_table.h"
 
 struct debug_info;
 
 /* NULL if the image has no DWARF. For one thread at a time. The arguments outlive it. */
-struct debug_info *debug_info_open(struct image_files *files, const struct image_symbols *symbols,
+struct debug_info *debug_info_open(struct image_files *files, const struct symbol_table *symbols,
                                    struct name_cache *names);
 void debug_info_close(struct debug_info *info);
 

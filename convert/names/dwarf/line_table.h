@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "convert/names/code_name.h"
 #include "convert/names/dwarf/reader.h"
+#include "convert/names/symbols/code_name.h"
 
 struct line_table;
 

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "convert/names/elf/unpack.h"
 #include "format/support/parallel.h"
 
 static const char *const section_names[DEBUG_SECTION_END] = {
@@ -34,7 +35,7 @@ static void unpack_sections(void *context)
 
 void dwarf_sections_unpack(struct elf_file *file, size_t jobs)
 {
-    const struct elf_section *info = elf_file_section(file, section_names[DEBUG_INFO]);
+    const struct elf_section *info = elf_file_section_named(file, section_names[DEBUG_INFO]);
 
     /* .debug_info is larger than the others together, so a third thread would gain nothing. */
     if (info && elf_section_is_compressed(info) && jobs > 1)

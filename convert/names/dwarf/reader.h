@@ -6,7 +6,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "convert/names/elf/elf_file.h"
+#include "format/elf/elf_file.h"
 
 enum dwarf_section {
     DEBUG_INFO,

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "convert/names/dwarf/source_path.h"
+#include "convert/names/elf/unpack.h"
 #include "format/support/text.h"
 
 static uint64_t unit_id(Dwarf_Die *root)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "convert/names/dwarf/reader.h"
-#include "convert/names/image_files.h"
+#include "convert/names/search/image_files.h"
 
 /* Zero it, and set the first two. */
 struct split_finder {

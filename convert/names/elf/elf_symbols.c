@@ -1,5 +1,6 @@
 #include "convert/names/elf/elf_symbols.h"
 
+#include "convert/names/elf/unpack.h"
 #include "format/support/text.h"
 
 enum { VERSION_HIDDEN = 0x8000 };

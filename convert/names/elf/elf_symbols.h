@@ -1,8 +1,8 @@
 /* The symbol tables of an ELF file. Names point into the file. */
 #pragma once
 
-#include "convert/names/elf/elf_file.h"
 #include "convert/names/symbols/symbol_table.h"
+#include "format/elf/elf_file.h"
 
 struct elf_symbols {
     struct elf_file *file;

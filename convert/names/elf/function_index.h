@@ -1,7 +1,7 @@
 /* Where functions start, by .eh_frame_hdr, which stripping leaves. */
 #pragma once
 
-#include "convert/names/elf/elf_file.h"
+#include "format/elf/elf_file.h"
 
 struct function_extent {
     uint64_t start, size;

@@ -6,6 +6,7 @@
 
 #include "convert/names/elf/elf_symbols.h"
 #include "convert/names/elf/relocations.h"
+#include "convert/names/elf/unpack.h"
 #include "format/support/hash.h"
 #include "format/support/text.h"
 

@@ -1,8 +1,8 @@
 /* Names for the stubs through which code calls other libraries, on x86-64, x86 and arm64. */
 #pragma once
 
-#include "convert/names/elf/elf_file.h"
 #include "convert/names/symbols/symbol_table.h"
+#include "format/elf/elf_file.h"
 
 /* Threads may share it. */
 struct plt;

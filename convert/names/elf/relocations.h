@@ -1,7 +1,7 @@
 /* The relocations that the dynamic linker applies to an ELF file. */
 #pragma once
 
-#include "convert/names/elf/elf_file.h"
+#include "format/elf/elf_file.h"
 
 struct relocation {
     uint64_t slot, symbol;

@@ -12,6 +12,9 @@
 
 #include "format/support/units.h"
 
+/* The values of ch_type. */
+enum { UNPACK_ZLIB = 1, UNPACK_ZSTD = 2 };
+
 /* Deflate can do no better, and debug information stays far below it with any method. */
 enum { MAX_RATIO = 1032 };
 
@@ -51,7 +54,7 @@ static void *allocate_output(size_t size)
     return data;
 }
 
-bool unpack_exactly(uint32_t method, struct bytes packed, uint64_t size, struct buffer *out)
+static bool unpack_exactly(uint32_t method, struct bytes packed, uint64_t size, struct buffer *out)
 {
     if (size / MAX_RATIO > packed.size)
         return false;
@@ -80,4 +83,51 @@ bool unpack_xz(struct bytes packed, struct buffer *out)
     if (result != LZMA_STREAM_END)
         buffer_free(out);
     return result == LZMA_STREAM_END;
+}
+
+static bool unpack_section(const struct elf_file *file, struct elf_section *section)
+{
+    struct cursor cursor = cursor_over(section->stored);
+    uint32_t method = UNPACK_ZLIB;
+    uint64_t size;
+
+    if (section->flags & SHF_COMPRESSED) {
+        method = (uint32_t)cursor_number(&cursor, file->word_size);
+        size = cursor_number(&cursor, file->word_size);
+        cursor_skip(&cursor, file->word_size);
+    } else {
+        cursor_skip(&cursor, strlen("ZLIB"));
+        size = __builtin_bswap64(cursor_u64(&cursor));
+    }
+    return unpack_exactly(method, cursor_bytes(&cursor, cursor_left(&cursor)), size,
+                          &section->unpacked);
+}
+
+struct bytes elf_file_content(struct elf_file *file, struct elf_section *section)
+{
+    if (!section || !section->stored.size)
+        return (struct bytes){0};
+    if (!elf_section_is_compressed(section))
+        return section->stored;
+    if (once_begin(&section->unpacking)) {
+        if (!unpack_section(file, section))
+            elf_file_note_damage(file, "a compressed section does not unpack");
+        once_end(&section->unpacking);
+    }
+    return buffer_bytes(&section->unpacked);
+}
+
+struct bytes elf_file_content_of(struct elf_file *file, const char *name)
+{
+    return elf_file_content(file, elf_file_section_named(file, name));
+}
+
+void elf_file_drop_content(struct elf_file *file, const char *name)
+{
+    struct elf_section *section = elf_file_section_named(file, name);
+
+    if (!section)
+        return;
+    buffer_free(&section->unpacked);
+    section->unpacking.done = false;
 }

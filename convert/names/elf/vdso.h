@@ -1,8 +1,8 @@
 /* Names for the code that a vdso's entry points jump to. */
 #pragma once
 
-#include "convert/names/elf/elf_file.h"
 #include "convert/names/symbols/symbol_table.h"
+#include "format/elf/elf_file.h"
 
 /*
  * In many x86-64 kernels, __vdso_clock_gettime is a single jump to a body whose symbol was

@@ -1,7 +1,7 @@
 /* The ELF files below some folders, by build id, so that their names do not matter. */
 #pragma once
 
-#include "convert/names/once.h"
+#include "format/support/once.h"
 #include "format/wire.h"
 
 struct indexed_file {

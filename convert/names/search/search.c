@@ -256,7 +256,7 @@ static enum fitness judge_debug_file(const struct hunt *hunt, struct elf_file *f
         error_set(err, 0, false, "it is from another build (its checksum differs)");
         return UNFIT;
     }
-    if (elf_file_section(file, ".debug_info"))
+    if (elf_file_section_named(file, ".debug_info"))
         return FIT;
     return file->damage || elf_file_section_of_type(file, SHT_SYMTAB) ? FIT_IF_NO_BETTER : UNFIT;
 }

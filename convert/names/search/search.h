@@ -4,8 +4,10 @@
  */
 #pragma once
 
-#include "convert/names/elf/links.h"
-#include "convert/names/image.h"
+#include "convert/names/elf/shared_link.h"
+#include "convert/names/search/places.h"
+#include "format/profile.h"
+#include "format/support/console.h"
 #include "format/support/text.h"
 
 /* How a file without a build id may be shown to be the one that was mapped. */

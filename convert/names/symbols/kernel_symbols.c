@@ -1,9 +1,7 @@
 #include "convert/names/symbols/kernel_symbols.h"
 
+#include "format/kallsyms.h"
 #include "format/support/text.h"
-
-/* kallsyms has no sizes. This keeps a name from spreading over code that it does not list. */
-enum { MAX_FUNCTION_BYTES = 1 << 16 };
 
 static void add_function(struct kernel_symbols *symbols, struct symbol symbol, const char *module)
 {
@@ -39,34 +37,12 @@ void kernel_symbols_add_bundle(struct kernel_symbols *symbols, const struct bund
     finish(symbols);
 }
 
-struct kallsyms_line {
-    uint64_t address;
-    char type;
-    const char *name, *module;
-};
-
-/* "ADDRESS TYPE NAME", and "\t[MODULE]" for a module's. Cuts `line` into its words. */
-static bool parse_line(char *line, struct kallsyms_line *parsed)
+/* BPF programs soon reuse each other's addresses, so a list from another time cannot name them. */
+static uint64_t size_limit(const struct kallsyms_line *line)
 {
-    char *rest;
+    bool lasts = kallsyms_is_function(line) && !same_string(line->module, "bpf");
 
-    parsed->address = strtoull(line, &rest, 16);
-    if (!parsed->address || rest[0] != ' ' || !rest[1] || rest[2] != ' ')
-        return false;
-    parsed->type = rest[1];
-    rest += 3;
-    parsed->name = strsep(&rest, "\t");
-    parsed->module = "";
-    if (rest && *rest++ == '[')
-        parsed->module = strsep(&rest, "]");
-    return true;
-}
-
-/* Other lines only end the function before them. BPF programs soon reuse each other's addresses. */
-static bool starts_function(const struct kallsyms_line *line)
-{
-    return strchr("tTwW", line->type) && !same_string(line->name, "_etext") &&
-           !same_string(line->name, "_einittext") && !same_string(line->module, "bpf");
+    return lasts ? KALLSYMS_MAX_FUNCTION_BYTES : 0;
 }
 
 void kernel_symbols_add_kallsyms(struct kernel_symbols *symbols, struct buffer *text,
@@ -79,7 +55,7 @@ void kernel_symbols_add_kallsyms(struct kernel_symbols *symbols, struct buffer *
     symbols->text = *text;
     *text = (struct buffer){0};
     for (char *rest = buffer_string(&symbols->text); rest;) {
-        if (!parse_line(strsep(&rest, "\n"), &parsed))
+        if (!kallsyms_parse_line(strsep(&rest, "\n"), &parsed) || !parsed.address)
             continue;
         if (!*parsed.module && same_string(parsed.name, fit->anchor))
             anchor_address = parsed.address;
@@ -94,9 +70,8 @@ void kernel_symbols_add_kallsyms(struct kernel_symbols *symbols, struct buffer *
         lines.count = 0;
     array_each (line, &lines)
         add_function(symbols,
-                     (struct symbol){line->address + (*line->module ? 0 : shift),
-                                     starts_function(line) ? MAX_FUNCTION_BYTES : 0, line->name,
-                                     .is_label = true},
+                     (struct symbol){line->address + (*line->module ? 0 : shift), size_limit(line),
+                                     line->name, .is_label = true},
                      line->module);
     array_free(&lines);
     finish(symbols);

@@ -1,6 +1,6 @@
 #include "convert/names/symbols/name_cache.h"
 
-#include "convert/names/demangle.h"
+#include "convert/names/symbols/demangle.h"
 
 enum { SHOWN_NAME, LINKAGE_NAME };
 

@@ -1,7 +1,7 @@
 /* The names of frames: each symbol is demangled once. For one thread at a time. */
 #pragma once
 
-#include "convert/names/code_name.h"
+#include "convert/names/symbols/code_name.h"
 #include "format/support/hash.h"
 
 /* A zeroed cache is empty. */

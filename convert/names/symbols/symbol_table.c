@@ -1,6 +1,6 @@
 #include "convert/names/symbols/symbol_table.h"
 
-#include "convert/names/demangle.h"
+#include "convert/names/symbols/demangle.h"
 #include "format/support/sort.h"
 #include "format/support/text.h"
 

@@ -19,12 +19,12 @@ static bool starts_table(struct bytes bytes, size_t word_size)
 /* In position-independent code before Go 1.26, a C linker merges the table into .data.rel.ro. */
 static uint64_t find_table(struct go_module *module, struct elf_file *file)
 {
-    struct elf_section *section =
-        elf_file_section(file, ".gopclntab") ?: elf_file_section(file, ".data.rel.ro.gopclntab");
+    struct elf_section *section = elf_file_section_named(file, ".gopclntab")
+                                      ?: elf_file_section_named(file, ".data.rel.ro.gopclntab");
     size_t offset = 0;
 
-    if (!section && elf_file_section(file, ".go.buildinfo")) {
-        section = elf_file_section(file, ".data.rel.ro");
+    if (!section && elf_file_section_named(file, ".go.buildinfo")) {
+        section = elf_file_section_named(file, ".data.rel.ro");
         while (section && !starts_table(bytes_from(section->stored, offset), file->word_size)) {
             offset += file->word_size;
             section = offset < section->stored.size ? section : NULL;
@@ -69,7 +69,7 @@ static bool read_words(struct go_module *module, struct elf_file *file, uint64_t
 static void find_words(struct go_module *module, struct elf_file *file, uint64_t table_address)
 {
     struct elf_section *section =
-        elf_file_section(file, ".go.module") ?: elf_file_section(file, ".noptrdata");
+        elf_file_section_named(file, ".go.module") ?: elf_file_section_named(file, ".noptrdata");
     struct relocations walk = {file};
 
     if (!section)

@@ -1,7 +1,7 @@
 /* Where a Go program keeps its table of functions, and what else it takes to read that. */
 #pragma once
 
-#include "convert/names/image_files.h"
+#include "convert/names/search/image_files.h"
 
 enum { GO_MODULE_WORDS = 41 };
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "convert/names/code_name.h"
+#include "convert/names/symbols/code_name.h"
 #include "convert/runtime/go/go_module.h"
 
 enum go_version { GO_1_2, GO_1_16, GO_1_18, GO_1_20 };

@@ -163,7 +163,7 @@ TEST(vmlinux_is_moved_to_the_recorded_address_if_it_is_of_that_build)
     };
     uint64_t address = TEXT + (uintptr_t)kernel_describe + 1;
 
-    if (!self->build_id.size || !elf_file_section(self, ".symtab"))
+    if (!self->build_id.size || !elf_file_section_named(self, ".symtab"))
         SKIP("the test program lacks a build id or symbols");
     assert_described(&host, address, "[kernel] kernel_describe");
     host.header.kernel_build_id.data[0]++;

@@ -1,6 +1,6 @@
-#include "convert/names/demangle.h"
 #include "convert/names/dwarf/range_map.h"
 #include "convert/names/dwarf/source_path.h"
+#include "convert/names/symbols/demangle.h"
 #include "convert/names/symbols/symbol_table.h"
 #include "tests/unit/test.h"
 

@@ -9,7 +9,7 @@ TEST_EACH(hash_agrees_with_zstds_in_any_pieces, 100)
     uint64_t seed = (uint64_t)_i;
     uint8_t data[2000], frame[4000];
     size_t size = _i < 70 ? (size_t)_i : random_below(&seed, sizeof data);
-    size_t first = random_below(&seed, size / CONTENT_STRIPE_BYTES + 1) * CONTENT_STRIPE_BYTES;
+    size_t first = random_below(&seed, size + 1);
     struct content_hasher hasher = {0};
     struct buffer hash = {0};
     ZSTD_CCtx *zstd = ZSTD_createCCtx();

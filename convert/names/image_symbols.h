@@ -1,7 +1,7 @@
 /* The functions of one binary, from every table in its files but DWARF. Threads may share them. */
 #pragma once
 
-#include "convert/names/image_files.h"
+#include "convert/names/search/image_files.h"
 #include "convert/names/symbols/symbol_table.h"
 #include "convert/runtime/runtime.h"
 #include "format/support/hash.h"

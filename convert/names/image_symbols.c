@@ -1,4 +1,4 @@
-#include "convert/names/symbols/image_symbols.h"
+#include "convert/names/image_symbols.h"
 
 #include "convert/names/elf/elf_symbols.h"
 #include "convert/names/elf/function_index.h"

@@ -1,4 +1,4 @@
-#include "convert/bundle/shelf.h"
+#include "convert/bundle/piece_store.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -7,13 +7,13 @@
 #include "format/support/file.h"
 #include "format/support/units.h"
 
-#define MAX_SHELF_BYTES (16 * GIB)
+#define MAX_STORE_BYTES (16 * GIB)
 /* Workspaces are plain memory up to this total, and scratch files beyond it. */
 #define MAX_RESIDENT_BYTES (64 * MIB)
 /* Where no scratch file can be made, as in a read-only root, memory has to do. */
 #define MAX_MEMORY_FILE_BYTES (384 * MIB)
 
-struct shelf {
+struct piece_store {
     int fd; /* -1 until it is needed */
     uint64_t size;
     uint64_t resident_bytes;
@@ -21,61 +21,63 @@ struct shelf {
     ARRAY(struct bytes) workspaces;
 };
 
-struct shelf *shelf_new(void)
+struct piece_store *piece_store_new(void)
 {
-    struct shelf *shelf = NEW(struct shelf);
+    struct piece_store *store = NEW(struct piece_store);
 
-    shelf->fd = -1;
-    return shelf;
+    store->fd = -1;
+    return store;
 }
 
-void shelf_free(struct shelf *shelf)
+void piece_store_free(struct piece_store *store)
 {
-    if (!shelf)
+    if (!store)
         return;
-    array_each (workspace, &shelf->workspaces)
+    array_each (workspace, &store->workspaces)
         munmap((void *)workspace->data, workspace->size);
-    array_free(&shelf->workspaces);
-    close_fd(&shelf->fd);
-    free(shelf);
+    array_free(&store->workspaces);
+    close_fd(&store->fd);
+    free(store);
 }
 
-static bool open_store(struct shelf *shelf, struct error *err)
+static bool open_backing_file(struct piece_store *store, struct error *err)
 {
-    shelf->fd = scratch_file_open(err);
-    shelf->in_memory = shelf->fd < 0;
-    if (shelf->in_memory)
-        shelf->fd = memfd_create("bundle", MFD_CLOEXEC);
-    return shelf->fd >= 0;
+    store->fd = scratch_file_open(err);
+    store->in_memory = store->fd < 0;
+    if (store->in_memory)
+        store->fd = memfd_create("bundle", MFD_CLOEXEC);
+    return store->fd >= 0;
 }
 
-static bool fail_for_room(const struct shelf *shelf, uint64_t limit, struct error *err)
+static bool fail_for_room(const struct piece_store *store, uint64_t limit, struct error *err)
 {
     error_set(err, 0, false, "the bundle unpacks to more than %s", format_size(limit).text);
-    return shelf->in_memory && fail_advice(err, "set TMPDIR to a folder that you can write to.");
+    return store->in_memory && fail_advice(err, "set TMPDIR to a folder that you can write to.");
 }
 
-bool shelf_put(struct shelf *shelf, struct bytes bytes, uint64_t *offset, struct error *err)
+bool piece_store_put(struct piece_store *store, struct bytes bytes, uint64_t *offset,
+                     struct error *err)
 {
-    if (shelf->fd < 0 && !open_store(shelf, err))
+    if (store->fd < 0 && !open_backing_file(store, err))
         return false;
 
-    uint64_t limit = shelf->in_memory ? MAX_MEMORY_FILE_BYTES : MAX_SHELF_BYTES;
+    uint64_t limit = store->in_memory ? MAX_MEMORY_FILE_BYTES : MAX_STORE_BYTES;
 
-    if (shelf->size + bytes.size > limit)
-        return fail_for_room(shelf, limit, err);
-    if (lseek(shelf->fd, (off_t)shelf->size, SEEK_SET) < 0)
+    if (store->size + bytes.size > limit)
+        return fail_for_room(store, limit, err);
+    if (lseek(store->fd, (off_t)store->size, SEEK_SET) < 0)
         return fail_errno(err, errno, "cannot use a scratch file");
-    if (!scratch_file_write(shelf->fd, bytes, err))
+    if (!scratch_file_write(store->fd, bytes, err))
         return false;
-    *offset = shelf->size;
-    shelf->size += bytes.size;
+    *offset = store->size;
+    store->size += bytes.size;
     return true;
 }
 
-bool shelf_get(struct shelf *shelf, uint64_t offset, void *data, size_t size, struct error *err)
+bool piece_store_get(struct piece_store *store, uint64_t offset, void *data, size_t size,
+                     struct error *err)
 {
-    ssize_t got = read_at(shelf->fd, data, size, offset);
+    ssize_t got = read_at(store->fd, data, size, offset);
 
     if (got == (ssize_t)size)
         return true;
@@ -111,23 +113,23 @@ static void *map_memory(uint64_t size, struct error *err)
     return data;
 }
 
-uint8_t *shelf_workspace(struct shelf *shelf, uint64_t size, uint64_t filled_bytes,
-                         size_t run_count, struct error *err)
+uint8_t *piece_store_workspace(struct piece_store *store, uint64_t size, uint64_t filled_bytes,
+                               size_t run_count, struct error *err)
 {
     uint64_t cost = MIN(size, filled_bytes + run_count * 2 * (uint64_t)getpagesize());
-    uint64_t limit = shelf->in_memory ? MAX_MEMORY_FILE_BYTES : MAX_RESIDENT_BYTES;
+    uint64_t limit = store->in_memory ? MAX_MEMORY_FILE_BYTES : MAX_RESIDENT_BYTES;
     void *data = MAP_FAILED;
 
-    if (shelf->resident_bytes + cost <= limit) {
-        shelf->resident_bytes += cost;
+    if (store->resident_bytes + cost <= limit) {
+        store->resident_bytes += cost;
         data = map_memory(size, err);
-    } else if (shelf->in_memory || cost > MAX_SHELF_BYTES) {
-        fail_for_room(shelf, shelf->in_memory ? limit : MAX_SHELF_BYTES, err);
+    } else if (store->in_memory || cost > MAX_STORE_BYTES) {
+        fail_for_room(store, store->in_memory ? limit : MAX_STORE_BYTES, err);
     } else {
         data = map_scratch_file(size, err);
     }
     if (data == MAP_FAILED)
         return NULL;
-    array_push(&shelf->workspaces, (struct bytes){data, size});
+    array_push(&store->workspaces, (struct bytes){data, size});
     return data;
 }

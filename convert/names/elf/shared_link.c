@@ -1,16 +1,6 @@
-#include "convert/names/elf/links.h"
+#include "convert/names/elf/shared_link.h"
 
-#include "format/support/text.h"
-
-struct debug_link elf_debug_link(struct elf_file *file)
-{
-    struct cursor cursor = cursor_over(elf_file_content_of(file, ".gnu_debuglink"));
-    struct debug_link link = {path_base_name(cursor_string(&cursor))};
-
-    cursor_skip(&cursor, -cursor.offset & 3);
-    link.checksum = cursor_u32(&cursor);
-    return link;
-}
+#include "convert/names/elf/unpack.h"
 
 /* DWARF 5's .debug_sup is in both files, with a flag for the shared one. */
 static struct shared_link standard_link(struct elf_file *file, bool in_shared_file)
@@ -28,12 +18,9 @@ static struct shared_link standard_link(struct elf_file *file, bool in_shared_fi
 
 struct shared_link elf_shared_link(struct elf_file *file)
 {
-    struct cursor cursor = cursor_over(elf_file_content_of(file, ".gnu_debugaltlink"));
-    const char *path = cursor_string(&cursor);
+    struct shared_link link = elf_alt_link(file);
 
-    if (cursor.failed)
-        return standard_link(file, false);
-    return (struct shared_link){path, build_id_from(cursor_bytes(&cursor, cursor_left(&cursor)))};
+    return link.id.size ? link : standard_link(file, false);
 }
 
 struct build_id elf_shared_id(struct elf_file *file)

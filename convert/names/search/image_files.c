@@ -1,4 +1,4 @@
-#include "convert/names/image_files.h"
+#include "convert/names/search/image_files.h"
 
 #include <sys/auxv.h>
 
@@ -102,7 +102,7 @@ static struct elf_file *binary_of(const struct image_files *files)
 
 static bool has_dwarf(const struct elf_file *file)
 {
-    return file && elf_file_section(file, ".debug_info");
+    return file && elf_file_section_named(file, ".debug_info");
 }
 
 static void open_debug_file(struct image_files *files)
@@ -224,7 +224,7 @@ struct elf_file *image_files_with(struct image_files *files, const char *section
     for (enum file_role role = 0; role < FILE_ROLE_END; role++) {
         struct elf_file *file = image_files_get(files, role);
 
-        if (file && elf_file_section(file, section))
+        if (file && elf_file_section_named(file, section))
             return file;
     }
     return NULL;

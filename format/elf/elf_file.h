@@ -1,15 +1,17 @@
 /*
- * The headers and sections of a little-endian ELF file of either class. Threads may share one.
- * Whatever lies outside the file reads as empty.
+ * The headers and sections of a little-endian ELF file of either class, as libelf reads them.
+ * Threads may share one. Whatever lies outside the file reads as empty.
  */
 #pragma once
 
 #include <elf.h>
 #include <sys/stat.h>
 
-#include "convert/names/once.h"
+#include "format/build_id.h"
+#include "format/support/array.h"
 #include "format/support/cursor.h"
-#include "format/wire.h"
+#include "format/support/error.h"
+#include "format/support/once.h"
 
 struct elf_segment {
     uint32_t type, flags;
@@ -18,9 +20,10 @@ struct elf_segment {
 
 struct elf_section {
     const char *name;
-    uint32_t type, link;
-    uint64_t flags, address, size, alignment;
+    uint32_t type, link, info;
+    uint64_t flags, address, offset, size, alignment;
     struct bytes stored; /* as in the file, perhaps compressed */
+    /* For a reader that unpacks it. `unpacked` is freed with the file. */
     struct once unpacking;
     struct buffer unpacked;
 };
@@ -36,11 +39,23 @@ struct elf_file {
     ARRAY(struct elf_segment) segments;
     ARRAY(struct elf_section) sections;
 
+    /* Where the headers themselves lie, for one who copies the file. */
+    uint64_t header_bytes, segments_offset, segments_bytes, sections_offset;
+    size_t section_header_bytes;
+    uint32_t names_section;
+
     const char *_Atomic damage; /* a fault that reading it has met, or NULL */
 };
 
 /* Maps a regular file, and opens nothing else. `err->code` is 0 if the content is at fault. */
 struct elf_file *elf_file_open(const char *path, struct error *err);
+/* The same for an ELF file that starts at `offset`, a multiple of the page size, in an archive. */
+struct elf_file *elf_file_open_at(const char *path, uint64_t offset, struct error *err);
+/*
+ * The same for an open file, which may be closed afterwards; `path` is only its name. It needs no
+ * system call but fstat, mmap and munmap. Reading a file that has since been cut raises SIGBUS.
+ */
+struct elf_file *elf_file_map(int fd, uint64_t offset, const char *path, struct error *err);
 /* `bytes` must outlive the file. */
 struct elf_file *elf_file_from_bytes(const char *path, struct bytes bytes, struct error *err);
 void elf_file_close(struct elf_file *file);
@@ -49,30 +64,25 @@ void elf_file_close(struct elf_file *file);
 void elf_file_note_damage(struct elf_file *file, const char *fault);
 
 /* The first section of that name or type that has content, or NULL. Finds .zdebug_* too. */
-struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
+struct elf_section *elf_file_section_named(const struct elf_file *file, const char *name);
 struct elf_section *elf_file_section_of_type(const struct elf_file *file, uint32_t type);
 struct elf_section *elf_file_section_at(const struct elf_file *file, uint64_t index);
 
 bool elf_section_is_compressed(const struct elf_section *section);
 
-/* Uncompressed. `section` may be NULL. */
-struct bytes elf_file_content(struct elf_file *file, struct elf_section *section);
-struct bytes elf_file_content_of(struct elf_file *file, const char *name);
-/* Frees the memory behind a compressed section's content, which no thread may be using. */
-void elf_file_drop_content(struct elf_file *file, const char *name);
-
 /* Of a kernel module: the section that is loaded at its start, and so has known addresses. */
 const struct elf_section *elf_file_module_code(const struct elf_file *file);
 
 const struct elf_segment *elf_file_segment(const struct elf_file *file, uint32_t type);
-/* What the file holds from `address` to the end of that section, or segment if it has no sections.
- */
+/* What the file holds from `address` to the end of its section, or without sections its segment. */
 struct bytes elf_file_bytes_at(const struct elf_file *file, uint64_t address);
 /* The address of a file offset in an executable mapping. False if no segment holds it. */
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
 
-/* The GNU build id in a run of notes. */
-struct build_id elf_notes_build_id(struct bytes notes, uint64_t alignment);
+static inline bool elf_has_magic(struct bytes bytes)
+{
+    return bytes.size >= SELFMAG && memcmp(bytes.data, ELFMAG, SELFMAG) == 0;
+}
 
 /* `size` bytes from `offset`, or none if they are not all there. */
 static inline struct bytes bytes_slice(struct bytes bytes, uint64_t offset, uint64_t size)

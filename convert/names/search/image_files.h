@@ -1,8 +1,9 @@
 /* The files of one recorded binary, opened when first wanted. Threads may share them. */
 #pragma once
 
-#include "convert/names/once.h"
+#include "convert/bundle/bundle.h"
 #include "convert/names/search/search.h"
+#include "format/support/once.h"
 
 /* What all images share. */
 struct image_context {

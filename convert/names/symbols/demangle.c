@@ -1,4 +1,4 @@
-#include "convert/names/demangle.h"
+#include "convert/names/symbols/demangle.h"
 
 #include <setjmp.h>
 
