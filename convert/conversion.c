@@ -99,7 +99,7 @@ bool convert(struct inputs *inputs, const struct conversion_options *options,
     if (ok) {
         array_each (recording, &inputs->recordings)
             summary_warn(*recording, console);
-        summary_print(&conversion.assembly, options->output, console);
+        summary_print(&conversion.assembly, options->output, options->for_report, console);
     }
     assembly_free(&conversion.assembly);
     unwind_tables_free(conversion.tables);

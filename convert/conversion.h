@@ -10,6 +10,7 @@ struct conversion_options {
     struct image_search search;
     size_t jobs;
     bool strict;
+    bool for_report; /* rpt runs it, so there is no next step to name */
 };
 
 /* Uses up the inputs' histories. It warns of what is missing, and ends with a summary. */

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "format/fingerprint.h"
+#include "format/profile_file.h"
 #include "format/support/options.h"
 #include "format/support/parallel.h"
 #include "format/support/text.h"
@@ -34,6 +35,7 @@ static const struct option_row rows[] = {
     {"jobs", 'j', "N", option_number, AT(jobs), "use N threads (default: all cores)"},
     {"quiet", 'q', NULL, option_flag, AT(console.quiet), "print only warnings and errors"},
     {"verbose", 'V', NULL, option_flag, AT(console.verbose), "print details too"},
+    {"for-report", 0, NULL, option_flag, AT(conversion.for_report), NULL},
 };
 
 static const struct command_line command_line = {
@@ -59,24 +61,10 @@ static char *own(struct settings *settings, char *text)
 
 static char *default_output(const struct settings *settings)
 {
-    const char *input = settings->inputs.items[0];
-    const char *name =
-        same_string(input, "-") || starts_with(input, "/dev/") ? "data" : path_base_name(input);
-    char *stem = string_copy(name);
-
-    if (ends_with(stem, ".gz"))
-        stem[strlen(stem) - strlen(".gz")] = '\0';
-
-    char *dot = strrchr(stem, '.');
-
-    if (dot && dot != stem)
-        *dot = '\0';
-
-    char *file = string_printf("%s.profile", stem);
+    char *file = profile_name_for(settings->inputs.items[0]);
     char *path = session_path(settings->session_dir, file);
 
     free(file);
-    free(stem);
     return path;
 }
 

@@ -103,7 +103,7 @@ static void list_nameless_images(const struct assembly *assembly, uint64_t busy_
     free(images);
 }
 
-void summary_print(const struct assembly *assembly, const char *output,
+void summary_print(const struct assembly *assembly, const char *output, bool for_report,
                    const struct console *console)
 {
     const struct profile *profile = &assembly->profile;
@@ -115,9 +115,15 @@ void summary_print(const struct assembly *assembly, const char *output,
         idle += recording->health.idle_samples;
     }
     list_nameless_images(assembly, profile->sample_count - idle, console);
-    console_note(console, "wrote %s sample%s (%s lost) to %s. Next: " RPT_NAME " --symbols %s",
-                 format_count(profile->sample_count).text, plural(profile->sample_count),
-                 format_count(lost).text, same_string(output, "-") ? "standard output" : output,
-                 word);
+    if (for_report)
+        console_note(console, "converted %s sample%s (%s lost)%s%s.",
+                     format_count(profile->sample_count).text, plural(profile->sample_count),
+                     format_count(lost).text, same_string(output, "-") ? "" : " to ",
+                     same_string(output, "-") ? "" : output);
+    else
+        console_note(console, "wrote %s sample%s (%s lost) to %s. Next: " RPT_NAME " --symbols %s",
+                     format_count(profile->sample_count).text, plural(profile->sample_count),
+                     format_count(lost).text, same_string(output, "-") ? "standard output" : output,
+                     word);
     free(word);
 }

@@ -10,5 +10,5 @@ bool summary_is_whole(const struct recording *recording, struct error *err);
 void summary_warn(const struct recording *recording, const struct console *console);
 
 /* The hot images that lack names, with their cures; then the totals and the next command. */
-void summary_print(const struct assembly *assembly, const char *output,
+void summary_print(const struct assembly *assembly, const char *output, bool for_report,
                    const struct console *console);

@@ -123,15 +123,18 @@ static bool unwrap(struct input_file *file, struct error *err)
     return true;
 }
 
+static const char *name_of(const char *path)
+{
+    return same_string(path, "-") ? "standard input" : path;
+}
+
 bool input_file_open(struct input_file *file, const char *path, bool interruptible,
                      struct error *err)
 {
-    bool standard = same_string(path, "-");
-
     *file = (struct input_file){
-        .name = standard ? "standard input" : path,
-        .fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                       : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY),
+        .name = name_of(path),
+        .fd = same_string(path, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                     : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY),
     };
     if (file->fd < 0) {
         error_set(err, errno, false, "cannot open %s", file->name);
@@ -142,6 +145,17 @@ bool input_file_open(struct input_file *file, const char *path, bool interruptib
     }
     if (make_seekable(file, interruptible, err) && identify(file->fd, &file->kind, err) &&
         unwrap(file, err))
+        return true;
+    input_file_close(file);
+    return fail_context(err, "%s", file->name);
+}
+
+bool input_file_share(struct input_file *file, const char *path, int fd, struct error *err)
+{
+    *file = (struct input_file){name_of(path), fcntl(fd, F_DUPFD_CLOEXEC, 0)};
+    if (file->fd < 0)
+        return fail_errno(err, errno, "cannot open %s", file->name);
+    if (identify(file->fd, &file->kind, err))
         return true;
     input_file_close(file);
     return fail_context(err, "%s", file->name);

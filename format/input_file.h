@@ -16,4 +16,6 @@ struct input_file {
  */
 bool input_file_open(struct input_file *file, const char *path, bool interruptible,
                      struct error *err);
+/* Another handle on a file that is seekable and has no wrapping. `fd` stays the caller's. */
+bool input_file_share(struct input_file *file, const char *path, int fd, struct error *err);
 void input_file_close(struct input_file *file);

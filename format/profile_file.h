@@ -1,10 +1,13 @@
 /* A profile on disk: sample chunks, then the tables, then a chunk that says all is there. */
 #pragma once
 
-#include "format/chunk.h"
+#include "format/input_file.h"
 #include "format/profile.h"
 
 enum profile_kind { PROFILE_START = 1, PROFILE_SAMPLES, PROFILE_TABLES, PROFILE_END };
+
+/* "data.profile" for "folder/data.zst" or "data.zst.gz". The caller frees it. */
+char *profile_name_for(const char *recording) NEVER_NULL;
 
 struct profile_writer;
 
@@ -34,6 +37,9 @@ struct profile_reader;
  * `path` may be "-". For a file that is no whole profile, the error says what it is and what to do.
  */
 struct profile_reader *profile_reader_open(const char *path, struct profile *profile,
+                                           struct error *err);
+/* The same for a file that is open, which the reader closes, also after a failure. */
+struct profile_reader *profile_reader_take(struct input_file *file, struct profile *profile,
                                            struct error *err);
 void profile_reader_free(struct profile_reader *reader);
 

@@ -1,11 +1,9 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 
-#include "format/input_file.h"
 #include "format/profile_file.h"
 #include "format/support/cursor.h"
 #include "format/support/parallel.h"
-#include "format/support/text.h"
 #include "format/support/units.h"
 
 /* Real tables take some ten times their packed size. A small file never gets a gigabyte. */
@@ -24,16 +22,8 @@ struct profile_reader {
 
 static bool fail_wrong_kind(const struct profile_reader *reader, struct error *err)
 {
-    enum file_kind kind = reader->file.kind;
-    char *word = text_shell_word(reader->name);
-
-    error_set(err, 0, false, "%s is %s, not a profile", reader->name, file_kind_name(kind));
-    if (kind == FILE_TAPE || kind == FILE_PERF_DATA)
-        error_advise(err, "convert it first: " CONV_NAME " %s", word);
-    else
-        error_advise(err, "record with " REC_NAME ", and make the profile with " CONV_NAME ".");
-    free(word);
-    return false;
+    return fail(err, "%s is %s, not a profile", reader->name, file_kind_name(reader->file.kind)) ||
+           fail_advice(err, "name a profile, a tape from " REC_NAME " or a perf.data file.");
 }
 
 static bool fail_damaged(const struct profile_reader *reader, struct error *err)
@@ -141,17 +131,18 @@ static bool load(struct profile_reader *reader, const struct chunk_index *index,
            profile_validate(profile, err);
 }
 
-struct profile_reader *profile_reader_open(const char *path, struct profile *profile,
+struct profile_reader *profile_reader_take(struct input_file *file, struct profile *profile,
                                            struct error *err)
 {
     struct profile_reader *reader = NEW(struct profile_reader);
     struct chunk_index index = {0};
-    bool ok = input_file_open(&reader->file, path, false, err);
+    bool ok;
 
-    reader->name = string_copy(reader->file.name);
-    if (ok && reader->file.kind != FILE_PROFILE)
+    reader->file = *file;
+    reader->name = string_copy(file->name);
+    if (file->kind != FILE_PROFILE)
         ok = fail_wrong_kind(reader, err);
-    else if (ok)
+    else
         ok = (chunk_index_read(reader->file.fd, &index, err) &&
               load(reader, &index, profile, err)) ||
              fail_damaged(reader, err);
@@ -160,6 +151,15 @@ struct profile_reader *profile_reader_open(const char *path, struct profile *pro
         return reader;
     profile_reader_free(reader);
     return NULL;
+}
+
+struct profile_reader *profile_reader_open(const char *path, struct profile *profile,
+                                           struct error *err)
+{
+    struct input_file file;
+
+    return input_file_open(&file, path, false, err) ? profile_reader_take(&file, profile, err)
+                                                    : NULL;
 }
 
 void profile_reader_free(struct profile_reader *reader)

@@ -4,6 +4,7 @@
 #include "format/profile_file.h"
 #include "format/support/file.h"
 #include "format/support/parallel.h"
+#include "format/support/text.h"
 
 enum { TABLE_PIECE_BYTES = 256 << 10, TABLE_LEVEL = 1, MAX_LANES = 8 };
 
@@ -11,6 +12,18 @@ struct profile_writer {
     struct output_file output;
     uint64_t id;
 };
+
+char *profile_name_for(const char *recording)
+{
+    bool is_stream = same_string(recording, "-") ||
+                     (starts_with(recording, "/dev/") && !starts_with(recording, "/dev/shm/"));
+    const char *name = is_stream ? "data" : path_base_name(recording);
+    size_t length = strlen(name) - (ends_with(name, ".gz") ? strlen(".gz") : 0);
+    const char *dot = memrchr(name, '.', length);
+
+    return string_printf("%.*s.profile", (int)(dot && dot != name ? (size_t)(dot - name) : length),
+                         name);
+}
 
 static struct chunk_header header_for(const struct profile_writer *writer, enum profile_kind kind,
                                       uint32_t sequence)

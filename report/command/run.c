@@ -1,7 +1,10 @@
 #include "report/command/run.h"
 
+#include <unistd.h>
+
 #include "format/support/text.h"
 #include "format/support/units.h"
+#include "report/command/browser.h"
 #include "report/command/gate.h"
 #include "report/command/settings.h"
 #include "report/select/no_match.h"
@@ -12,7 +15,7 @@
 
 /* The profile that is reported on, or the base of a diff. */
 struct loaded {
-    string_array paths;
+    struct sources sources;
     struct selection *selection;
     struct health health;
 };
@@ -24,7 +27,8 @@ struct run {
     struct report report;
     struct table table;
     struct output output;
-    bool grew;
+    char *temporary_page; /* for --open without -o */
+    bool page_is_written, grew;
 };
 
 static bool choose_profiles(struct run *run, struct error *err)
@@ -34,30 +38,45 @@ static bool choose_profiles(struct run *run, struct error *err)
     const char *base = NULL;
 
     if (settings->base) {
-        if (!choose_profile(settings->base, NULL, console, &run->base.paths, err) ||
-            !choose_sessions(settings->base_sessions, &run->base.paths, err))
+        if (!choose_profile(settings->base, NULL, console, &run->base.sources.names, err) ||
+            !choose_sessions(settings->base_sessions, &run->base.sources.names, err))
             return false;
-        base = settings->sessions & SESSION_CURRENT ? run->base.paths.items[0] : NULL;
+        base = settings->sessions & SESSION_CURRENT ? run->base.sources.names.items[0] : NULL;
     }
-    if (!settings->operands.count &&
-        !choose_in_folder(settings->session_dir ?: ".", base, console, &run->current.paths, err))
+    if (!settings->operands.count && !choose_in_folder(settings->session_dir ?: ".", base, console,
+                                                       &run->current.sources.names, err))
         return false;
     array_each (operand, &settings->operands)
-        if (!choose_profile(*operand, base, console, &run->current.paths, err))
+        if (!choose_profile(*operand, base, console, &run->current.sources.names, err))
             return false;
-    return choose_sessions(settings->sessions, &run->current.paths, err);
+    return choose_sessions(settings->sessions, &run->current.sources.names, err);
 }
 
 static bool open_output(struct run *run, struct error *err)
 {
-    const char *path = run->settings.output;
+    struct settings *settings = &run->settings;
     enum file_kind kind;
 
+    if (settings->open && same_string(settings->output, "-"))
+        settings->output = run->temporary_page = browser_new_page_file(err);
+
+    const char *path = settings->output;
+
+    if (!path)
+        return false;
     if (file_kind_at(path, &kind) &&
         (kind == FILE_TAPE || kind == FILE_PROFILE || kind == FILE_PERF_DATA))
         return fail(err, "%s is %s, and the report would replace it", path, file_kind_name(kind)) ||
                fail_advice(err, "-o names the file to write; a profile to read needs no option.");
     return output_open(&run->output, path, err);
+}
+
+static bool convert_recordings(struct run *run, struct error *err)
+{
+    const struct console *console = &run->settings.console;
+
+    return sources_prepare(&run->base.sources, &run->current.sources, console, err) &&
+           sources_prepare(&run->current.sources, &run->base.sources, console, err);
 }
 
 static bool load(struct loaded *loaded, const struct settings *settings, struct error *err)
@@ -67,14 +86,14 @@ static bool load(struct loaded *loaded, const struct settings *settings, struct 
 
     if (settings->base || (keys & BY_FRAME && settings->options.inclusive))
         keys |= BY_STACK;
-    loaded->selection = selection_load(&loaded->paths, &settings->filter, keys, err);
+    loaded->selection = selection_load(&loaded->sources, &settings->filter, keys, err);
     if (!loaded->selection ||
         (settings->global_percent && !selection_widen_whole(loaded->selection, err)))
         return false;
     console_detail(&settings->console, "read %s samples and %s stacks from %zu file%s in %s",
                    format_count(loaded->selection->profile.sample_count).text,
                    format_count(loaded->selection->profile.stacks.count - 1).text,
-                   loaded->paths.count, plural(loaded->paths.count),
+                   loaded->sources.names.count, plural(loaded->sources.names.count),
                    format_duration(now_ns() - start_ns).text);
     health_assess(loaded->selection, &loaded->health);
     return loaded->selection->total.samples ||
@@ -138,6 +157,14 @@ static bool show_view(struct run *run, struct error *err)
     return output_commit(&run->output, err);
 }
 
+static bool open_page(struct run *run, struct error *err)
+{
+    const struct settings *settings = &run->settings;
+
+    run->page_is_written = true;
+    return !settings->open || browser_open(settings->output, &settings->console, err);
+}
+
 static bool check_limit(struct run *run, struct error *err)
 {
     const struct settings *settings = &run->settings;
@@ -150,7 +177,7 @@ static void loaded_free(struct loaded *loaded)
 {
     health_free(&loaded->health);
     selection_free(loaded->selection);
-    string_array_free(&loaded->paths);
+    sources_free(&loaded->sources);
 }
 
 int report_run(int argc, char **argv)
@@ -160,12 +187,16 @@ int report_run(int argc, char **argv)
     int status = EXIT_SUCCESS;
 
     if (!settings_parse(&run.settings, argc, argv, &err) || !choose_profiles(&run, &err) ||
-        !open_output(&run, &err) || !select_samples(&run, &err) || !show_view(&run, &err) ||
+        !open_output(&run, &err) || !convert_recordings(&run, &err) ||
+        !select_samples(&run, &err) || !show_view(&run, &err) || !open_page(&run, &err) ||
         !check_limit(&run, &err))
         status = console_fail(&run.settings.console, &err);
     else if (run.grew)
         status = EXIT_GREW;
     output_close(&run.output);
+    if (run.temporary_page && !run.page_is_written)
+        unlink(run.temporary_page);
+    free(run.temporary_page);
     table_free(&run.table);
     diff_free(&run.diff);
     loaded_free(&run.base);

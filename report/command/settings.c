@@ -64,6 +64,12 @@ static bool show_page(void *settings, const char *value UNUSED, struct error *er
     return choose_writer(settings, &page_writer, err);
 }
 
+static bool open_page(void *settings, const char *value, struct error *err)
+{
+    ((struct settings *)settings)->open = true;
+    return show_page(settings, value, err);
+}
+
 static bool show_annotation(void *field, const char *value, struct error *err)
 {
     struct settings *settings = field;
@@ -138,6 +144,14 @@ static bool set_threshold(void *field, const char *value, struct error *err)
            (options->threshold_percent <= 100 || fail(err, "%s is over 100%%", value));
 }
 
+static bool set_base(void *field, const char *value, struct error *err)
+{
+    const char *earlier = *(const char **)field;
+
+    return earlier ? fail(err, "there is one base, and %s was given already", earlier)
+                   : option_string(field, value, err);
+}
+
 static bool set_limit(void *field, const char *value, struct error *err)
 {
     struct settings *settings = field;
@@ -182,6 +196,7 @@ static const struct option_row rows[] = {
      "source with counts, of SYMBOL or of the hottest functions", is_symbol},
     {"info", 0, NULL, show_info, 0, "host, command, events and health"},
     {"html", 0, NULL, show_page, 0, "one self-contained page, with a flame graph"},
+    {"open", 0, NULL, open_page, 0, "show that page in your browser"},
     {"export", 0, "FORMAT", show_export, 0,
      "folded, pprof, speedscope, firefox, callgrind or samples"},
 
@@ -216,7 +231,7 @@ static const struct option_row rows[] = {
     {"top", 0, "N", set_top, AT(options.top), "the first N rows, or 'all'"},
 
     {.help = "Comparing:"},
-    {"diff", 0, "BASE", option_string, AT(base), "show the change against the profile BASE"},
+    {"diff", 0, "BASE", set_base, AT(base), "show the change against BASE, a profile or a tape"},
     {"fail-above", 0, "PERCENT", set_limit, 0,
      "exit 3 if the total or a function grew by more, beyond noise"},
     {"by-share", 0, NULL, option_flag, AT(diff.by_share),
@@ -270,18 +285,53 @@ static const struct command_line command_line = {
     .tool = RPT_NAME,
     .usage = "Usage: " RPT_NAME " [VIEW] [FILTERS] [PROFILE...]\n"
              "Show where the time went. With no PROFILE, or with a folder, read the newest\n"
-             "*.profile there. Several are merged. OProfile's specifications, such as\n"
-             "image:libc* and tgid:4121, work as filters.\n",
+             "*.profile there, or data.zst if that is newer. A tape is converted first. Several\n"
+             "are merged. OProfile's specifications, such as image:libc* and tgid:4121, work\n"
+             "as filters.\n",
     .examples = "  " RPT_NAME " --symbols\n"
                 "  " RPT_NAME " --tree --focus parse_request\n"
                 "  " RPT_NAME " --annotate parse_request --assembly\n"
                 "  " RPT_NAME " --threads --time 2s,2.5s --format csv\n"
                 "  " RPT_NAME " --tree --event off-cpu --hide-kernel\n"
-                "  " RPT_NAME " --html -o profile.html\n"
+                "  " RPT_NAME " --html --open data.zst\n"
                 "  " RPT_NAME " --diff old.profile --fail-above 10 new.profile\n",
     .rows = rows,
     .row_count = COUNT_OF(rows),
 };
+
+static bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+
+    return dot && strcasecmp(dot + 1, extension) == 0;
+}
+
+static bool names_page(const char *path)
+{
+    return has_extension(path, "html") || has_extension(path, "htm");
+}
+
+/* A name's ending is a promise to whoever opens the file. */
+static bool check_output_name(const struct settings *settings, struct error *err)
+{
+    static const char *const pictures[] = {"svg", "png", "pdf", "jpg", "jpeg"};
+    const char *path = settings->output;
+
+    if (names_page(path) && settings->writer != &page_writer)
+        return fail_usage(err, "%s names a page, but the %s view is none", path,
+                          settings->view->name) ||
+               fail_advice(err, "ask for the page with --html alone, or name another file.");
+    for (size_t i = 0; i < COUNT_OF(pictures); i++)
+        if (has_extension(path, pictures[i]))
+            return fail_usage(err, "%s names a picture, but the %s view is none", path,
+                              settings->view->name) ||
+                   fail_advice(err, "for a flame graph, write a page: --html -o profile.html");
+    if (!settings->writer && settings->options.format == FORMAT_TEXT &&
+        (has_extension(path, "json") || has_extension(path, "csv")))
+        console_warn(&settings->console, "%s gets plain text, unless you add --format %s.", path,
+                     has_extension(path, "csv") ? "csv" : "json");
+    return true;
+}
 
 static const struct view *implied_view(const struct settings *settings)
 {
@@ -311,8 +361,8 @@ static bool check_combination(const struct settings *settings, struct error *err
         return fail_usage(err, "--assembly works with --annotate, not the %s view", view->name);
     if (options->invert && !settings->writer && view != &tree_view)
         return fail_usage(err, "--invert works with --tree, not the %s view", view->name);
-    if (settings->writer && settings->writer->binary && same_string(settings->output, "-") &&
-        isatty(STDOUT_FILENO))
+    if (settings->writer && settings->writer->binary && !settings->open &&
+        same_string(settings->output, "-") && isatty(STDOUT_FILENO))
         return fail_usage(err, "the %s view is not for a terminal", view->name) ||
                fail_advice(err, "write it to a file with -o FILE.");
     return true;
@@ -330,6 +380,8 @@ bool settings_parse(struct settings *settings, int argc, char **argv, struct err
     if (!options_parse(&command_line, argc, argv, settings, &settings->operands, err) ||
         !take_specifications(settings, err))
         return false;
+    if (!settings->view && settings->options.format == FORMAT_TEXT && names_page(settings->output))
+        show_page(settings, NULL, err);
     if (!settings->view)
         settings->view = implied_view(settings);
     /* A listing has no running sums, so there -a is opannotate's. */
@@ -342,7 +394,7 @@ bool settings_parse(struct settings *settings, int argc, char **argv, struct err
     settings->diff.inlines = settings->options.inlines;
     if (settings->options.format == FORMAT_TEXT && same_string(settings->output, "-"))
         settings->options.terminal = terminal_of(stdout);
-    return check_combination(settings, err);
+    return check_combination(settings, err) && check_output_name(settings, err);
 }
 
 void settings_free(struct settings *settings)

@@ -16,6 +16,7 @@ struct settings {
     const char *session_dir;
     unsigned sessions, base_sessions; /* masks of enum session */
     const char *output;               /* "-" is standard output */
+    bool open;                        /* show the page in a browser */
 
     const char *base; /* --diff */
     struct diff_options diff;

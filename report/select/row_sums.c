@@ -38,7 +38,7 @@ static void weigh_rows(struct amount *amounts, const uint64_t *rows, const uint6
     for (size_t i = 0; i < count; i++) {
         if (i + PREFETCH_DISTANCE_SAMPLES < count)
             __builtin_prefetch(&amounts[rows[i + PREFETCH_DISTANCE_SAMPLES]], true);
-        amount_add(&amounts[rows[i]], (struct amount){1, weights[i]});
+        amount_add(&amounts[rows[i]], amount_of(1, weights[i]));
     }
 }
 
@@ -69,7 +69,7 @@ void row_sums_move(struct row_sums *sums, size_t row_count, amount_array *total)
     for (size_t row = 0; row < sums->counts.count; row++) {
         uint64_t count = sums->counts.items[row];
 
-        amount_add(&total->items[row], (struct amount){count, count * sums->usual_weight});
+        amount_add(&total->items[row], amount_of(count, sums->usual_weight));
     }
     row_sums_free(sums);
 }

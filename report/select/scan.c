@@ -97,7 +97,7 @@ static void add_to_buckets(struct worker *worker, const struct sample_filter *fi
                            .cpu = keys & BY_CPU ? (uint32_t)columns[COLUMN_CPU][i] : 0,
                            .state = filter->waits ? (enum sample_state)columns[COLUMN_STATE][i]
                                                   : STATE_RUNNING,
-                           .amount = {1, columns[COLUMN_WEIGHT][i]},
+                           .amount = amount_of(1, columns[COLUMN_WEIGHT][i]),
                        });
 }
 

@@ -196,20 +196,21 @@ static bool load(struct selection *selection, unsigned keys, struct error *err)
     selection->start_ns = MIN(MAX(selection->first_ns, window.from_ns), selection->last_ns);
     selection->end_ns = MAX(MIN(selection->last_ns, window.to_ns), selection->start_ns);
     selection->whole = selection->total;
-    selection->event_was_chosen = filter->event || inputs_include_pipe(selection->inputs);
+    selection->event_was_chosen = filter->event || selection->sources->from_pipe;
     find_symbols(selection);
     compare_rates(selection);
     return true;
 }
 
-struct selection *selection_load(const string_array *paths, const struct filter *filter,
+struct selection *selection_load(const struct sources *sources, const struct filter *filter,
                                  unsigned keys, struct error *err)
 {
     struct selection *selection = NEW(struct selection);
 
-    selection->paths = paths;
+    selection->sources = sources;
+    selection->paths = &sources->names;
     selection->filter = *filter;
-    selection->inputs = inputs_new(paths, &selection->profile);
+    selection->inputs = inputs_new(sources, &selection->profile);
     if (load(selection, keys, err))
         return selection;
     selection_free(selection);
@@ -222,7 +223,7 @@ struct selection *selection_load_event(const struct selection *selection, uint32
     struct filter filter = selection->filter;
 
     filter.event = selection->profile.events.items[event].name;
-    return selection_load(selection->paths, &filter, keys, err);
+    return selection_load(selection->sources, &filter, keys, err);
 }
 
 void selection_free(struct selection *selection)
@@ -314,7 +315,7 @@ bool selection_visit(const struct selection *selection, sample_visitor *visit, v
 
 static void add_to_amount(void *amount, const struct sample *sample)
 {
-    amount_add(amount, (struct amount){1, sample->weight});
+    amount_add(amount, amount_of(1, sample->weight));
 }
 
 bool selection_widen_whole(struct selection *selection, struct error *err)

@@ -6,16 +6,26 @@
 
 #include "format/profile.h"
 #include "report/select/filter.h"
+#include "report/source/sources.h"
 
 /* Shares are always shares of weight, so that recordings of different rates mix fairly. */
 struct amount {
     uint64_t samples, weight;
+    double squares; /* the sum of each weight's square, which tells how uneven they are */
 };
+
+/* `samples` samples of one weight. */
+static inline struct amount amount_of(uint64_t samples, uint64_t weight)
+{
+    return (struct amount){samples, samples * weight,
+                           (double)samples * (double)weight * (double)weight};
+}
 
 static inline void amount_add(struct amount *sum, struct amount amount)
 {
     sum->samples += amount.samples;
     sum->weight += amount.weight;
+    sum->squares += amount.squares;
 }
 
 static inline double percent_of(uint64_t part, uint64_t whole)
@@ -49,7 +59,8 @@ struct selection {
      * recordings, processes and threads never are. `sample_count` is before any filter.
      */
     struct profile profile;
-    const string_array *paths;
+    const struct sources *sources;
+    const string_array *paths;         /* their names */
     struct filter filter;              /* borrows its patterns */
     bool event_was_chosen;             /* by --event, or for good, because an input is a pipe */
     const struct profile_event *event; /* blank if the profile has none */
@@ -74,8 +85,8 @@ struct selection {
     struct inputs *inputs;
 };
 
-/* `keys` is a mask of enum bucket_key. `paths` and `filter` must outlive the selection. */
-struct selection *selection_load(const string_array *paths, const struct filter *filter,
+/* `keys` is a mask of enum bucket_key. `sources` and `filter` must outlive the selection. */
+struct selection *selection_load(const struct sources *sources, const struct filter *filter,
                                  unsigned keys, struct error *err);
 /* The same files and filter, for another row of the profile's events. */
 struct selection *selection_load_event(const struct selection *selection, uint32_t event,

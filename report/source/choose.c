@@ -7,6 +7,7 @@
 
 #include "format/support/file.h"
 #include "format/support/options.h"
+#include "format/support/path.h"
 #include "format/support/text.h"
 #include "format/support/units.h"
 
@@ -34,10 +35,9 @@ struct newest {
     size_t count;
 };
 
-static void consider(struct newest *newest, const char *path, const struct stat *status)
+static void consider(struct newest *newest, const char *path)
 {
-    uint64_t modified_ns =
-        (uint64_t)status->st_mtim.tv_sec * NS_PER_S + (uint64_t)status->st_mtim.tv_nsec;
+    uint64_t modified_ns = file_modified_ns(path);
 
     newest->count++;
     if (newest->path && (modified_ns < newest->modified_ns ||
@@ -60,39 +60,61 @@ static bool search(const char *folder, const char *base, struct newest *profile,
                    struct newest *tape, struct error *err)
 {
     DIR *entries = opendir(folder);
-    struct stat status, base_status = {0};
+    struct stat status;
 
     if (!entries)
         return fail_errno(err, errno, "cannot read the folder %s", folder);
-    if (base)
-        stat(base, &base_status);
     for (const struct dirent *entry; (entry = readdir(entries));) {
         char *path = session_path(same_string(folder, ".") ? NULL : folder, entry->d_name);
         bool is_profile = ends_with(path, ".profile");
 
         if ((is_profile || is_recording(path)) && stat(path, &status) == 0 &&
-            S_ISREG(status.st_mode) &&
-            (status.st_ino != base_status.st_ino || status.st_dev != base_status.st_dev))
-            consider(is_profile ? profile : tape, path, &status);
+            S_ISREG(status.st_mode) && !(base && same_file(path, base)))
+            consider(is_profile ? profile : tape, path);
         free(path);
     }
     closedir(entries);
     return true;
 }
 
-/* The caller frees it. */
-static char *conv_command(const char *folder, const char *tape)
+/* Of the tapes in a folder, only the one that rec writes by default is taken without being named.
+ */
+static char *fresh_default_tape(const char *folder, const char *base, const struct newest *profile)
 {
-    struct buffer command = {0};
+    char *path = session_path(same_string(folder, ".") ? NULL : folder, "data.zst");
 
-    buffer_put_string(&command, CONV_NAME " ");
-    if (!same_string(folder, ".")) {
-        buffer_put_string(&command, "--session-dir ");
-        text_put_shell_word(&command, folder);
-        buffer_put_u8(&command, ' ');
+    if (is_recording(path) && file_modified_ns(path) > profile->modified_ns &&
+        !(base && same_file(path, base)))
+        return path;
+    free(path);
+    return NULL;
+}
+
+static bool choose_newest_profile(const char *folder, const char *base,
+                                  const struct newest *profile, const struct newest *tape,
+                                  const struct console *console, struct error *err)
+{
+    char *word = text_shell_word(or_empty(tape->path));
+
+    if (!profile->path) {
+        error_set(err, 0, false, "there is no *.profile or data.zst in %s%s",
+                  same_string(folder, ".") ? "this folder" : folder, base ? " but the base" : "");
+        if (tape->path)
+            error_advise(err, "name the recording: " RPT_NAME " %s", word);
+        else
+            error_advise(err, "record with " REC_NAME " first, or name a profile or a tape.");
+    } else {
+        if (profile->count > 1)
+            console_note(console,
+                         "reading %s, the newest; passed over %zu other profile%s. Name several "
+                         "to merge them.",
+                         profile->path, profile->count - 1, plural(profile->count - 1));
+        if (tape->path && tape->modified_ns > profile->modified_ns)
+            console_warn(console, "%s is newer than %s; to read it, name it: " RPT_NAME " %s",
+                         tape->path, profile->path, word);
     }
-    text_put_shell_word(&command, tape);
-    return buffer_take_string(&command);
+    free(word);
+    return profile->path;
 }
 
 bool choose_in_folder(const char *folder, const char *base, const struct console *console,
@@ -103,30 +125,15 @@ bool choose_in_folder(const char *folder, const char *base, const struct console
     if (!search(folder, base, &profile, &tape, err))
         return false;
 
-    char *command = conv_command(folder, or_empty(tape.path));
+    char *chosen = fresh_default_tape(folder, base, &profile);
 
-    if (!profile.path) {
-        error_set(err, 0, false, "there is no *.profile in %s%s",
-                  same_string(folder, ".") ? "this folder" : folder, base ? " but the base" : "");
-        if (tape.path)
-            error_advise(err, "convert the recording first: %s", command);
-        else
-            error_advise(err,
-                         "record with " REC_NAME ", then make the profile with " CONV_NAME ".");
-    } else {
-        if (profile.count > 1)
-            console_note(console,
-                         "reading %s, the newest; passed over %zu other profile%s. Name several "
-                         "to merge them.",
-                         profile.path, profile.count - 1, plural(profile.count - 1));
-        if (tape.path && tape.modified_ns > profile.modified_ns)
-            console_warn(console, "%s is newer than %s; convert it with: %s", tape.path,
-                         profile.path, command);
-        array_push(paths, profile.path);
-    }
-    free(command);
+    if (!chosen && choose_newest_profile(folder, base, &profile, &tape, console, err))
+        chosen = string_copy(profile.path);
+    if (chosen)
+        array_push(paths, chosen);
+    free(profile.path);
     free(tape.path);
-    return profile.path;
+    return chosen;
 }
 
 bool choose_profile(const char *operand, const char *base, const struct console *console,
@@ -167,10 +174,11 @@ bool names_profile(const char *word)
     enum file_kind kind;
 
     if (*word == '/' || ends_with(word, ".profile") ||
-        (file_kind_at(word, &kind) && (kind == FILE_PROFILE || kind == FILE_TAPE)))
+        (file_kind_at(word, &kind) &&
+         (kind == FILE_PROFILE || kind == FILE_TAPE || kind == FILE_PERF_DATA)))
         return true;
     search(word, NULL, &profile, &tape, &not_a_folder);
     free(profile.path);
     free(tape.path);
-    return profile.count;
+    return profile.count || tape.count;
 }

@@ -8,8 +8,9 @@
 bool file_kind_at(const char *path, enum file_kind *kind);
 
 /*
- * Appends the newest profile in `folder` to `paths`. Says if others were passed over, or if a tape
- * there is newer. `base`, which may be NULL, is never chosen.
+ * Appends the newest profile in `folder` to `paths`, or its data.zst if that is newer still. Says
+ * if other profiles were passed over, or if another tape is newer. `base`, which may be NULL, is
+ * never chosen.
  */
 bool choose_in_folder(const char *folder, const char *base, const struct console *console,
                       string_array *paths, struct error *err);

@@ -1,32 +1,30 @@
 #include "report/source/inputs.h"
 
-#include <sys/stat.h>
-
-#include "format/support/text.h"
 #include "report/source/merge.h"
 
 struct slot {
     struct input input;
     bool merged;
-    bool stays_open; /* a pipe cannot be read twice */
     size_t first_recording, recording_end, thread_count;
     uint64_t sample_count;
 };
 
 struct inputs {
+    const struct sources *sources;
     struct merger merger;
     ARRAY(struct slot) slots;
     struct slot *open;
 };
 
-struct inputs *inputs_new(const string_array *paths, struct profile *merged)
+struct inputs *inputs_new(const struct sources *sources, struct profile *merged)
 {
     struct inputs *inputs = NEW(struct inputs);
 
+    inputs->sources = sources;
     inputs->merger.merged = merged;
-    array_each (path, paths)
+    array_each (path, &sources->names)
         array_add(&inputs->slots)->input.path = *path;
-    if (paths->count > 1)
+    if (sources->names.count > 1)
         profile_init(merged);
     return inputs;
 }
@@ -59,11 +57,8 @@ void inputs_free(struct inputs *inputs)
 static void merge_first_time(struct inputs *inputs, struct slot *slot)
 {
     struct profile *merged = inputs->merger.merged, *tables = slot->input.tables;
-    struct stat status;
 
     slot->merged = true;
-    slot->stays_open = same_string(slot->input.path, "-") || stat(slot->input.path, &status) != 0 ||
-                       !S_ISREG(status.st_mode);
     slot->thread_count = tables->threads.count;
     slot->sample_count = tables->sample_count;
     slot->input.realtime_ns = tables->realtime_ns;
@@ -95,7 +90,7 @@ const struct input *inputs_open(struct inputs *inputs, size_t index, struct erro
     struct slot *slot = &inputs->slots.items[index];
     struct input *input = &slot->input;
 
-    if (inputs->open && inputs->open != slot && !inputs->open->stays_open)
+    if (inputs->open && inputs->open != slot)
         close_slot(inputs, inputs->open);
     inputs->open = slot;
     if (input->reader)
@@ -103,21 +98,13 @@ const struct input *inputs_open(struct inputs *inputs, size_t index, struct erro
 
     /* A profile on its own needs no merging. */
     input->tables = inputs->slots.count == 1 ? inputs->merger.merged : NEW(struct profile);
-    input->reader = profile_reader_open(input->path, input->tables, err);
+    input->reader = sources_open(inputs->sources, index, input->tables, err);
     if (!input->reader)
         return NULL;
     if (slot->merged)
         return merge_again(inputs, slot, err) ? input : NULL;
     merge_first_time(inputs, slot);
     return input;
-}
-
-bool inputs_include_pipe(const struct inputs *inputs)
-{
-    array_each (slot, &inputs->slots)
-        if (slot->stays_open)
-            return true;
-    return false;
 }
 
 uint64_t input_time_shift_ns(const struct input *input, const struct profile *merged)

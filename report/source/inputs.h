@@ -1,7 +1,7 @@
 /* The profiles behind a report. One is open at a time, and each can be opened again. */
 #pragma once
 
-#include "format/profile_file.h"
+#include "report/source/sources.h"
 
 /* An open profile, and how its rows and times become the merged profile's. */
 struct input {
@@ -16,7 +16,7 @@ struct input {
 struct inputs;
 
 /* The tables of each profile go into `merged`, which is zeroed, when it is first opened. */
-struct inputs *inputs_new(const string_array *paths, struct profile *merged);
+struct inputs *inputs_new(const struct sources *sources, struct profile *merged);
 void inputs_free(struct inputs *inputs);
 
 /* The first openings must be in order. The result lasts until the next call. */
@@ -27,9 +27,6 @@ const struct input *inputs_open(struct inputs *inputs, size_t index, struct erro
  * earliest of theirs.
  */
 void inputs_align_times(struct inputs *inputs);
-
-/* Whether one that was opened could not be opened by anyone else. */
-bool inputs_include_pipe(const struct inputs *inputs);
 
 /* What to add to the input's times, after inputs_align_times(). */
 uint64_t input_time_shift_ns(const struct input *input, const struct profile *merged);

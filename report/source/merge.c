@@ -38,10 +38,8 @@ static void merge_events(struct merger *merger, struct profile *from, struct buf
 
         /* Copied, because `from` still needs the names to find its samples. */
         put_text(key, event->name);
-        if (interner_add(&merger->events, buffer_bytes(key)) == merger->merged->events.count) {
-            array_push(&merger->merged->events, *event);
-            array_last(&merger->merged->events)->name = string_copy(event->name);
-        }
+        if (interner_add(&merger->events, buffer_bytes(key)) == merger->merged->events.count)
+            wire_copy(&profile_event_schema, event, array_add(&merger->merged->events));
         key->size = 0;
     }
 }

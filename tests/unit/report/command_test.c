@@ -63,13 +63,13 @@ TEST_EACH(a_folder_stands_for_its_newest_profile, 3)
     ck_assert(mkdir("runs", 0700) == 0);
     write_profile("here.profile", "here", 0);
     write_profile("runs/data.profile", "there", 20);
-    write_tape("runs/data.zst", 10);
+    write_tape("runs/other.zst", 10);
 
     struct outcome outcome = run_rpt("-l %s", ways[_i]);
 
     ASSERT_CONTAINS(outcome.out, "there");
-    ASSERT_CONTAINS(outcome.err, "runs/data.zst is newer");
-    ASSERT_CONTAINS(outcome.err, CONV_NAME " --session-dir runs runs/data.zst");
+    ASSERT_CONTAINS(outcome.err, "runs/other.zst is newer");
+    ASSERT_CONTAINS(outcome.err, RPT_NAME " runs/other.zst");
 }
 
 TEST_EACH(sessions_and_braces_choose_the_files, 9)
@@ -125,23 +125,23 @@ TEST(beside_a_library_an_image_is_the_program_that_uses_it)
                      "2 100.00 libc.so read");
 }
 
-TEST(a_tape_gets_the_command_that_converts_it)
+TEST(a_tape_that_is_not_the_default_must_be_named)
 {
     enter_empty_folder();
-    ASSERT_CONTAINS(run_rpt("-l").err, "there is no *.profile in this folder");
+    ASSERT_CONTAINS(run_rpt("-l").err, "there is no *.profile or data.zst in this folder");
     write_tape("it's.zst", 0);
-    for (int named = 0; named < 2; named++) {
-        struct outcome outcome = run_rpt("%s", named ? "it's.zst" : "");
 
-        ck_assert_int_eq(outcome.status, 1);
-        ASSERT_CONTAINS(outcome.err, CONV_NAME " 'it'\\''s.zst'");
-    }
+    struct outcome outcome = run_rpt("-l");
+
+    ck_assert_int_eq(outcome.status, 1);
+    ASSERT_CONTAINS(outcome.err, RPT_NAME " 'it'\\''s.zst'");
 }
 
-TEST_EACH(wrong_usage_exits_2_and_says_why, 23)
+TEST_EACH(wrong_usage_exits_2_and_says_why, 24)
 {
     static const char *const cases[][2] = {
         {"--symbols --threads", "only one view"},
+        {"--diff a.profile --diff b.profile", "there is one base"},
         {"--format xml", "not one of text, json, csv"},
         {"--export svg", "not one of folded"},
         {"--pid x", "not a whole number"},

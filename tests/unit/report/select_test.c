@@ -57,20 +57,20 @@ TEST(events_are_matched_by_name_and_not_by_position)
 TEST(merging_keeps_one_row_for_each_distinct_stack)
 {
     enum { HOSTS = 50, SAMPLES = 1200 };
-    string_array paths = {0};
+    struct sources sources = {0};
     struct selection *selection;
 
     for (int host = 0; host < HOSTS; host++) {
-        array_push(&paths, string_printf("host%d.profile", host));
-        write_host(*array_last(&paths), 1000, SAMPLES, host % 2 ? "main;a|b" : "main;c");
+        array_push(&sources.names, string_printf("host%d.profile", host));
+        write_host(*array_last(&sources.names), 1000, SAMPLES, host % 2 ? "main;a|b" : "main;c");
     }
     ASSERT_OK(selection =
-                  selection_load(&paths, &(struct filter){0}, BY_STACK | BY_THREAD_NAME, &err));
+                  selection_load(&sources, &(struct filter){0}, BY_STACK | BY_THREAD_NAME, &err));
     ck_assert_uint_eq(selection->total.samples, HOSTS * SAMPLES);
     ck_assert_uint_eq(selection->profile.stacks.count, 1 + 3);
     ck_assert_uint_eq(selection->buckets.count, 2);
     selection_free(selection);
-    string_array_free(&paths);
+    sources_free(&sources);
 }
 
 TEST(blocks_of_one_weight_and_of_several_add_up)
@@ -96,12 +96,12 @@ static void ignore_sample(void *context UNUSED, const struct sample *sample UNUS
 
 TEST(a_profile_that_changes_between_two_readings_is_refused)
 {
-    string_array paths = {(char *[]){"a.profile", "b.profile"}, 2};
+    struct sources sources = {{(char *[]){"a.profile", "b.profile"}, 2}};
     struct selection *selection;
 
     write_host("a.profile", 1000, 3, "main");
     write_host("b.profile", 1000, 3, "main");
-    ASSERT_OK(selection = selection_load(&paths, &(struct filter){0}, BY_STACK, &err));
+    ASSERT_OK(selection = selection_load(&sources, &(struct filter){0}, BY_STACK, &err));
     write_host("a.profile", 1000, 3, "main;other");
     ASSERT_FAILS(selection_visit(selection, ignore_sample, NULL, &err), "changed while");
     selection_free(selection);

@@ -1,0 +1,25 @@
+/* The files that a report was asked for, made ready to be read as profiles any number of times. */
+#pragma once
+
+#include "format/profile_file.h"
+#include "format/support/console.h"
+
+/* The caller sets `names`, which it owns, and zeroes the rest. */
+struct sources {
+    string_array names; /* as messages and the header show them */
+    ARRAY(int) fds;     /* of each name: an unnamed file with its profile, or -1 to open the name */
+    bool from_pipe;     /* so running the same command again would find nothing */
+};
+
+/*
+ * Copies what comes from a pipe, and has conv convert the tapes and perf.data files. Those become
+ * one profile, so that a chunk which is in two of them counts once. No file of `others`, which may
+ * be NULL, is replaced.
+ */
+bool sources_prepare(struct sources *sources, const struct sources *others,
+                     const struct console *console, struct error *err);
+void sources_free(struct sources *sources);
+
+/* As profile_reader_open(). */
+struct profile_reader *sources_open(const struct sources *sources, size_t index,
+                                    struct profile *profile, struct error *err);
