@@ -3,9 +3,10 @@
  * points into executable memory or into the sampled stack.
  *
  * - In a stack copy, a dropped word is 0. So there, 0 always means unknown.
+ *   A pointer into the stack stays only if it is aligned, and points above its own place.
  * - A dropped register is MASKED_WORD, and a register that was 0 stays 0.
- * - The user part of the kernel's chain ends before its first entry outside executable memory. If
- *   anything was dropped, MASKED_WORD stands in that entry's place, or 0 if it was 0.
+ * - In the user part of the kernel's chain, an entry outside executable memory becomes MASKED_WORD,
+ *   or stays 0. The chain ends before the second such entry in a row.
  */
 #pragma once
 

@@ -62,6 +62,10 @@ void announce_start(const struct settings *settings, const struct target *target
         console_note(console, "%s", *note);
     if (settings->vmlinux)
         console_note(console, "--vmlinux is not needed here; give it to " CONV_NAME ".");
+    if (sampler->header->call_graph == CALL_GRAPH_DWARF)
+        console_note(console,
+                     "with --call-graph dwarf the tape holds unmasked stack memory, and any "
+                     "keys or requests in it. (auto would keep only addresses.)");
     announce_method(console, sampler);
     console_detail(console, "%zu events on %zu CPUs; rings of %s for samples and %s for side-band.",
                    sampler->attachment.descriptors.count, sampler->cpus.count,

@@ -11,6 +11,8 @@
 #define TICK_NS (285 * NS_PER_MS)
 #define CGROUP_TICK_NS (100 * NS_PER_MS) /* only its samples betray a process that moves in */
 #define SHORT_TICK_NS (10 * NS_PER_MS)
+#define TABLE_TICK_NS NS_PER_MS /* the rings fill while a round waits for the table of processes   \
+                                 */
 #define CPU_CHECK_NS (500 * NS_PER_MS)
 /* How long a snapshot may hold up a cut or the end, since reading /proc can hang. */
 #define SNAPSHOT_PATIENCE_NS (10 * NS_PER_S)
@@ -180,6 +182,8 @@ static uint64_t side_band_rest_ns(const struct recorder *recorder)
 
 static uint64_t tick_ns(const struct recorder *recorder)
 {
+    if (recorder->relay.scan)
+        return TABLE_TICK_NS;
     if (recorder->cut.began_ns)
         return SHORT_TICK_NS;
     return recorder->target->kind == TARGET_CGROUP ? CGROUP_TICK_NS : TICK_NS;
@@ -328,7 +332,7 @@ void recorder_run(struct recorder *recorder)
         if ((cause = find_stop_cause(recorder)))
             break;
         pump_once(recorder);
-        if (recorder->round_ns >= recorder->cpus_checked_ns + CPU_CHECK_NS)
+        if (!recorder->relay.scan && recorder->round_ns >= recorder->cpus_checked_ns + CPU_CHECK_NS)
             follow_cpus(recorder);
         cause = serve_writer(recorder);
     }
@@ -379,7 +383,7 @@ static void count_last_losses(struct recorder *recorder)
         for (enum tape_kind kind = TAPE_SIDE_BAND; kind <= TAPE_SAMPLES; kind++)
             if (pump_may_miss_loss(pump, i, kind))
                 cpu_rings_flush_loss(&sampler->cpus.items[i].rings, kind);
-    pump_round(pump);
+    relay_drain(&recorder->relay);
 
     struct tape_totals *totals = &recorder->recording.totals;
     uint64_t skipped = pump_settle_losses(pump, sampler_read_lost(sampler, TAPE_SAMPLES),
@@ -399,7 +403,7 @@ bool recorder_finish(struct recorder *recorder, struct error *err)
 
     await_last_snapshot(recorder);
     sampler_disable(&recorder->sampler, TAPE_SIDE_BAND);
-    pump_round(recorder->relay.pump);
+    relay_drain(&recorder->relay);
     count_last_losses(recorder);
     bundler_finish(recorder->relay.bundler, recording->stop.cause == STOP_SIGNAL);
     recorder->relay.bundler = NULL;

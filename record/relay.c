@@ -3,6 +3,8 @@
 /* Fewer make chunks that compress badly. */
 enum { ENTRIES_PER_WRITE = 256 };
 
+#define TABLE_PATIENCE_NS (2 * NS_PER_S)
+
 static void *reserve_record(void *context, enum tape_kind kind, size_t size)
 {
     const struct relay *relay = context;
@@ -14,9 +16,10 @@ static void commit_record(void *context, enum tape_kind kind, const struct kerne
                           const struct record_origin *origin, const struct tape_event *event)
 {
     struct relay *relay = context;
+    struct kernel_sample sample;
 
-    if (event)
-        bundler_see_sample(relay->bundler, event, record);
+    if (event && kernel_sample_parse(event, record, &sample))
+        bundler_see_addresses(relay->bundler, sample.ip, sample.callchain);
     else if (kind == TAPE_SIDE_BAND)
         bundler_see_record(relay->bundler, record, origin->time_ns);
     if (record->type == PERF_RECORD_MMAP2)
@@ -24,11 +27,6 @@ static void commit_record(void *context, enum tape_kind kind, const struct kerne
     read_schedule_see_record(relay->schedule, record, origin);
     relay->totals->samples_kept += event != NULL;
     writer_commit(relay->writer, kind, origin->time_ns);
-}
-
-static void read_processes(void *context UNUSED, process_stat_array *table)
-{
-    process_table_read(table);
 }
 
 static struct pid_filter *filter_for(const struct target *target, const process_stat_array *members)
@@ -44,11 +42,35 @@ static struct pid_filter *filter_for(const struct target *target, const process_
     return filter;
 }
 
+/* Masking cannot be undone, so the code that is mapped already must be known before any sample. */
+static struct address_spaces *address_spaces_of(const struct target *target,
+                                                const process_stat_array *members)
+{
+    struct address_spaces *spaces = address_spaces_new();
+    struct tape_snapshot readings = {0};
+    u32_array pids = {0};
+
+    if (target->kind == TARGET_SYSTEM)
+        proc_list_processes(&pids);
+    else if (target->kind == TARGET_CGROUP)
+        cgroup_list(&target->cgroup, &pids, NULL);
+    else if (target->kind == TARGET_PIDS)
+        array_each (member, members)
+            array_push(&pids, member->pid);
+    if (pids.count)
+        proc_scan_mappings(&pids, &readings);
+    array_each (process, &readings.processes)
+        address_spaces_see_reading(spaces, process);
+    wire_free(&tape_snapshot_schema, &readings);
+    array_free(&pids);
+    return spaces;
+}
+
 bool relay_open(struct relay *relay, const struct target *target, const struct tape_header *header,
                 struct tape_totals *totals, struct writer *writer,
                 struct snapshot_settings snapshots, struct error *err)
 {
-    struct pump_hooks hooks = {relay, reserve_record, commit_record, read_processes};
+    struct pump_hooks hooks = {relay, reserve_record, commit_record};
     process_stat_array members = {0};
 
     relay->writer = writer;
@@ -57,7 +79,9 @@ bool relay_open(struct relay *relay, const struct target *target, const struct t
         target_list_processes(target, &members);
     if (target_is_processes(target) && header->method == ATTACH_CPU)
         relay->filter = filter_for(target, &members);
-    relay->pump = pump_new(header, relay->filter, totals, &hooks);
+    if (header->call_graph == CALL_GRAPH_AUTO || header->call_graph == CALL_GRAPH_FP)
+        relay->spaces = address_spaces_of(target, &members);
+    relay->pump = pump_new(header, relay->filter, relay->spaces, totals, &hooks);
     relay->schedule = read_schedule_new(target->kind == TARGET_CGROUP);
     relay->snapshotter = snapshotter_start(target, &members, snapshots, err);
     array_free(&members);
@@ -70,6 +94,7 @@ void relay_close(struct relay *relay)
     read_schedule_free(relay->schedule);
     pump_free(relay->pump);
     pid_filter_free(relay->filter);
+    address_spaces_free(relay->spaces);
     wire_free(&tape_snapshot_schema, &relay->unchecked);
     wire_free(&tape_snapshot_schema, &relay->checked);
 }
@@ -101,8 +126,10 @@ void relay_write_entries(struct relay *relay)
     wire_free(&tape_snapshot_schema, &relay->checked);
 }
 
-static void accept_entries(struct relay *relay, const struct snapshot_status *snapshots)
+static void accept_entries(struct relay *relay)
 {
+    const struct snapshot_status *snapshots = &relay->taken;
+
     check_entries(relay);
     if (snapshots->done > relay->snapshots.done ||
         relay->checked.processes.count >= ENTRIES_PER_WRITE)
@@ -113,19 +140,59 @@ static void accept_entries(struct relay *relay, const struct snapshot_status *sn
     relay->totals->system_ns = snapshots->cpu_time.system_ns;
 }
 
-static struct pump_outcome run_round(struct relay *relay, bool with_young)
+/* Entries are taken first, so that the round sees every FORK from before they were read. */
+static struct pump_outcome begin_round(struct relay *relay)
 {
-    /* Taken first, so that the round sees every FORK from before the entries were read. */
-    struct snapshot_status snapshots = snapshotter_take(relay->snapshotter, &relay->unchecked);
-    uint64_t round_ns = now_ns();
+    size_t first_new = relay->unchecked.processes.count;
+
+    relay->taken = snapshotter_take(relay->snapshotter, &relay->unchecked);
+    for (size_t i = first_new; relay->spaces && i < relay->unchecked.processes.count; i++)
+        address_spaces_see_reading(relay->spaces, &relay->unchecked.processes.items[i]);
+    relay->round_ns = now_ns();
+
     struct pump_outcome outcome = pump_round(relay->pump);
+
+    if (outcome.needs_table)
+        relay->scan = table_scan_start();
+    return outcome;
+}
+
+/* If /proc hangs at the very end, no process is vouched for, and the scan is left to itself. */
+static struct pump_outcome resume_round(struct relay *relay, bool is_last)
+{
+    struct pump_outcome outcome = {.needs_table = true};
+    process_stat_array table = {0};
+
+    if (table_scan_finish(relay->scan, is_last ? TABLE_PATIENCE_NS : 0, &table) || is_last) {
+        relay->scan = NULL;
+        outcome = pump_resume_round(relay->pump, &table);
+    }
+    array_free(&table);
+    return outcome;
+}
+
+static void ask_for_reads(struct relay *relay, bool with_young)
+{
+    u32_array doubted = {0};
     due_reads reads = {0};
 
-    if (outcome.filter_is_current)
-        accept_entries(relay, &snapshots);
-    read_schedule_take(relay->schedule, round_ns, with_young, &reads);
+    read_schedule_take(relay->schedule, relay->round_ns, with_young, &reads);
+    if (relay->spaces)
+        address_spaces_take_doubted(relay->spaces, &doubted);
+    array_each (pid, &doubted)
+        array_push(&reads, (struct due_read){*pid, relay->round_ns, .moved_in = true});
     snapshotter_read(relay->snapshotter, &reads);
     array_free(&reads);
+    array_free(&doubted);
+}
+
+static struct pump_outcome run_round(struct relay *relay, bool with_young, bool is_last)
+{
+    struct pump_outcome outcome = relay->scan ? resume_round(relay, is_last) : begin_round(relay);
+
+    if (outcome.filter_is_current)
+        accept_entries(relay);
+    ask_for_reads(relay, with_young);
     if (outcome.gap_ended)
         snapshotter_ask_for_snapshot(relay->snapshotter, SNAPSHOT_AFTER_GAP);
     return outcome;
@@ -133,11 +200,19 @@ static struct pump_outcome run_round(struct relay *relay, bool with_young)
 
 struct pump_outcome relay_round(struct relay *relay)
 {
-    return run_round(relay, false);
+    return run_round(relay, false, false);
+}
+
+void relay_drain(struct relay *relay)
+{
+    if (relay->scan)
+        run_round(relay, false, true);
+    if (run_round(relay, false, true).needs_table)
+        run_round(relay, false, true);
 }
 
 uint64_t relay_ask_for_snapshot(struct relay *relay, enum snapshot_cause cause)
 {
-    run_round(relay, true);
+    run_round(relay, true, false);
     return snapshotter_ask_for_snapshot(relay->snapshotter, cause);
 }

@@ -63,11 +63,11 @@ static bool set_call_graph(void *field, const char *value, struct error *err)
 {
     struct sampling_request *sampling = field;
 
-    if (starts_with(value, "dwarf,")) {
-        sampling->call_graph = CALL_GRAPH_DWARF;
-        return set_stack_size(&sampling->stack_bytes, value + strlen("dwarf,"), err);
+    if (starts_with(value, "dwarf,") || starts_with(value, "auto,")) {
+        sampling->call_graph = *value == 'd' ? CALL_GRAPH_DWARF : CALL_GRAPH_AUTO;
+        return set_stack_size(&sampling->stack_bytes, strchr(value, ',') + 1, err);
     }
-    return option_choice(value, (const char *const[]){"none", "fp", "dwarf", NULL},
+    return option_choice(value, (const char *const[]){"none", "fp", "dwarf", "auto", NULL},
                          &sampling->call_graph, err);
 }
 
@@ -85,7 +85,7 @@ static bool want_call_graph(void *field, const char *value, struct error *err)
         return fail(err, "'%s' is not a depth", value) ||
                fail_advice(err, "choose the method with --call-graph.");
     if (*call_graph == CALL_GRAPH_NONE)
-        *call_graph = CALL_GRAPH_FP;
+        *call_graph = CALL_GRAPH_AUTO;
     return true;
 }
 
@@ -176,12 +176,13 @@ static const struct option_row rows[] = {
     {"freq", 0, "HZ", set_frequency, AT(sampling.events.frequency_hz)},
     {"period", 0, "N", option_number, AT(sampling.events.period),
      "take a sample at every Nth event instead"},
-    {"call-graph", 0, "none|fp|dwarf", set_call_graph, AT(sampling),
-     "how to get stacks: by frame pointers (the default), or by copying stack memory"},
+    {"call-graph", 0, "auto|none|fp|dwarf", set_call_graph, AT(sampling),
+     "how to get stacks: from the addresses in stack memory (auto, the default), by frame pointers "
+     "alone, or from all stack memory, data included"},
     {"callgraph", 'g', "[DEPTH]", want_call_graph, AT(sampling.call_graph),
-     "means --call-graph fp; stacks are whole, whatever the DEPTH", is_depth},
+     "means --call-graph auto; stacks are whole, whatever the DEPTH", is_depth},
     {"stack-size", 0, "SIZE", set_stack_size, AT(sampling.stack_bytes),
-     "how much stack 'dwarf' may copy (default 64K, the kernel's most)"},
+     "how much stack 'auto' and 'dwarf' may read (default 64K, the kernel's most)"},
     {"off-cpu", 0, NULL, option_flag, AT(sampling.off_cpu),
      "also record waiting, as the event off-cpu"},
     {"method", 0, "auto|cpu|inherit", set_method, AT(sampling.method),
@@ -271,7 +272,7 @@ static const struct command_line command_line = {
              "After a target, a COMMAND only sets the duration. Ctrl-C stops cleanly.\n",
     .examples = "  " REC_NAME " ./program\n"
                 "  " REC_NAME " --pid $(pgrep nginx) --duration 30s\n"
-                "  " REC_NAME " --call-graph dwarf -- make -j8\n"
+                "  " REC_NAME " -- make -j8\n"
                 "  " REC_NAME " --system-wide -F 19 --rotate 10m --keep-files 144\n"
                 "  ssh host sudo " REC_NAME " -s -o - --duration 10s | " CONV_NAME " -\n",
     .rows = rows,
@@ -323,8 +324,9 @@ static bool check_combinations(const struct settings *settings, struct error *er
 {
     const struct sampling_request *sampling = &settings->sampling;
 
-    if (sampling->stack_bytes && sampling->call_graph != CALL_GRAPH_DWARF)
-        return fail_usage(err, "--stack-size needs --call-graph dwarf");
+    if (sampling->stack_bytes && sampling->call_graph != CALL_GRAPH_AUTO &&
+        sampling->call_graph != CALL_GRAPH_DWARF)
+        return fail_usage(err, "--stack-size needs --call-graph auto or dwarf");
     if (sampling->events.frequency_hz && sampling->events.period)
         return fail_usage(err, "give only one of --frequency and --period");
     if (settings->bundle.ask_jvms && settings->bundle.level == BUNDLE_LEVEL_NONE)
@@ -342,7 +344,7 @@ static bool check_counting(const struct settings *settings, struct error *err)
     } options[] = {
         {"--frequency", sampling->events.frequency_hz},
         {"--period", sampling->events.period},
-        {"--call-graph", sampling->call_graph != CALL_GRAPH_FP},
+        {"--call-graph", sampling->call_graph != CALL_GRAPH_AUTO},
         {"--stack-size", sampling->stack_bytes},
         {"--off-cpu", sampling->off_cpu},
         {"--method", sampling->method != METHOD_AUTO},
@@ -368,7 +370,7 @@ bool settings_parse(struct settings *settings, int argc, char **argv, struct err
 {
     *settings = (struct settings){
         .console.tool = REC_NAME,
-        .sampling.call_graph = CALL_GRAPH_FP,
+        .sampling.call_graph = CALL_GRAPH_AUTO,
         .bundle.level = BUNDLE_LEVEL_SYMBOLS,
     };
     for (int i = 0; i < argc; i++)

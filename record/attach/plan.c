@@ -33,10 +33,14 @@ enum {
     FAIR_RATE_HZ = 249,
     FAIR_STACK_BYTES = 8192,
     MIN_RATE_HZ = 19,
+    /* Page faults or switches that are sampled more closely than this come too often for a copy. */
+    MIN_COPYING_PERIOD = 100,
 };
 
 #define MIN_WANTED_RING_BYTES (512 * KIB)
 #define MAX_WANTED_RING_BYTES (64 * MIB)
+/* Of all CPUs together. The default rate of masked stacks fits on up to 64, and 249 Hz on 256. */
+#define MAX_WANTED_TOTAL_BYTES (256 * MIB)
 
 struct perf_event_attr plan_dummy_event(void)
 {
@@ -51,15 +55,13 @@ struct perf_event_attr plan_dummy_event(void)
 
 struct kernel_features kernel_features_probe(void)
 {
-    struct perf_event_attr cgroups = dummy_event(), build_ids = cgroups, lost_count = cgroups;
+    struct perf_event_attr cgroups = dummy_event(), lost_count = cgroups;
 
     cgroups.sample_type = PERF_SAMPLE_CGROUP;
     cgroups.cgroup = 1;
-    build_ids.build_id = 1;
     lost_count.read_format = PERF_FORMAT_LOST;
     return (struct kernel_features){
         .cgroups = !try_event(&cgroups, 0, -1),
-        .build_ids = !try_event(&build_ids, 0, -1),
         .lost_count = !try_event(&lost_count, 0, -1),
     };
 }
@@ -101,16 +103,22 @@ static void set_rate(struct perf_event_attr *attr, struct tape_event *described,
     described->frequency_hz = hz;
 }
 
-static void ask_for_stacks(struct perf_event_attr *attr, enum call_graph call_graph,
-                           uint64_t stack_bytes)
+static bool comes_too_often_for_a_copy(const struct perf_event_attr *attr)
 {
-    bool dwarf = call_graph == CALL_GRAPH_DWARF;
+    return attr->type == PERF_TYPE_TRACEPOINT ||
+           (!rate_hz(attr) && attr->sample_period < MIN_COPYING_PERIOD);
+}
 
+/* With `stack_bytes` of 0, the kernel's chain is all there is. */
+static void ask_for_stacks(struct perf_event_attr *attr, bool masked, uint64_t stack_bytes)
+{
     attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
     attr->exclude_callchain_kernel = attr->exclude_kernel;
-    attr->exclude_callchain_user = dwarf;
-    attr->sample_regs_user = dwarf ? UNWIND_REGISTERS : LEAF_REGISTERS;
-    attr->sample_stack_user = dwarf ? (uint32_t)stack_bytes : LEAF_STACK_BYTES;
+    /* A precise event's registers are of an earlier instruction than the one that was interrupted.
+     */
+    attr->exclude_callchain_user = !masked && !attr->precise_ip;
+    attr->sample_regs_user = stack_bytes ? UNWIND_REGISTERS : LEAF_REGISTERS;
+    attr->sample_stack_user = stack_bytes ? (uint32_t)stack_bytes : LEAF_STACK_BYTES;
     attr->sample_type |= attr->sample_regs_user ? PERF_SAMPLE_REGS_USER : 0;
     attr->sample_type |= attr->sample_stack_user ? PERF_SAMPLE_STACK_USER : 0;
 }
@@ -134,8 +142,22 @@ struct planner {
     const struct plan_host *host;
     struct tape_header *header;
     bool of_processes;
+    uint64_t stack_bytes;
     bool left_kernel_out;
 };
+
+static void add_stacks(struct planner *planner, struct perf_event_attr *attr,
+                       struct tape_event *described)
+{
+    enum call_graph call_graph = planner->header->call_graph;
+    bool copies = call_graph == CALL_GRAPH_DWARF ||
+                  (call_graph == CALL_GRAPH_AUTO && !comes_too_often_for_a_copy(attr));
+
+    described->masked = call_graph != CALL_GRAPH_DWARF;
+    ask_for_stacks(attr, described->masked, copies ? planner->stack_bytes : 0);
+    if (copies)
+        planner->plan->stack_bytes = planner->stack_bytes;
+}
 
 static void add_event(struct planner *planner, struct attach_event event,
                       struct tape_event described)
@@ -153,7 +175,7 @@ static void add_event(struct planner *planner, struct attach_event event,
         if (planner->host->features.cgroups && !planner->of_processes)
             attr->sample_type |= PERF_SAMPLE_CGROUP;
         if (planner->header->call_graph != CALL_GRAPH_NONE)
-            ask_for_stacks(attr, planner->header->call_graph, planner->plan->stack_bytes);
+            add_stacks(planner, attr, &described);
     }
     describe(attr, &described);
     array_push(&planner->plan->events, event);
@@ -165,7 +187,6 @@ static void add_side_band(struct planner *planner)
     struct perf_event_attr attr = dummy_event();
 
     attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = 1;
-    attr.build_id = planner->host->features.build_ids;
     attr.cgroup = planner->host->features.cgroups && !planner->of_processes;
     add_event(planner, (struct attach_event){attr},
               (struct tape_event){string_copy("side-band"), EVENT_SIDE_BAND});
@@ -218,9 +239,7 @@ static void add_off_cpu(struct planner *planner)
         attr.sample_period = 1;
         attr.exclude_kernel = 0;
     } else {
-        array_push(&planner->header->notes,
-                   string_copy("waits are timed but have no stacks: those need root, CAP_PERFMON "
-                               "or kernel.perf_event_paranoid=1."));
+        planner->left_kernel_out = true;
     }
     add_event(planner, (struct attach_event){attr},
               (struct tape_event){string_copy("off-cpu"), EVENT_OFF_CPU});
@@ -233,8 +252,9 @@ bool plan_make(struct plan *plan, const struct sampling_request *request,
     bool of_processes = header->target_kind == TARGET_COMMAND || header->target_kind == TARGET_PIDS;
     struct planner planner = {plan, host, header, of_processes};
 
-    plan->stack_bytes = request->stack_bytes ? (request->stack_bytes + 7) / 8 * 8 : UINT64_MAX;
-    plan->stack_bytes = MIN(plan->stack_bytes, STACK_COPY_MAX_BYTES);
+    planner.stack_bytes = request->stack_bytes ? (request->stack_bytes + 7) / 8 * 8 : UINT64_MAX;
+    planner.stack_bytes = MIN(planner.stack_bytes, STACK_COPY_MAX_BYTES);
+    plan->cpu_count = header->cpus.count;
     add_side_band(&planner);
     array_each (event, &events->events)
         if (!add_sampling(&planner, event, err))
@@ -242,10 +262,12 @@ bool plan_make(struct plan *plan, const struct sampling_request *request,
     if (request->off_cpu)
         add_off_cpu(&planner);
     if (planner.left_kernel_out)
-        array_push(&header->notes,
-                   string_printf("only user code is sampled: perf_event_paranoid is %d, and kernel "
-                                 "samples need 1 or less, root or CAP_PERFMON.",
-                                 host->permissions.paranoid_level));
+        array_push(
+            &header->notes,
+            string_printf("only user code is sampled%s: perf_event_paranoid is %d, and kernel "
+                          "samples need 1 or less, root or CAP_PERFMON.",
+                          request->off_cpu ? ", and waits have no stacks" : "",
+                          host->permissions.paranoid_level));
     return true;
 }
 
@@ -276,7 +298,8 @@ uint64_t plan_wanted_ring_bytes(const struct plan *plan)
     /* Switches come in bursts that no rate foretells. */
     if (array_last(&plan->events)->attr.context_switch)
         bytes *= 8;
-    while (bytes < bytes_in(plan, WANTED_HOLD_MS) && bytes < MAX_WANTED_RING_BYTES)
+    while (bytes < bytes_in(plan, WANTED_HOLD_MS) && bytes < MAX_WANTED_RING_BYTES &&
+           2 * bytes * plan->cpu_count <= MAX_WANTED_TOTAL_BYTES)
         bytes *= 2;
     return bytes;
 }
@@ -303,7 +326,7 @@ static bool halve_stack(struct plan *plan)
         return false;
     plan->stack_bytes = (plan->stack_bytes / 2 + KIB - 1) / KIB * KIB;
     array_each (event, &plan->events)
-        if (event->attr.sample_stack_user)
+        if (event->attr.sample_stack_user > LEAF_STACK_BYTES)
             event->attr.sample_stack_user = (uint32_t)plan->stack_bytes;
     return true;
 }
@@ -312,7 +335,7 @@ void plan_fit_ring(struct plan *plan, const struct sampling_request *request, ui
                    struct tape_header *header)
 {
     bool rate_is_free = !request->events.frequency_hz;
-    bool stack_is_free = header->call_graph == CALL_GRAPH_DWARF && !request->stack_bytes;
+    bool stack_is_free = !request->stack_bytes;
     uint64_t hz = DEFAULT_FREQUENCY_HZ, full_stack_bytes = plan->stack_bytes;
 
     for (bool lowered = true; lowered && bytes_in(plan, MIN_HOLD_MS) > ring_bytes;)

@@ -21,7 +21,6 @@ struct sampling_request {
 /* What kernels since 4.18 have added. */
 struct kernel_features {
     bool cgroups;    /* 5.7: PERF_SAMPLE_CGROUP and CGROUP records */
-    bool build_ids;  /* 5.12: in MMAP2 */
     bool lost_count; /* 6.0: PERF_FORMAT_LOST */
 };
 
@@ -39,7 +38,8 @@ enum { SIDE_BAND_EVENT = 0 };
 /* `events` and the header's events match, index for index. */
 struct plan {
     attach_event_array events;
-    uint64_t stack_bytes;
+    uint64_t stack_bytes; /* 0 if no event copies its stack */
+    size_t cpu_count;
 };
 
 /* Fails if the method that the target or the user needs is not permitted. */

@@ -108,7 +108,7 @@ static bool check_sample_fits(const struct sampler *sampler, struct error *err)
 {
     uint64_t stack_bytes = sampler->plan.stack_bytes, ring_bytes = sampler->sizes.samples_bytes;
 
-    if (sampler->header->call_graph != CALL_GRAPH_DWARF || 2 * stack_bytes <= ring_bytes)
+    if (2 * stack_bytes <= ring_bytes)
         return true;
     error_set(err, 0, false, "rings of %s are too small for stack copies of %s",
               format_size(ring_bytes).text, format_size(stack_bytes).text);

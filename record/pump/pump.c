@@ -1,12 +1,16 @@
 #include "record/pump/pump.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "format/support/hash.h"
+#include "record/mask/sample_mask.h"
 #include "record/pump/record_copy.h"
 
 enum {
     SIDE_BAND_MAX_BYTES = 4608, /* an MMAP2 with the longest path, after a LOST */
     MAX_GAPS = 256,
-    MAX_FILTER_BACKLOG = 16384,
+    MAX_BACKLOG = 16384,
 };
 
 /* Records of one ring go backwards in time by microseconds. */
@@ -30,10 +34,14 @@ struct cpu_sources {
 struct pump {
     const struct tape_header *header;
     struct pid_filter *filter;
+    struct address_spaces *spaces;
     struct tape_totals *totals;
     struct pump_hooks hooks;
     ARRAY(struct cpu_sources) cpus;
-    struct id_map event_by_id;  /* 1 + the index in the header */
+    struct id_map event_by_id; /* 1 + the index in the header */
+    size_t sample_max_bytes;
+    uint64_t created_ns;
+    uint64_t noted_ns;          /* between the heads of the samples and those of the side-band */
     size_t first_cpu;           /* CPUs take turns, so that a slow output costs them alike */
     uint64_t doubt_from_ns;     /* of a gap that the filter has yet to hear of, or 0 */
     uint64_t discarded_samples; /* lost here, and not in the kernel */
@@ -42,14 +50,20 @@ struct pump {
 };
 
 struct pump *pump_new(const struct tape_header *header, struct pid_filter *filter,
-                      struct tape_totals *totals, const struct pump_hooks *hooks)
+                      struct address_spaces *spaces, struct tape_totals *totals,
+                      const struct pump_hooks *hooks)
 {
     struct pump *pump = NEW(struct pump);
 
     pump->header = header;
     pump->filter = filter;
+    pump->spaces = spaces;
     pump->totals = totals;
     pump->hooks = *hooks;
+    pump->created_ns = now_ns();
+    array_each (event, &header->events)
+        pump->sample_max_bytes = MAX(pump->sample_max_bytes, event->sample_stack_user);
+    pump->sample_max_bytes += header->max_stack * sizeof(uint64_t) + SIDE_BAND_MAX_BYTES;
     pump_learn_ids(pump);
     return pump;
 }
@@ -89,6 +103,8 @@ void pump_note_gap(struct pump *pump, uint64_t from_ns)
     array_push(&totals->gaps, gap);
     if (!pump->doubt_from_ns || from_ns < pump->doubt_from_ns)
         pump->doubt_from_ns = from_ns;
+    if (pump->spaces)
+        address_spaces_doubt(pump->spaces, gap.to_ns);
 }
 
 /*
@@ -97,13 +113,7 @@ void pump_note_gap(struct pump *pump, uint64_t from_ns)
  */
 static bool check_for_overflow(struct pump *pump, struct source *source, uint64_t tail)
 {
-    size_t margin = SIDE_BAND_MAX_BYTES;
-
-    if (source->kind == TAPE_SAMPLES)
-        margin += pump->header->max_stack * sizeof(uint64_t);
-    if (source->kind == TAPE_SAMPLES && pump->header->call_graph == CALL_GRAPH_DWARF)
-        margin += RECORD_MAX_BYTES;
-
+    size_t margin = source->kind == TAPE_SAMPLES ? pump->sample_max_bytes : SIDE_BAND_MAX_BYTES;
     uint64_t head = ring_head(&source->ring);
     uint64_t safe_head = tail + source->ring.size - MIN(margin, source->ring.size);
 
@@ -113,7 +123,7 @@ static bool check_for_overflow(struct pump *pump, struct source *source, uint64_
     if (source->kind == TAPE_SAMPLES)
         return true;
 
-    uint64_t whole_until_ns = MAX(source->last_ns, pump->header->start_ns);
+    uint64_t whole_until_ns = MAX(source->last_ns, MIN(pump->created_ns, pump->header->start_ns));
 
     for (uint64_t position = ring_tail(&source->ring); position < safe_head;) {
         struct kernel_record record = ring_read(&source->ring, &position, pump->scratch);
@@ -147,16 +157,6 @@ static void update_filter(struct pump *pump)
     array_each (cpu, &pump->cpus)
         look_ahead(pump, &cpu->side_band);
     pid_filter_judge(pump->filter);
-    if (!pump->doubt_from_ns)
-        return;
-
-    process_stat_array table = {0};
-
-    pump->hooks.read_processes(pump->hooks.context, &table);
-    pid_filter_doubt(pump->filter, pump->doubt_from_ns, &table);
-    pump->totals->descendants_in_doubt = true;
-    pump->doubt_from_ns = 0;
-    array_free(&table);
 }
 
 static bool is_member(const struct pump *pump, uint32_t pid, uint64_t time_ns)
@@ -170,15 +170,11 @@ static bool is_about_ring(const struct kernel_record *record)
            record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE;
 }
 
-static bool is_wanted(const struct pump *pump, const struct kernel_record *record,
-                      const struct record_origin *origin)
+static bool is_of_target(const struct pump *pump, const struct kernel_record *record,
+                         const struct record_origin *origin)
 {
     struct kernel_task task;
 
-    if (is_about_ring(record))
-        return true;
-    if (origin->time_ns < pump->header->start_ns)
-        return false;
     /* A FORK is written by the parent, and is about the child. */
     if (record->type == PERF_RECORD_FORK && kernel_task_parse(record, &task))
         return is_member(pump, task.pid, task.time_ns);
@@ -214,30 +210,84 @@ static void count_ring_record(struct pump *pump, struct source *source, uint64_t
 static bool put_record(struct pump *pump, enum tape_kind kind, const struct kernel_record *record,
                        const struct record_origin *origin)
 {
-    uint32_t link =
-        record->type == PERF_RECORD_SAMPLE ? id_map_get(&pump->event_by_id, origin->id, 0) : 0;
-    const struct tape_event *event = link ? &pump->header->events.items[link - 1] : NULL;
-    struct record_cut cut = record_find_cut(event, record);
-    uint8_t *room = pump->hooks.reserve(pump->hooks.context, kind, record_copy_size(record, &cut));
+    uint8_t *room =
+        pump->hooks.reserve(pump->hooks.context, kind, record_copy_size(record, (struct bytes){0}));
 
     if (!room)
         return false;
 
-    struct kernel_record copy = record_copy(record, &cut, room);
+    struct kernel_record copy = record_copy(record, (struct bytes){0}, room);
 
     if (is_about_ring(record) && !is_member(pump, origin->pid, origin->time_ns))
         record_hide_origin(room);
     if (record->type == PERF_RECORD_SWITCH_CPU_WIDE && pump->header->target_kind != TARGET_SYSTEM)
         record_hide_neighbour(room);
-    pump->hooks.commit(pump->hooks.context, kind, &copy, origin, event);
+    pump->hooks.commit(pump->hooks.context, kind, &copy, origin, NULL);
     return true;
 }
 
-/* While the output is stalled the filter can forget nothing, so at last the samples must go. */
-static bool must_make_way(const struct pump *pump, const struct source *source)
+static void discard_sample(struct pump *pump, bool by_output)
 {
-    return source->kind == TAPE_SAMPLES && pump->filter &&
-           pid_filter_backlog(pump->filter) > MAX_FILTER_BACKLOG;
+    count_lost_samples(pump, 1, by_output);
+    pump->discarded_samples++;
+}
+
+/* False if the output has no room for it. */
+static bool put_sample(struct pump *pump, const struct kernel_record *record,
+                       const struct record_origin *origin)
+{
+    uint32_t link = id_map_get(&pump->event_by_id, origin->id, 0);
+    const struct tape_event *event = link ? &pump->header->events.items[link - 1] : NULL;
+    struct kernel_sample sample;
+
+    /* What cannot be masked must not reach the tape. */
+    if (!event || !kernel_sample_parse(event, record, &sample)) {
+        discard_sample(pump, false);
+        return true;
+    }
+
+    uint8_t *room = pump->hooks.reserve(pump->hooks.context, TAPE_SAMPLES,
+                                        record_copy_size(record, sample.stack));
+
+    if (!room)
+        return false;
+
+    struct kernel_record copy =
+        event->masked ? mask_sample(pump->spaces, pump->header, event, record, &sample, room)
+                      : record_copy(record, sample.stack, room);
+
+    pump->hooks.commit(pump->hooks.context, TAPE_SAMPLES, &copy, origin, event);
+    return true;
+}
+
+/* False if the record must stay in its ring. */
+static bool pass_on(struct pump *pump, enum tape_kind kind, const struct kernel_record *record,
+                    const struct record_origin *origin)
+{
+    bool is_sample = record->type == PERF_RECORD_SAMPLE;
+    bool is_early = origin->time_ns < pump->header->start_ns;
+
+    if (is_about_ring(record))
+        return put_record(pump, kind, record, origin);
+    if (!is_of_target(pump, record, origin) || (is_sample && is_early)) {
+        pump->totals->samples_filtered += is_sample;
+        return true;
+    }
+    if (is_sample)
+        return put_sample(pump, record, origin);
+    if (!is_early && !put_record(pump, kind, record, origin))
+        return false;
+    /* The mask also needs what was mapped between its first readings and the start. */
+    if (pump->spaces && kind == TAPE_SIDE_BAND)
+        address_spaces_see_record(pump->spaces, record, origin->time_ns);
+    return true;
+}
+
+/* While samples wait for the output, nothing of the past can be forgotten. At last they must go. */
+static bool must_make_way(const struct pump *pump)
+{
+    return (pump->filter && pid_filter_backlog(pump->filter) > MAX_BACKLOG) ||
+           (pump->spaces && address_spaces_backlog(pump->spaces) > MAX_BACKLOG);
 }
 
 static bool copy_source(struct pump *pump, struct source *source)
@@ -248,18 +298,15 @@ static bool copy_source(struct pump *pump, struct source *source)
         uint64_t next = position;
         struct kernel_record record = ring_read(&source->ring, &next, pump->scratch);
         struct record_origin origin = record_origin_of(&record);
-        bool is_sample = record.type == PERF_RECORD_SAMPLE;
 
-        if (pump->header->call_graph == CALL_GRAPH_DWARF)
+        if (next - position > SIDE_BAND_MAX_BYTES)
             ring_prefetch(&source->ring, next, next - position);
-        if (!is_wanted(pump, &record, &origin)) {
-            pump->totals->samples_filtered += is_sample;
-        } else if (!put_record(pump, source->kind, &record, &origin)) {
+        if (!pass_on(pump, source->kind, &record, &origin)) {
             source->blocked_until = position + source->ring.size + 1;
-            if (!must_make_way(pump, source))
+            if (source->kind == TAPE_SIDE_BAND || !must_make_way(pump))
                 break;
-            count_lost_samples(pump, is_sample, true);
-            pump->discarded_samples += is_sample;
+            if (record.type == PERF_RECORD_SAMPLE)
+                discard_sample(pump, true);
         }
         if (is_about_ring(&record))
             count_ring_record(pump, source, position, &record, origin.time_ns);
@@ -281,6 +328,8 @@ static bool copy_to_noted_heads(struct pump *pump)
     array_each (cpu, &pump->cpus)
         if (!copy_source(pump, &cpu->side_band))
             return false;
+    if (pump->spaces)
+        address_spaces_advance(pump->spaces, pump->noted_ns);
     pump->first_cpu++;
     for (size_t i = 0; i < pump->cpus.count; i++) {
         struct cpu_sources *cpu = &pump->cpus.items[(pump->first_cpu + i) % pump->cpus.count];
@@ -295,6 +344,7 @@ static void note_heads(struct pump *pump)
     /* Samples first: the side-band that one needs was written before it. */
     array_each (cpu, &pump->cpus)
         cpu->samples.noted_head = ring_head(&cpu->samples.ring);
+    pump->noted_ns = now_ns();
     array_each (cpu, &pump->cpus)
         cpu->side_band.noted_head = ring_head(&cpu->side_band.ring);
     array_each (cpu, &pump->cpus) {
@@ -307,23 +357,47 @@ static void note_heads(struct pump *pump)
     }
 }
 
-struct pump_outcome pump_round(struct pump *pump)
+static bool process_exists(uint32_t pid)
 {
-    pump->outcome = (struct pump_outcome){.blocked = true};
-    note_heads(pump);
-    if (pump->hooks.reserve(pump->hooks.context, TAPE_SIDE_BAND, SIDE_BAND_MAX_BYTES)) {
-        if (pump->filter)
-            update_filter(pump);
-        pump->outcome.filter_is_current = true;
-        pump->outcome.blocked = !copy_to_noted_heads(pump);
-    }
+    return getpgid((pid_t)pid) >= 0 || errno != ESRCH;
+}
+
+static struct pump_outcome end_round(struct pump *pump, bool has_room)
+{
+    pump->outcome.filter_is_current = has_room;
+    pump->outcome.blocked = !has_room || !copy_to_noted_heads(pump);
     if (pump->outcome.blocked) {
         array_each (cpu, &pump->cpus)
             cpu->samples.blocked_until = ring_tail(&cpu->samples.ring) + cpu->samples.ring.size + 1;
-    } else if (pump->filter) {
-        pid_filter_settle(pump->filter);
+        return pump->outcome;
     }
+    if (pump->filter)
+        pid_filter_settle(pump->filter);
+    if (pump->spaces)
+        address_spaces_settle(pump->spaces, process_exists);
     return pump->outcome;
+}
+
+struct pump_outcome pump_round(struct pump *pump)
+{
+    bool has_room = pump->hooks.reserve(pump->hooks.context, TAPE_SIDE_BAND, SIDE_BAND_MAX_BYTES);
+
+    pump->outcome = (struct pump_outcome){0};
+    note_heads(pump);
+    if (has_room && pump->filter) {
+        update_filter(pump);
+        if (pump->doubt_from_ns)
+            return (struct pump_outcome){.needs_table = true};
+    }
+    return end_round(pump, has_room);
+}
+
+struct pump_outcome pump_resume_round(struct pump *pump, process_stat_array *table)
+{
+    pid_filter_doubt(pump->filter, pump->doubt_from_ns, table);
+    pump->totals->descendants_in_doubt = true;
+    pump->doubt_from_ns = 0;
+    return end_round(pump, true);
 }
 
 static bool may_miss_loss(const struct source *source)

@@ -1,9 +1,11 @@
 /*
- * Copies records from the rings to an output, in rounds, and never waits for it. Records go as the
- * kernel wrote them, less the unused tail of a stack copy and all that tells of other processes.
+ * Copies records from the rings to an output, in rounds, and never waits. On the way it only drops
+ * bytes: all that tells of other processes, the unused tail of a stack copy, and what the mask
+ * does.
  */
 #pragma once
 
+#include "record/mask/address_spaces.h"
 #include "record/pump/pid_filter.h"
 #include "record/pump/ring.h"
 
@@ -14,18 +16,18 @@ struct pump_hooks {
     /* `record` lies in that room. `event` is NULL unless it is a sample. */
     void (*commit)(void *context, enum tape_kind kind, const struct kernel_record *record,
                    const struct record_origin *origin, const struct tape_event *event);
-    /* As process_table_read(). Called only under a filter, after side-band may have been lost. */
-    void (*read_processes)(void *context, process_stat_array *table);
 };
 
 struct pump;
 
 /*
  * Leaves out records from before `header->start_ns`, and those that `filter`, if any, does not
- * admit. Keeps the counts and gaps of `totals` up to date. All three outlive the pump.
+ * admit. Keeps `spaces`, which only masked events need, and the counts and gaps of `totals` up to
+ * date. All four outlive the pump.
  */
 struct pump *pump_new(const struct tape_header *header, struct pid_filter *filter,
-                      struct tape_totals *totals, const struct pump_hooks *hooks);
+                      struct address_spaces *spaces, struct tape_totals *totals,
+                      const struct pump_hooks *hooks);
 void pump_free(struct pump *pump);
 
 void pump_add_cpu(struct pump *pump, struct ring samples, struct ring side_band);
@@ -38,11 +40,17 @@ struct pump_outcome {
     bool blocked;           /* the output is full, and records were left in their rings */
     bool filter_is_current; /* it knows every FORK from before the round */
     bool gap_ended;         /* a snapshot would now make up for lost side-band */
+    bool needs_table;       /* nothing moves until pump_resume_round() */
     bool had_side_band;
     bool side_band_busy; /* at this rate, its rings would fill in a few more rounds */
 };
 
 struct pump_outcome pump_round(struct pump *pump);
+/*
+ * After lost side-band, the filter must learn from /proc who is still a member. `table` is from a
+ * process_table_read() that began after the round that needed it.
+ */
+struct pump_outcome pump_resume_round(struct pump *pump, process_stat_array *table);
 
 /*
  * The kernel reports a loss only before the ring's next record. This says if a loss on the CPU

@@ -1,7 +1,7 @@
 /* Reading and editing records of the recorder's own events, whose layout is known. */
 #pragma once
 
-#include "format/kernel_record.h"
+#include "record/mask/stack_copy.h"
 
 /* Every event has these, so a sample starts with its id, address, task, time and CPU. */
 #define RECORD_SAMPLE_START (TAPE_SAMPLE_ID | PERF_SAMPLE_IP)
@@ -27,25 +27,8 @@ static inline struct record_origin record_origin_of(const struct kernel_record *
     return origin;
 }
 
-/* The unused tail of a stack copy, which holds stale ring content. Offsets are in the body. */
-struct record_cut {
-    size_t stack_offset;
-    uint64_t kept_bytes, cut_bytes;
-    size_t used_bytes;
-};
-
-/* `event` is NULL for a record that is no sample. */
-struct record_cut record_find_cut(const struct tape_event *event,
-                                  const struct kernel_record *record);
-
-static inline size_t record_copy_size(const struct kernel_record *record,
-                                      const struct record_cut *cut)
-{
-    return sizeof(struct perf_event_header) + record->body.size - cut->cut_bytes;
-}
-
-/* Writes the whole record, well-formed after the cut, to `room`. */
-struct kernel_record record_copy(const struct kernel_record *record, const struct record_cut *cut,
+/* Writes record_copy_size() bytes to `room`: the record, less the unfilled tail of its `stack`. */
+struct kernel_record record_copy(const struct kernel_record *record, struct bytes stack,
                                  uint8_t *room);
 
 /* These set a task's pid and tid to -1 in a copy: in its trailer, and in a SWITCH_CPU_WIDE. */

@@ -68,16 +68,21 @@ static bool read_tape(struct host *host, const char *path, struct error *err)
 static size_t restore(const struct tape_event *event, const struct kernel_record *record,
                       uint8_t *body)
 {
-    struct record_cut cut = record_find_cut(event, record);
-    size_t front = cut.stack_offset + cut.kept_bytes, back = record->body.size - front;
-    uint64_t room = MIN(event->sample_stack_user, (RECORD_MAX_BYTES - 8 - cut.stack_offset - back));
+    struct kernel_sample sample;
 
-    room = cut.kept_bytes ? room / 8 * 8 : 0;
+    if (!kernel_sample_parse(event, record, &sample) || !sample.stack.data) {
+        memcpy(body, record->body.data, record->body.size);
+        return record->body.size;
+    }
+
+    size_t offset = (size_t)(sample.stack.data - record->body.data);
+    size_t front = offset + stack_copy_room(sample.stack), back = record->body.size - front;
+    uint64_t room = MIN(event->sample_stack_user, RECORD_MAX_BYTES - 8 - offset - back) / 8 * 8;
+
     memcpy(body, record->body.data, front);
-    memcpy(body + cut.stack_offset + room, record->body.data + front, back);
-    if (room)
-        memcpy(body + cut.stack_offset - sizeof room, &room, sizeof room);
-    return cut.stack_offset + room + back;
+    memcpy(body + offset + room, record->body.data + front, back);
+    memcpy(body + offset - sizeof room, &room, sizeof room);
+    return offset + room + back;
 }
 
 static void write_sample(struct host *host, uint32_t cpu)
@@ -175,8 +180,8 @@ int main(int argc, char **argv)
         return console_fail(&console, &err);
 
     struct pid_filter *filter = pid_filter_new();
-    struct pump *pump =
-        pump_new(&host.header, filter, &totals, &(struct pump_hooks){writer, reserve, commit});
+    struct pump *pump = pump_new(&host.header, filter, address_spaces_new(), &totals,
+                                 &(struct pump_hooks){writer, reserve, commit});
 
     pid_filter_add(filter, PID);
     for (size_t cpu = 0; cpu < CPUS; cpu++) {

@@ -124,10 +124,8 @@ static void commit(void *context, enum tape_kind kind UNUSED, const struct kerne
     world->samples_kept += event != NULL;
 }
 
-static void read_processes(void *context, process_stat_array *table)
+static void read_processes(const struct world *world, process_stat_array *table)
 {
-    const struct world *world = context;
-
     for (uint32_t pid = 1; pid < PIDS; pid++) {
         const struct process *process = &world->processes[pid];
         uint64_t ticks = process->started_ns / PROC_TICK_NS;
@@ -153,8 +151,8 @@ static struct world *world_new(uint64_t seed, size_t ring_bytes)
     world->header.start_ns = time_of(0);
     world->filter = pid_filter_new();
     pid_filter_add(world->filter, ROOT);
-    world->pump = pump_new(&world->header, world->filter, &world->totals,
-                           &(struct pump_hooks){world, reserve, commit, read_processes});
+    world->pump = pump_new(&world->header, world->filter, NULL, &world->totals,
+                           &(struct pump_hooks){world, reserve, commit});
     for (int cpu = 0; cpu < CPUS; cpu++) {
         world->samples[cpu] = simulated_ring_new(ring_bytes);
         world->side_band[cpu] = simulated_ring_new(ring_bytes);
@@ -176,14 +174,30 @@ static void world_free(struct world *world)
     free(world);
 }
 
+/* The host lives on while the table of processes is on its way. */
+static struct pump_outcome whole_round(struct world *world)
+{
+    struct pump_outcome outcome = pump_round(world->pump);
+    process_stat_array table = {0};
+
+    if (!outcome.needs_table)
+        return outcome;
+    advance(world, world->steps_within_round);
+    read_processes(world, &table);
+    advance(world, world->steps_within_round);
+    outcome = pump_resume_round(world->pump, &table);
+    array_free(&table);
+    return outcome;
+}
+
 static void run(struct world *world, uint64_t max_steps_between_rounds)
 {
     while (world->steps < STEPS) {
         advance(world, max_steps_between_rounds);
-        pump_round(world->pump);
+        whole_round(world);
     }
     world->refusal_percent = 0;
-    ck_assert(!pump_round(world->pump).blocked);
+    ck_assert(!whole_round(world).blocked);
 }
 
 static void assert_exactly_the_members(const struct world *world)

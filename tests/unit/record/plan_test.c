@@ -15,7 +15,7 @@ static const struct perf_event_attr default_clock = {
 static struct trial trial_of(struct perf_event_attr attr, enum call_graph call_graph)
 {
     struct trial trial = {
-        .host = {{2, true, true}, {true, true, true}, 100000},
+        .host = {{2, true, true}, {true, true}, 100000},
         .header = {.target_kind = TARGET_PIDS, .call_graph = call_graph},
     };
 

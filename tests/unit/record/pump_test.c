@@ -28,11 +28,6 @@ static void commit(void *context, enum tape_kind kind UNUSED, const struct kerne
     ((struct bench *)context)->out.size += sizeof(struct perf_event_header) + record->body.size;
 }
 
-static void read_processes(void *context UNUSED, process_stat_array *table)
-{
-    array_push(table, (struct process_stat){MEMBER});
-}
-
 static void bench_open(struct bench *bench, uint64_t more_sample_type)
 {
     *bench = (struct bench){
@@ -48,8 +43,8 @@ static void bench_open(struct bench *bench, uint64_t more_sample_type)
     event->sample_type = RECORD_SAMPLE_START | more_sample_type;
     array_push(&event->ids, SIMULATED_EVENT_ID);
     pid_filter_add(bench->filter, MEMBER);
-    bench->pump = pump_new(&bench->header, bench->filter, &bench->totals,
-                           &(struct pump_hooks){bench, reserve, commit, read_processes});
+    bench->pump = pump_new(&bench->header, bench->filter, NULL, &bench->totals,
+                           &(struct pump_hooks){bench, reserve, commit});
     pump_add_cpu(bench->pump, bench->samples.ring, bench->side_band.ring);
 }
 
@@ -224,11 +219,14 @@ TEST(a_full_side_band_ring_is_a_gap_before_the_kernel_says_so)
     bench_open(&bench, 0);
     while (!bench.side_band.lost)
         write_fork(&bench, STRANGER + 1, STRANGER);
-    ck_assert(pump_round(bench.pump).gap_ended);
+    ck_assert(pump_round(bench.pump).needs_table);
+    ck_assert_uint_eq(ring_tail(&bench.side_band.ring), 0);
+    ck_assert(pump_resume_round(bench.pump, &(process_stat_array){0}).gap_ended);
     ck_assert_uint_eq(bench.totals.gaps.count, 1);
     ck_assert_uint_gt(bench.totals.gaps.items[0].from_ns, bench.time_ns / 2);
     ck_assert_uint_lt(bench.totals.gaps.items[0].from_ns, bench.time_ns);
-    ck_assert(!pump_round(bench.pump).gap_ended);
+    ck_assert(pump_round(bench.pump).needs_table);
+    ck_assert(!pump_resume_round(bench.pump, &(process_stat_array){0}).gap_ended);
     bench_close(&bench);
 }
 END_TEST
