@@ -83,7 +83,7 @@ static const struct {
     {"--pid 4294967297", "is not a process id"},
     {"--pid 1 -s", "only one of"},
     {"-s --method inherit", "only for a command or --pid"},
-    {"--stack-size 8K true", "needs --call-graph dwarf"},
+    {"--call-graph fp --stack-size 8K true", "needs --call-graph auto or dwarf"},
     {"--call-graph dwarf,1M true", "at most 64K"},
     {"--call-graph lbr true", "none, fp, dwarf"},
     {"--jvm --bundle none true", "--bundle none"},
