@@ -178,7 +178,7 @@ unit_tests += tests/unit-convert tests/unit-report
 endif
 endif
 if !RECORDER_ONLY
-test_tools += tests/describe tests/make-profile
+test_tools += tests/describe tests/make-profile tests/mask-tape
 scenarios += $(scenario_files)
 endif
 
@@ -209,13 +209,16 @@ tests_describe_LDADD = $(convert_libs)
 tests_make_profile_SOURCES = tests/tools/make_profile.c \
 	tests/tools/write_profile.c tests/tools/write_profile.h
 tests_make_profile_LDADD = $(format_libs)
+loaded_tape_sources = tests/tools/loaded_tape.c tests/tools/loaded_tape.h
+tests_mask_tape_SOURCES = tests/tools/mask_tape.c $(loaded_tape_sources)
+tests_mask_tape_LDADD = $(record_libs)
 
 # The benchmarks build these.
 EXTRA_PROGRAMS = tests/make-tape tests/many-cpus tests/slowdown
 CLEANFILES += $(EXTRA_PROGRAMS)
 tests_make_tape_SOURCES = tests/bench/make_tape.c tests/unit/convert/made_tape.c
 tests_make_tape_LDADD = $(format_libs)
-tests_many_cpus_SOURCES = tests/bench/many_cpus.c
+tests_many_cpus_SOURCES = tests/bench/many_cpus.c $(loaded_tape_sources)
 tests_many_cpus_LDADD = $(record_libs)
 tests_slowdown_SOURCES = tests/bench/slowdown.c
 tests_slowdown_LDADD = $(format_libs)
