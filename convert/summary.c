@@ -103,6 +103,29 @@ static void list_nameless_images(const struct assembly *assembly, uint64_t busy_
     free(images);
 }
 
+static void explain_cut_stacks(const struct profile *profile, const struct console *console)
+{
+    uint64_t cuts[CUT_END] = {0}, cut_count = 0;
+    double percent_each = 100.0 / (double)MAX(profile->sample_count, 1);
+    enum stack_cut commonest = CUT_NONE;
+
+    array_each (recording, &profile->recordings)
+        for (size_t cut = CUT_NONE + 1; cut < MIN(recording->health.cuts.count, CUT_END); cut++)
+            cuts[cut] += recording->health.cuts.items[cut];
+    for (enum stack_cut cut = CUT_NONE + 1; cut < CUT_END; cut++) {
+        cut_count += cuts[cut];
+        commonest = cuts[cut] > cuts[commonest] ? cut : commonest;
+    }
+    if ((double)cut_count * percent_each <= CUT_WARNING_PERCENT)
+        return;
+    console_note(console, "the outer callers are cut from %s stack%s (%.1f%%):",
+                 format_count(cut_count).text, plural(cut_count), (double)cut_count * percent_each);
+    for (enum stack_cut cut = CUT_NONE + 1; cut < CUT_END; cut++)
+        if (cut == commonest || (double)cuts[cut] * percent_each >= CUT_CAUSE_PERCENT)
+            console_note(console, "  %.1f%% because %s. %s", (double)cuts[cut] * percent_each,
+                         stack_cut_reason(cut), profile_cut_advice(profile, cut));
+}
+
 void summary_print(const struct assembly *assembly, const char *output, bool for_report,
                    const struct console *console)
 {
@@ -115,6 +138,7 @@ void summary_print(const struct assembly *assembly, const char *output, bool for
         idle += recording->health.idle_samples;
     }
     list_nameless_images(assembly, profile->sample_count - idle, console);
+    explain_cut_stacks(profile, console);
     if (for_report)
         console_note(console, "converted %s sample%s (%s lost)%s%s.",
                      format_count(profile->sample_count).text, plural(profile->sample_count),

@@ -164,3 +164,22 @@ void profile_free(struct profile *profile)
     array_free(&profile->stacks);
     wire_free(&profile_schema, profile);
 }
+
+const char *profile_cut_advice(const struct profile *profile, enum stack_cut cut)
+{
+    const struct profile_recording *worst = profile->recordings.items;
+    uint64_t most = 0;
+
+    array_each (image, &profile->images)
+        if (cut == CUT_JVM_FRAME_POINTER && image->stack_advice && *image->stack_advice)
+            return image->stack_advice;
+    array_each (recording, &profile->recordings) {
+        const u64_array *cuts = &recording->health.cuts;
+
+        if (cut < cuts->count && cuts->items[cut] > most) {
+            most = cuts->items[cut];
+            worst = recording;
+        }
+    }
+    return stack_cut_advice(cut, &worst->header);
+}

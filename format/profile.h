@@ -5,25 +5,7 @@
  */
 #pragma once
 
-#include "format/tape.h"
-
-/* Why a stack does not reach its thread's start. */
-enum stack_cut {
-    CUT_NONE,
-    CUT_COPY_TOO_SMALL,
-    CUT_MAX_STACK, /* the kernel's perf_event_max_stack */
-    CUT_NO_RULE,
-    CUT_NO_FILE,
-    CUT_NO_FRAME_POINTER,
-    CUT_JVM_FRAME_POINTER, /* a JVM without -XX:+PreserveFramePointer */
-    CUT_BAD_FRAME,         /* the rules led out of the stack or the code, or in a circle */
-    CUT_NO_USER_STATE,     /* the kernel gave no user registers or chain */
-    CUT_MASKED,            /* a rule needs a plain number, which the mask dropped */
-    CUT_MASK_IN_DOUBT,     /* the mask did not yet know all the code of the process */
-    CUT_STACK_SWITCH,      /* the callers are on another stack, which was not copied */
-    CUT_BELOW_STACK,       /* a rule reads below the stack pointer, where no copy reaches */
-    CUT_END,
-};
+#include "format/stack_cut.h"
 
 /* Why a function has no name. */
 enum unnamed_cause {
@@ -197,6 +179,9 @@ bool profile_decode(struct bytes piece, struct profile *profile, size_t *budget_
 /* Adds row 0 to every table of a zeroed profile. */
 void profile_init(struct profile *profile);
 void profile_free(struct profile *profile);
+
+/* What would make the stacks whole that were cut for this cause. */
+const char *profile_cut_advice(const struct profile *profile, enum stack_cut cut);
 
 enum { PROFILE_MAX_STACK_DEPTH = 16384, PROFILE_MAX_INLINE_DEPTH = 256 };
 

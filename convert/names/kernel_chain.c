@@ -16,6 +16,8 @@ static const char *const interrupt_entries[] = {
 /* A retpoline jumps by putting its target where a return address belongs, and returning. */
 static const char *const thunks[] = {"__x86_indirect_*", "*_return_thunk", "srso_*safe_ret", NULL};
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
 static bool is_one_of(const struct code_name *name, const char *const *patterns)
 {
     const char *function = name->frames.count ? array_last(&name->frames)->name : NULL;
@@ -28,7 +30,6 @@ static bool is_one_of(const struct code_name *name, const char *const *patterns)
 
 uint64_t kernel_chain_site(struct kernel *kernel, uint64_t callee, uint64_t entry)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     struct code_name name = {0};
 
     pthread_mutex_lock(&lock);
@@ -44,4 +45,15 @@ uint64_t kernel_chain_site(struct kernel *kernel, uint64_t callee, uint64_t entr
     array_free(&name.frames);
     /* A return address may lie just past the end of a function that never returns. */
     return exact ? entry : entry - 1;
+}
+
+bool kernel_chain_same_function(struct kernel *kernel, uint64_t address, uint64_t other)
+{
+    struct code_name name = {0};
+
+    pthread_mutex_lock(&lock);
+    kernel_describe(kernel, address, &name);
+    pthread_mutex_unlock(&lock);
+    array_free(&name.frames);
+    return other - name.start < name.size;
 }

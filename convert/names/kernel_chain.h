@@ -8,3 +8,5 @@
  * Any thread may call it, but not while another calls kernel_describe().
  */
 uint64_t kernel_chain_site(struct kernel *kernel, uint64_t callee, uint64_t entry);
+/* False if that is not known. The same goes for threads. */
+bool kernel_chain_same_function(struct kernel *kernel, uint64_t address, uint64_t other);

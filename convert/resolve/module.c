@@ -5,6 +5,7 @@ static const struct {
     enum unnamed_cause unnamed;
 } placeholders[] = {
     [PLACEHOLDER_TRUNCATED] = {"[marker]", "[truncated]", NAMED},
+    [PLACEHOLDER_MISSING_CALLER] = {"[marker]", "[unknown caller]", NAMED},
     [PLACEHOLDER_NO_STACK] = {"[marker]", "[no stack recorded]", NAMED},
     [PLACEHOLDER_EARLIER_WAIT] = {"[marker]", "[waiting since before the recording]", NAMED},
     [PLACEHOLDER_NO_MAPPING] = {"[unknown]", "[no mapping]", UNNAMED_NO_MAPPING},

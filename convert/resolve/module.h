@@ -35,6 +35,7 @@ static inline uintptr_t module_source(const struct module *module)
 /* Every table starts with these rows. */
 enum placeholder {
     PLACEHOLDER_TRUNCATED = 1,
+    PLACEHOLDER_MISSING_CALLER,
     PLACEHOLDER_NO_STACK,
     PLACEHOLDER_EARLIER_WAIT,
     PLACEHOLDER_NO_MAPPING,

@@ -1,10 +1,12 @@
 #include "convert/resolve/sample_stack.h"
 
 #include "convert/names/kernel_chain.h"
+#include "convert/resolve/skid.h"
+#include "format/mask.h"
 
 enum {
     CHAIN_CACHE_SLOTS = 1 << 17,
-    MAX_KERNEL_FRAMES = PROFILE_MAX_STACK_DEPTH - UNWIND_MAX_FRAMES - 1,
+    MAX_KERNEL_FRAMES = PROFILE_MAX_STACK_DEPTH - UNWIND_MAX_FRAMES - 2,
     /* Frame-pointer samples copy a word or two, for a leaf's return address. */
     MIN_UNWINDABLE_BYTES = 64,
 };
@@ -16,6 +18,7 @@ struct cached_chain {
 
 struct stack_builder {
     struct sites sites;
+    struct unwind_tables *tables;
     struct unwinder *unwinder;
     struct unwound user;
     u32_array locations; /* of the stack being built, root first */
@@ -31,6 +34,7 @@ struct stack_builder *stack_builder_new(const struct modules *modules, struct un
     struct stack_builder *builder = NEW(struct stack_builder);
 
     sites_init(&builder->sites, modules, tree);
+    builder->tables = tables;
     builder->unwinder = unwinder_new(tables);
     return builder;
 }
@@ -130,10 +134,26 @@ static uint32_t leaf_location(struct stack_builder *builder, const struct batch_
         sites->tree, (struct location){sites->moment.indexed->kernel_module, item->sample.ip});
 }
 
-static void unwind_user_side(struct stack_builder *builder, const struct batch_item *item,
-                             const struct user_chain *chain, bool has_user_side)
+static struct user_state user_state_of(const struct stack_builder *builder,
+                                       const struct batch_item *item,
+                                       const struct chain_parts *parts)
 {
     const struct tape_header *header = &builder->sites.moment.indexed->recording->header;
+
+    return (struct user_state){
+        header,
+        item->event,
+        &item->sample,
+        parts->user,
+        .chain_at_limit = header->max_stack && parts->frames >= header->max_stack,
+        .mask_in_doubt = item->event->masked && (item->record.misc & MASK_IN_DOUBT),
+    };
+}
+
+static void unwind_user_side(struct stack_builder *builder, const struct batch_item *item,
+                             const struct user_state *state, uint64_t leaf_return,
+                             bool has_user_side)
+{
     struct code_finder *finder = &builder->sites.finder;
     struct unwound *user = &builder->user;
 
@@ -142,11 +162,13 @@ static void unwind_user_side(struct stack_builder *builder, const struct batch_i
     if (builder->sites.moment.in_exec)
         return;
     if (copies_stacks(item->event) && item->sample.regs_abi)
-        unwind_stack_copy(builder->unwinder, header, item->event, &item->sample, finder, user);
-    else if (chain->addresses.size)
-        unwind_frame_pointers(builder->unwinder, header, chain, finder, user);
-    else if (chain->at_max_stack)
+        unwind_stack_copy(builder->unwinder, state, finder, user);
+    else if (state->chain.size)
+        unwind_frame_pointers(builder->unwinder, state, leaf_return, finder, user);
+    else if (state->chain_at_limit)
         user->cut = CUT_MAX_STACK;
+    if (mode_of(item) == PERF_RECORD_MISC_USER && user->locations.count)
+        skid_undo(&builder->sites, builder->tables, leaf_location(builder, item), user);
 }
 
 static uint32_t kernel_caller(struct stack_builder *builder, uint32_t callee, uint64_t entry)
@@ -165,15 +187,23 @@ static uint32_t kernel_caller(struct stack_builder *builder, uint32_t callee, ui
     return caller;
 }
 
-static void add_kernel_side(struct stack_builder *builder, struct bytes chain, uint32_t leaf)
+static void add_kernel_side(struct stack_builder *builder, struct bytes chain, uint64_t ip)
 {
+    const struct indexed_recording *indexed = builder->sites.moment.indexed;
     size_t depth = MAX(MIN(chain.size / sizeof(uint64_t), MAX_KERNEL_FRAMES), 1);
 
+    /* A precise event's chain starts where the later interrupt came. */
+    if (chain.size && word_at(chain, 0) != ip &&
+        !kernel_chain_same_function(indexed->kernel, ip, word_at(chain, 0))) {
+        add_placeholder(builder, PLACEHOLDER_MISSING_CALLER);
+        depth = 1;
+    }
     array_extend(&builder->locations, builder->locations.count + depth);
 
     uint32_t *frame = array_last(&builder->locations);
 
-    *frame = leaf;
+    *frame =
+        location_tree_location(builder->sites.tree, (struct location){indexed->kernel_module, ip});
     for (size_t i = 1; i < depth; i++, frame--)
         frame[-1] = kernel_caller(builder, *frame, word_at(chain, i));
 }
@@ -181,19 +211,18 @@ static void add_kernel_side(struct stack_builder *builder, struct bytes chain, u
 static struct built_stack build(struct stack_builder *builder, const struct batch_item *item,
                                 uint64_t leaf_return, bool has_user_side)
 {
-    uint32_t max_stack = builder->sites.moment.indexed->recording->header.max_stack;
     struct chain_parts parts = split_chain(item->sample.callchain);
-    struct user_chain chain = {parts.user, leaf_return, max_stack && parts.frames >= max_stack};
+    struct user_state state = user_state_of(builder, item, &parts);
     const struct unwound *user = &builder->user;
 
-    unwind_user_side(builder, item, &chain, has_user_side);
+    unwind_user_side(builder, item, &state, leaf_return, has_user_side);
     if (user->cut)
         add_placeholder(builder, PLACEHOLDER_TRUNCATED);
     array_reserve(&builder->locations, user->locations.count + 1);
     for (size_t i = user->locations.count; i > 0; i--)
         builder->locations.items[builder->locations.count++] = user->locations.items[i - 1];
     if (mode_of(item) == PERF_RECORD_MISC_KERNEL)
-        add_kernel_side(builder, parts.kernel, leaf_location(builder, item));
+        add_kernel_side(builder, parts.kernel, item->sample.ip);
     else if (!user->locations.count)
         array_push(&builder->locations, leaf_location(builder, item));
     return (struct built_stack){intern_locations(builder), user->cut};
@@ -217,13 +246,10 @@ static uint64_t leaf_return_of(struct stack_builder *builder, const struct batch
     if (copies_stacks(item->event) || (!sample->regs.size && !sample->stack.size))
         return 0;
 
-    struct bytes user = split_chain(sample->callchain).user;
+    struct chain_parts parts = split_chain(sample->callchain);
+    struct user_state state = user_state_of(builder, item, &parts);
 
-    return user.size
-               ? unwind_leaf_return(builder->unwinder,
-                                    &builder->sites.moment.indexed->recording->header, item->event,
-                                    sample, word_at(user, 0), &builder->sites.finder)
-               : 0;
+    return unwind_leaf_return(builder->unwinder, &state, &builder->sites.finder);
 }
 
 struct built_stack stack_builder_build(struct stack_builder *builder, const struct moment *moment,
@@ -251,7 +277,7 @@ struct built_stack stack_builder_build(struct stack_builder *builder, const stru
         builder->chains = memory_table(CHAIN_CACHE_SLOTS, sizeof *builder->chains);
 
     /* Nothing else decides the stack. At 64 bits, a false hit is rarer than a fault of memory. */
-    uint64_t kind = (uintptr_t)item->event << 4 | mode_of(item) << 1 | has_user_side;
+    uint64_t kind = (uintptr_t)item->event << 17 ^ (uint64_t)item->record.misc << 1 ^ has_user_side;
     uint64_t hash =
         hash_pair(hash_pair(hash_pair(moment->era, sample->ip), hash_pair(kind, leaf_return)),
                   hash_bytes(sample->callchain));

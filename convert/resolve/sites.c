@@ -74,12 +74,18 @@ static void place(struct sites *sites, uint64_t address, struct cached_site *slo
     slot->site = site;
 }
 
+static struct cached_site *slot_for(const struct sites *sites, uint64_t address, uint64_t *key)
+{
+    *key = (address ^ sites->moment.era) * 0x9e3779b97f4a7c15;
+    return &sites->cache[*key >> (64 - CACHE_BITS)];
+}
+
 static struct code_site *find(struct code_finder *finder, uint64_t address)
 {
     struct sites *sites = (struct sites *)finder;
     const struct moment *moment = &sites->moment;
-    uint64_t key = (address ^ moment->era) * 0x9e3779b97f4a7c15;
-    struct cached_site *slot = &sites->cache[key >> (64 - CACHE_BITS)];
+    uint64_t key;
+    struct cached_site *slot = slot_for(sites, address, &key);
 
     if (slot->key != key || moment->time_ns < slot->holds.from_ns ||
         moment->time_ns >= slot->holds.until_ns) {
@@ -89,9 +95,25 @@ static struct code_site *find(struct code_finder *finder, uint64_t address)
     return &slot->site;
 }
 
+static bool holds_code(struct code_finder *finder, uint64_t address)
+{
+    const struct sites *sites = (struct sites *)finder;
+    const struct moment *moment = &sites->moment;
+    uint64_t key;
+    const struct cached_site *slot = slot_for(sites, address, &key);
+
+    if (slot->key == key && slot->site.kind == SITE_IMAGE)
+        return true;
+    return spaces_mapping_at(moment->indexed->timeline->spaces, moment->space, moment->time_ns,
+                             address, &(bool){false}) != 0;
+}
+
 void sites_init(struct sites *sites, const struct modules *modules, struct location_tree *tree)
 {
-    *sites = (struct sites){{find}, .modules = modules, .tree = tree};
+    uint32_t missing_caller =
+        location_tree_location(tree, (struct location){PLACEHOLDER_MISSING_CALLER});
+
+    *sites = (struct sites){{find, holds_code, missing_caller}, .modules = modules, .tree = tree};
     sites->cache = memory_table(1 << CACHE_BITS, sizeof *sites->cache);
 }
 

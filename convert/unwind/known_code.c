@@ -115,6 +115,29 @@ static void draft_without_eh_frame(struct rule_draft *draft, struct unwind_table
     }
 }
 
+/* A function that makes a call has moved sp, to align it or to save the return address. */
+static bool has_no_frame(const struct frame_rule *rule, const struct machine *machine)
+{
+    return rule->step == STEP_OFFSETS && rule->cfa_register == machine->sp &&
+           rule->cfa_offset == -rule->return_offset && machine->word_bytes == 8;
+}
+
+/* See `before_entry`. What lies before a function is padding, or the last one's way out. */
+static bool is_before_entry(const struct cfi_table *table, struct image *image, uint64_t address,
+                            const struct frame_rule *covering, const struct machine *machine)
+{
+    struct image_symbol symbol;
+    struct cfi_entry next;
+
+    if (covering && !has_no_frame(covering, machine))
+        return false;
+    if (!covering && image_symbol_at(image, address, &symbol))
+        return false;
+    if (cfi_table_find(table, address + 1, &next))
+        return next.start == address + 1;
+    return !covering && image_symbol_at(image, address + 1, &symbol);
+}
+
 static void draft_for_image(struct rule_draft *draft, struct unwind_tables *tables,
                             const struct machine *machine, struct image *image, uint64_t address)
 {
@@ -135,10 +158,16 @@ static void draft_for_image(struct rule_draft *draft, struct unwind_tables *tabl
     if (!covered && runtime_leave_frame(frame.binary.runtime, &frame, machine, draft))
         return;
     /* Where arm64's vdso has a rule for the way back from a signal, it omits most registers. */
-    if ((!covered || draft->rule.step == STEP_SIGNAL) && is_signal_return(image, machine, address))
+    if ((!covered || draft->rule.step == STEP_SIGNAL) &&
+        is_signal_return(image, machine, address)) {
         rule_draft_signal_return(draft, machine);
-    else if (!covered)
+        return;
+    }
+    if (!covered)
         draft_without_eh_frame(draft, tables, machine, image, address);
+    covered |= draft->rule.step != STEP_FRAME_POINTER && draft->rule.step != STEP_CLONE;
+    draft->rule.before_entry =
+        is_before_entry(table, image, address, covered ? &draft->rule : NULL, machine);
 }
 
 void rule_draft_for_site(struct rule_draft *draft, struct unwind_tables *tables,
@@ -152,6 +181,18 @@ void rule_draft_for_site(struct rule_draft *draft, struct unwind_tables *tables,
         rule_draft_end(draft, CUT_NO_FILE);
 }
 
+/* push %rbp; mov %rsp,%rbp, perhaps after an endbr. Compilers may put other work between the two.
+ */
+static bool starts_with_frame(struct image *image, const struct image_symbol *symbol)
+{
+    enum { ENDBR_BYTES = 4, PROLOGUE_BYTES = 24 };
+    struct bytes code = image_code(image, symbol->start, MIN(symbol->size, PROLOGUE_BYTES));
+    size_t first = code.size > ENDBR_BYTES && code.data[0] == 0xf3 ? ENDBR_BYTES : 0;
+
+    return image_machine(image) != EM_AARCH64 && code.size && code.data[first] == 0x55 &&
+           memmem(code.data, code.size, "\x89\xe5", 2);
+}
+
 enum code_role code_role_at(struct unwind_tables *tables, struct image *image, uint64_t address)
 {
     struct image_symbol symbol;
@@ -160,7 +201,9 @@ enum code_role code_role_at(struct unwind_tables *tables, struct image *image, u
     if (image_symbol_at(image, address, &symbol)) {
         if (same_string(symbol.name, "main"))
             return ROLE_MAIN;
-        return is_among(symbol.name, libc_start_names) ? ROLE_THREAD_START : ROLE_OTHER;
+        if (is_among(symbol.name, libc_start_names))
+            return ROLE_THREAD_START;
+        return starts_with_frame(image, &symbol) ? ROLE_MAKES_FRAME : ROLE_OTHER;
     }
     if (!unwind_tables_range(tables, image, address, &start, &size))
         return ROLE_OTHER;

@@ -14,6 +14,7 @@ void rule_draft_signal_return(struct rule_draft *draft, const struct machine *ma
 enum code_role {
     ROLE_OTHER = 1,
     ROLE_MAIN,
+    ROLE_MAKES_FRAME,  /* its first instructions set up a frame pointer */
     ROLE_THREAD_START, /* above it lie only the few instructions that the kernel entered */
 };
 

@@ -76,7 +76,7 @@ void rule_draft_compile(struct rule_draft *draft, const struct machine *machine)
     if (row->is_signal_frame || !has_plain_offsets(row, machine))
         return;
     rule->step = STEP_OFFSETS;
-    rule->cfa_register = (uint8_t)row->cfa.number;
+    rule->cfa_register = row->cfa.number & 0x7f;
     rule->cfa_offset = row->cfa.offset;
     rule->return_offset = saved_offset(&row->registers[row->return_column]);
     rule->fp_offset = saved_offset(&row->registers[machine->fp]);

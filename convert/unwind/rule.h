@@ -17,6 +17,8 @@ enum step_kind {
 enum frame_link {
     LINK_KEPT,      /* this frame */
     LINK_DOUBLED,   /* this frame, perhaps through a record that has no return address */
+    LINK_SKIPPING,  /* the caller's frame, and the return address to that caller is out of reach */
+    LINK_OPTIONAL,  /* this frame, unless a return address is still on top of the stack */
     LINK_PRESUMED,  /* no table tells: this frame, if the code is built that way */
     LINK_UNTOUCHED, /* still the caller's value: the function has no frame, or not at this point */
     LINK_LOST,      /* anything */
@@ -24,10 +26,15 @@ enum frame_link {
 
 /* It has no padding, so that equal rules have equal bytes. */
 struct frame_rule {
-    uint8_t step;          /* enum step_kind */
-    uint8_t link;          /* enum frame_link */
-    uint8_t cut;           /* enum stack_cut, if the walk cannot go on from here */
-    uint8_t cfa_register;  /* for STEP_OFFSETS, as are the offsets */
+    uint8_t step;             /* enum step_kind */
+    uint8_t link;             /* enum frame_link */
+    uint8_t cut;              /* enum stack_cut, if the walk cannot go on from here */
+    uint8_t cfa_register : 7; /* for STEP_OFFSETS, as are the offsets */
+    /*
+     * A function starts at the next byte, and no call ends here. A return address that leads here
+     * was planted by a library that made a new stack, as makecontext does.
+     */
+    uint8_t before_entry : 1;
     int32_t cfa_offset;    /* from `cfa_register` */
     int16_t return_offset; /* from the CFA; 0 if the return address is in the link register */
     int16_t fp_offset;     /* from the CFA; 0 if the frame pointer is not saved */

@@ -1,303 +1,504 @@
 /*
  * Unwinding a stack copy. Nearly all rules need only sp and fp, so a walk follows just those two.
  * If it then meets a rule that needs another register, it starts again and restores them all.
+ *
+ * A walk that cannot go on tries the kernel's chain, then asks whether the stack simply starts
+ * there, and only then names a cause for the cut.
  */
-#include "convert/unwind/cfi/expression.h"
-#include "convert/unwind/unwinder.h"
+#include "convert/unwind/chain_walk.h"
+#include "convert/unwind/step.h"
+#include "format/mask.h"
 
-/* What clone's result is in, on x86-64. */
-enum { REGISTER_AX = 0 };
+enum {
+    REGISTER_AX = 0, /* what clone's result is in, on x86-64 */
+    PAGE_BYTES = 4096,
+    /* The kernel shortens a copy so that the sample's other fields fit in the record. */
+    OTHER_FIELDS_MAX_BYTES = 2048,
+    /* How far above a frame a caller's return address is looked for, with a rule and without. */
+    NEAR_CALLER_BYTES = 4096,
+    FAR_CALLER_BYTES = 16384,
+    /* A frame pointer that no table vouches for, and that leads further, is none of this stack. */
+    PLAUSIBLE_FRAME_BYTES = 65536,
+};
 
 struct walk {
     struct unwinder *unwinder;
+    const struct user_state *state;
     struct code_finder *finder;
-    struct frame_state frame;
-    uint64_t address_mask;
     struct unwound *out;
-    size_t certain_count; /* if not 0, the frames before a presumed link was followed */
+    uint64_t address_mask;
+    struct stepper stepper;
+    struct frame_rule rule;           /* of the last frame, once its step has failed */
+    bool interrupted;                 /* the current frame made no call */
+    size_t certain_count;             /* if not 0, the frames before a presumed link was followed */
+    uint64_t address, callee_address; /* by which the last two frames were found */
     bool restores_all, lacked_register;
 };
 
-static inline enum outcome step_by_offsets(struct frame_state *frame, const struct frame_rule *rule)
-{
-    const struct machine *machine = frame->machine;
-    uint64_t *values = frame->values, sp = values[machine->sp], cfa;
-
-    if (frame->known >> rule->cfa_register & 1)
-        cfa = values[rule->cfa_register] + (uint64_t)rule->cfa_offset;
-    else if (rule->link == LINK_KEPT && frame_knows(frame, machine->fp))
-        cfa = values[machine->fp] - (uint64_t)rule->fp_offset;
-    else
-        return OUTCOME_UNKNOWN_REGISTER;
-
-    if (rule->return_offset) {
-        if (cfa <= sp)
-            return OUTCOME_MALFORMED;
-        if (!frame_read(frame, cfa + (uint64_t)rule->return_offset, &values[machine->pc]))
-            return OUTCOME_BEYOND_COPY;
-    } else if (frame_knows(frame, machine->link)) {
-        values[machine->pc] = values[machine->link];
-    } else {
-        return OUTCOME_UNKNOWN_REGISTER;
-    }
-
-    uint64_t fp_bit = register_bit(machine->fp), fp_slot = cfa + (uint64_t)rule->fp_offset;
-
-    if (!rule->fp_offset || fp_slot < sp)
-        fp_bit &= frame->known;
-    else if (!frame_read(frame, fp_slot, &values[machine->fp]))
-        return OUTCOME_BEYOND_COPY;
-    values[machine->sp] = cfa;
-    frame->known = fp_bit | register_bit(machine->sp) | register_bit(machine->pc);
-    return OUTCOME_DONE;
-}
-
-static enum outcome register_plus(const struct frame_state *frame, unsigned number, int32_t offset,
-                                  uint64_t *value)
-{
-    if (!frame_knows(frame, number))
-        return OUTCOME_UNKNOWN_REGISTER;
-    *value = frame->values[number] + (uint64_t)offset;
-    return OUTCOME_DONE;
-}
-
-static enum outcome restore_register(const struct frame_state *frame, const struct cfi_row *row,
-                                     unsigned number, uint64_t cfa, uint64_t *value)
-{
-    const struct cfi_rule *rule = &row->registers[number];
-    enum outcome outcome = OUTCOME_DONE;
-
-    switch ((enum cfi_rule_kind)rule->kind) {
-    case CFI_UNCHANGED:
-        return register_plus(frame, number, 0, value);
-    case CFI_UNDEFINED:
-        return OUTCOME_UNKNOWN_REGISTER;
-    case CFI_REGISTER:
-        return register_plus(frame, rule->number, 0, value);
-    case CFI_OFFSET:
-    case CFI_SAVED_AT_OFFSET:
-        *value = cfa + (uint64_t)rule->offset;
-        break;
-    case CFI_EXPRESSION:
-    case CFI_SAVED_AT_EXPRESSION:
-        outcome = expression_evaluate(row->expressions, (uint64_t)rule->offset, frame, &cfa, value);
-        break;
-    }
-    if (outcome != OUTCOME_DONE || rule->kind == CFI_OFFSET || rule->kind == CFI_EXPRESSION)
-        return outcome;
-    /* Tables do not note a pop, so a slot below sp means that the value is back. */
-    if (*value < frame->values[frame->machine->sp] && number != row->return_column)
-        return register_plus(frame, number, 0, value);
-    return frame_read(frame, *value, value) ? OUTCOME_DONE : OUTCOME_BEYOND_COPY;
-}
-
-static enum outcome find_cfa(const struct frame_state *frame, const struct frame_rule *rule,
-                             const struct cfi_row *row, uint64_t *cfa)
-{
-    if (row->cfa.kind == CFI_EXPRESSION)
-        return expression_evaluate(row->expressions, (uint64_t)row->cfa_expression, frame, NULL,
-                                   cfa);
-    if (!frame_knows(frame, row->cfa.number) && rule->link == LINK_KEPT)
-        return register_plus(frame, frame->machine->fp, -rule->fp_offset, cfa);
-    return register_plus(frame, row->cfa.number, row->cfa.offset, cfa);
-}
-
-static enum outcome step_by_row(struct frame_state *frame, const struct frame_rule *rule,
-                                const struct cfi_row *row)
-{
-    const struct machine *machine = frame->machine;
-    uint64_t values[REGISTER_COUNT] = {0}, known = 0, cfa = 0, pc = 0;
-    enum outcome outcome = find_cfa(frame, rule, row, &cfa);
-
-    if (row->return_column != machine->link &&
-        row->registers[row->return_column].kind == CFI_UNCHANGED)
-        return OUTCOME_MALFORMED;
-    if (outcome == OUTCOME_DONE)
-        outcome = restore_register(frame, row, row->return_column, cfa, &pc);
-    if (outcome != OUTCOME_DONE)
-        return outcome;
-    for (unsigned number = 0; number < machine->pc; number++)
-        if (restore_register(frame, row, number, cfa, &values[number]) == OUTCOME_DONE)
-            known |= register_bit(number);
-    if (row->registers[machine->sp].kind == CFI_UNCHANGED)
-        values[machine->sp] = cfa;
-    else if (!(known & register_bit(machine->sp)))
-        return OUTCOME_UNKNOWN_REGISTER;
-    values[machine->pc] = pc;
-
-    /* Only a signal may change stacks, and only a function that has not used one keeps its sp. */
-    if (values[machine->sp] < frame->values[machine->sp] && row->is_signal_frame)
-        frame->stack.size = 0;
-    else if (values[machine->sp] < frame->values[machine->sp] ||
-             (values[machine->sp] == frame->values[machine->sp] &&
-              pc == frame->values[machine->pc]))
-        return OUTCOME_MALFORMED;
-    known &= ~register_bit(row->return_column);
-    memcpy(frame->values, values, sizeof values);
-    frame->known = known | register_bit(machine->sp) | register_bit(machine->pc);
-    return OUTCOME_DONE;
-}
-
-static enum outcome step_by_frame_pointer(struct frame_state *frame)
-{
-    const struct machine *machine = frame->machine;
-    uint64_t *values = frame->values;
-
-    if (!frame_knows(frame, machine->fp))
-        return OUTCOME_UNKNOWN_REGISTER;
-
-    uint64_t record = values[machine->fp];
-
-    /* Go on arm64 keeps a frame's saved fp in the word below its sp. */
-    if (record + machine->word_bytes < values[machine->sp] || record % machine->word_bytes)
-        return OUTCOME_MALFORMED;
-    if (!frame_read(frame, record + machine->word_bytes, &values[machine->pc]))
-        return OUTCOME_BEYOND_COPY;
-    frame->known = register_bit(machine->pc);
-    if (frame_read(frame, record, &values[machine->fp]))
-        frame->known |= register_bit(machine->fp);
-    /* On arm64 a record may lie anywhere in its frame, so this is only a lower bound. */
-    values[machine->sp] = record + 2 * machine->word_bytes;
-    if (machine->link == NO_REGISTER)
-        frame->known |= register_bit(machine->sp);
-    return OUTCOME_DONE;
-}
-
-static bool may_lack_frame(const struct walk *walk, const struct code_site *leaf)
-{
-    const struct frame_state *frame = &walk->frame;
-    const struct machine *machine = frame->machine;
-    uint64_t word, saved;
-
-    if (!frame_knows(frame, machine->link))
-        return frame_read(frame, frame->values[machine->sp], &word) &&
-               unwinder_leaf_may_lack_frame(leaf, word, walk->finder);
-    word = frame->values[machine->link];
-    if (frame_knows(frame, machine->fp) &&
-        frame_read(frame, frame->values[machine->fp] + machine->word_bytes, &saved) &&
-        saved == word)
-        return false;
-    return unwinder_leaf_may_lack_frame(leaf, word & walk->address_mask, walk->finder);
-}
-
-static enum stack_cut cut_for(enum outcome outcome, const struct frame_rule *rule,
-                              const struct frame_state *frame)
-{
-    enum { LARGEST_FRAME_BYTES = 1 << 20 };
-
-    if (rule->step != STEP_FRAME_POINTER)
-        return outcome == OUTCOME_BEYOND_COPY ? CUT_COPY_TOO_SMALL
-               : outcome == OUTCOME_MALFORMED ? CUT_BAD_FRAME
-                                              : CUT_NO_RULE;
-
-    /* A frame pointer that leads far from the stack is none, or belongs to another stack. */
-    uint64_t distance = frame->values[frame->machine->fp] - frame->values[frame->machine->sp];
-
-    return outcome == OUTCOME_BEYOND_COPY && distance < LARGEST_FRAME_BYTES ? CUT_COPY_TOO_SMALL
-                                                                            : rule->cut;
-}
-
 static bool end_walk(struct walk *walk, enum stack_cut cut)
 {
+    if (cut != CUT_NONE &&
+        unwinder_reached_start(walk->unwinder, walk->finder, walk->address, walk->callee_address))
+        cut = CUT_NONE;
     walk->out->cut = cut;
     return false;
 }
 
-static bool check_step(struct walk *walk, const struct frame_rule *rule, enum outcome outcome)
+/* Whether the copy ends because the memory did, and not at the size that was asked for. */
+static bool copy_ended_early(const struct walk *walk)
 {
-    if (outcome == OUTCOME_DONE)
-        return true;
-    walk->lacked_register = outcome == OUTCOME_UNKNOWN_REGISTER;
-    return end_walk(walk, cut_for(outcome, rule, &walk->frame));
+    size_t size = walk->state->sample->stack.size;
+
+    return (walk->stepper.frame.stack_address + size) % PAGE_BYTES == 0 &&
+           size + OTHER_FIELDS_MAX_BYTES < walk->state->event->sample_stack_user;
 }
 
-/* Any step but the quick one. `interrupted` is false if the frame made a call. */
-static bool take_rare_step(struct walk *walk, const struct code_site *site,
-                           const struct frame_rule *rule, bool interrupted)
+/* Whether a word from `from` up to `to` points into code, but not at the start of a function. */
+static bool has_return_address(const struct walk *walk, uint64_t from, uint64_t to)
 {
-    struct frame_state *frame = &walk->frame;
-    u32_array *locations = &walk->out->locations;
+    const struct frame_state *frame = &walk->stepper.frame;
+    struct code_finder *finder = walk->finder;
+    uint64_t word;
 
-    if (rule->step == STEP_END)
-        return end_walk(walk, rule->cut);
-    if (rule->step == STEP_CLONE && !frame_knows(frame, REGISTER_AX))
-        return end_walk(walk, CUT_NO_RULE);
-    if (rule->step == STEP_CLONE && !frame->values[REGISTER_AX])
-        return end_walk(walk, CUT_NONE);
-    if (rule->link == LINK_PRESUMED && interrupted && may_lack_frame(walk, site))
-        return end_walk(walk, CUT_NO_RULE);
-    if (rule->link == LINK_PRESUMED && !walk->certain_count)
-        walk->certain_count = locations->count;
+    to = MIN(to, frame->stack_address + frame->stack.size);
+    for (from = MAX(from, frame->stack_address); from < to; from += frame->machine->word_bytes) {
+        if (frame_read(frame, from, &word) != OUTCOME_DONE || word < PAGE_BYTES)
+            continue;
+        word = (word & walk->address_mask) - 1;
+        if (finder->holds_code(finder, word) &&
+            !unwinder_rule(walk->unwinder, frame->machine, finder->find(finder, word))
+                 ->before_entry)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * Coroutine libraries start a stack in many ways, and few leave a rule that says so. But a frame
+ * that has a caller has a return address above it, so one with none above it is the first.
+ */
+static bool nothing_lies_above(const struct walk *walk, uint64_t address, uint64_t reach)
+{
+    const struct frame_state *frame = &walk->stepper.frame;
+    uint64_t offset = address - frame->stack_address;
+
+    if (walk->state->mask_in_doubt || walk->stepper.left_stack || !frame->stack.size)
+        return false;
+    /* The slot of a return address may be missing altogether, at the very end of the memory. */
+    if (offset > frame->stack.size + frame->machine->word_bytes)
+        return false;
+    return (offset + reach <= frame->stack.size || copy_ended_early(walk)) &&
+           !has_return_address(walk, address, address + reach);
+}
+
+/*
+ * The entry of the kernel's chain that the current frame pointer leads to; 0 if the chain never
+ * came to this frame. It follows the kernel's steps through the copy. A saved frame pointer that
+ * leads to another stack is dropped by the mask, and is then known by its slot.
+ */
+static size_t find_in_chain(const struct walk *walk)
+{
+    const struct user_state *state = walk->state;
+    const struct stepper *stepper = &walk->stepper;
+    const struct machine *machine = stepper->frame.machine;
+    size_t length = state->chain.size / sizeof(uint64_t);
+    struct frame_state sampled;
+    uint64_t record, word;
+
+    if (!length || stepper->fp_slot == FP_AS_SAMPLED)
+        return length ? 1 : 0;
+    frame_state_init(&sampled, machine, state->event, state->sample);
+    if (frame_register(&sampled, machine->fp, 0, &record) != OUTCOME_DONE)
+        return 0;
+    for (size_t next = 1; next < length; next++) {
+        if (frame_read(&sampled, record + machine->word_bytes, &word) == OUTCOME_DONE &&
+            ((word ^ word_at(state->chain, next)) & walk->address_mask))
+            return 0;
+        if (frame_knows(&stepper->frame, machine->fp) &&
+            stepper->frame.values[machine->fp] == record)
+            return next;
+        if (record == stepper->fp_slot)
+            return next + 1;
+        if (frame_read(&sampled, record, &record) != OUTCOME_DONE)
+            return 0;
+    }
+    return length;
+}
+
+/* Returns whether the chain gave a further frame, or a verdict on this one. */
+static bool go_on_along_chain(struct walk *walk, enum stack_cut cut)
+{
+    const struct frame_state *frame = &walk->stepper.frame;
+    struct unwound *out = walk->out;
+    size_t count = out->locations.count;
+    struct chain_position position = {walk->address, find_in_chain(walk), walk->interrupted,
+                                      .certain_count = walk->certain_count,
+                                      .callee = walk->callee_address};
+
+    if (!position.next || walk->rule.link == LINK_LOST)
+        return false;
+    if (walk->rule.link == LINK_UNTOUCHED && walk->rule.step == STEP_OFFSETS &&
+        !walk->rule.return_offset && frame_knows(frame, frame->machine->link))
+        position.leaf_return = frame->values[frame->machine->link] & walk->address_mask;
+    out->locations.count--;
+    chain_follow(walk->unwinder, walk->state, position, walk->finder, out);
+    /* The chain was needed only because the copy ended, so that is what the user can act on. */
+    if (out->cut == CUT_NO_FRAME_POINTER || out->cut == CUT_BAD_FRAME) {
+        out->cut = cut;
+        return out->locations.count > count;
+    }
+    return true;
+}
+
+static enum stack_cut cut_at_end_of_copy(const struct walk *walk)
+{
+    if (!walk->state->sample->stack.size) /* a dying process has no memory left to copy */
+        return CUT_NO_USER_STATE;
+    return copy_ended_early(walk) ? CUT_ABSENT_PAGE : CUT_COPY_TOO_SMALL;
+}
+
+static enum stack_cut cut_for_bad_return_address(const struct walk *walk)
+{
+    if (walk->state->mask_in_doubt)
+        return CUT_MASK_IN_DOUBT;
+    return walk->certain_count ? CUT_NO_RULE : CUT_BAD_FRAME;
+}
+
+static enum stack_cut cut_for(const struct walk *walk, enum outcome outcome)
+{
+    const struct stepper *stepper = &walk->stepper;
+    const struct frame_rule *rule = &walk->rule;
+    const struct machine *machine = stepper->frame.machine;
+    uint64_t frame_bytes = stepper->frame.values[machine->fp] - stepper->frame.values[machine->sp];
+    bool hangs_on_sp = rule->step == STEP_OFFSETS && rule->cfa_register == machine->sp;
+
+    if (stepper->left_stack)
+        return CUT_STACK_SWITCH;
+    if (!walk->state->sample->stack.size)
+        return CUT_NO_USER_STATE;
+    if (outcome == OUTCOME_MASKED && stepper->return_slot)
+        return cut_for_bad_return_address(walk);
     if (rule->step == STEP_FRAME_POINTER)
-        return check_step(walk, rule, step_by_frame_pointer(frame));
+        return outcome == OUTCOME_BEYOND_COPY && frame_bytes < PLAUSIBLE_FRAME_BYTES &&
+                       !copy_ended_early(walk)
+                   ? CUT_COPY_TOO_SMALL
+                   : rule->cut;
+    switch (outcome) {
+    case OUTCOME_BEYOND_COPY:
+        return cut_at_end_of_copy(walk);
+    case OUTCOME_OTHER_STACK:
+        return hangs_on_sp ? cut_at_end_of_copy(walk) : CUT_STACK_SWITCH;
+    case OUTCOME_BELOW_COPY:
+        return CUT_BELOW_STACK;
+    case OUTCOME_MASKED:
+        /* The mask keeps a frame pointer that leads into this stack. */
+        return rule->link == LINK_KEPT ? CUT_STACK_SWITCH : CUT_MASKED;
+    case OUTCOME_MALFORMED:
+        return CUT_BAD_FRAME;
+    default:
+        return CUT_NO_RULE;
+    }
+}
 
-    const struct cfi_row *row = unwinder_row(walk->unwinder, frame->machine, site);
+static bool is_first_frame(const struct walk *walk, enum outcome outcome)
+{
+    const struct stepper *stepper = &walk->stepper;
 
-    /* No call was made from the way back from a signal: a handler returns to its start. */
-    if (rule->step == STEP_SIGNAL && !interrupted)
-        *array_last(locations) =
-            walk->finder->find(walk->finder, frame->values[frame->machine->pc])->location;
-    return check_step(walk, rule, step_by_row(frame, rule, row));
+    if (walk->rule.step != STEP_FRAME_POINTER)
+        return stepper->return_slot &&
+               (outcome == OUTCOME_MASKED || outcome == OUTCOME_BEYOND_COPY) &&
+               nothing_lies_above(walk, stepper->return_slot, NEAR_CALLER_BYTES);
+    return walk->rule.link == LINK_PRESUMED && !walk->interrupted &&
+           nothing_lies_above(walk, stepper->frame.values[stepper->frame.machine->sp],
+                              FAR_CALLER_BYTES);
+}
+
+/* A step by a rule that was only presumed is taken back if it leads out of the code. */
+static void drop_presumed_frames(struct walk *walk)
+{
+    if (walk->certain_count && walk->certain_count < walk->out->locations.count) {
+        walk->out->locations.count = walk->certain_count;
+        walk->callee_address = 0;
+    }
+}
+
+/* Ends the walk at the current frame, whose step has failed. */
+static bool fail_step(struct walk *walk, const struct frame_rule *rule, enum outcome outcome)
+{
+    walk->rule = *rule;
+    walk->lacked_register = outcome == OUTCOME_UNKNOWN_REGISTER;
+
+    enum stack_cut cut = cut_for(walk, outcome);
+    size_t count = walk->out->locations.count;
+
+    if (go_on_along_chain(walk, cut))
+        return false;
+    if (walk->out->locations.count == count && is_first_frame(walk, outcome))
+        return end_walk(walk, CUT_NONE);
+    if (outcome == OUTCOME_MASKED && walk->stepper.return_slot)
+        drop_presumed_frames(walk);
+    return end_walk(walk, cut);
+}
+
+/* The last step, by `rule`, gave a return address that is no code. Only a raw copy has those. */
+static void fail_at_return_address(struct walk *walk, const struct frame_rule *rule, uint64_t pc,
+                                   uint64_t callee_sp)
+{
+    bool by_table = rule->step != STEP_FRAME_POINTER, is_first;
+
+    if (by_table)
+        is_first = (!pc && rule->link == LINK_KEPT && !walk->certain_count) ||
+                   nothing_lies_above(walk, walk->stepper.return_slot, NEAR_CALLER_BYTES);
+    else
+        is_first = rule->link == LINK_PRESUMED && walk->out->locations.count > 1 &&
+                   nothing_lies_above(walk, callee_sp, FAR_CALLER_BYTES);
+    if (!is_first)
+        drop_presumed_frames(walk);
+    end_walk(walk, is_first ? CUT_NONE : cut_for_bad_return_address(walk));
+}
+
+/* The word that would be the interrupted function's return address if it had no frame, or 0. */
+static uint64_t frameless_return(const struct walk *walk, const struct code_site *leaf)
+{
+    const struct frame_state *frame = &walk->stepper.frame;
+    const struct machine *machine = frame->machine;
+    uint64_t word, saved;
+
+    if (machine->link == NO_REGISTER)
+        frame_read(frame, frame->values[machine->sp], &word);
+    else if (frame_register(frame, machine->link, 0, &word) != OUTCOME_DONE)
+        return 0;
+    else if (frame_knows(frame, machine->fp) &&
+             frame_read(frame, frame->values[machine->fp] + machine->word_bytes, &saved) ==
+                 OUTCOME_DONE &&
+             saved == word)
+        return 0;
+    word &= walk->address_mask;
+    return word && unwinder_leaf_may_lack_frame(leaf, word, walk->finder) ? word : 0;
+}
+
+/*
+ * Code without a rule may have left the frame pointer as its caller set it. Following that would
+ * skip the caller, whose return address then lies between sp and the frame pointer.
+ */
+static bool may_lack_frame(const struct walk *walk, const struct code_site *site)
+{
+    const struct frame_state *frame = &walk->stepper.frame;
+    uint64_t sp = frame->values[frame->machine->sp], fp = frame->values[frame->machine->fp];
+
+    if (walk->interrupted && frameless_return(walk, site))
+        return true;
+    return frame_knows(frame, frame->machine->fp) && fp - sp < frame->stack.size &&
+           has_return_address(walk, sp, fp) &&
+           unwinder_code_role(walk->unwinder, site) != ROLE_MAKES_FRAME;
+}
+
+/* For LINK_OPTIONAL: how far sp lies below a return address that no record holds yet, or -1. */
+static int32_t depth_without_frame(const struct walk *walk, const struct code_site *leaf)
+{
+    const struct frame_state *frame = &walk->stepper.frame;
+    const struct machine *machine = frame->machine;
+    uint64_t sp = frame->values[machine->sp], top;
+
+    if (frameless_return(walk, leaf))
+        return 0;
+
+    bool has_pushed_fp = machine->link == NO_REGISTER && frame_knows(frame, machine->fp) &&
+                         frame_read(frame, sp, &top) == OUTCOME_DONE &&
+                         top == frame->values[machine->fp];
+
+    return has_pushed_fp ? machine->word_bytes : -1;
+}
+
+static enum outcome step_without_row(struct walk *walk, const struct code_site *site,
+                                     const struct frame_rule *rule)
+{
+    struct stepper *stepper = &walk->stepper;
+    const struct frame_state *frame = &stepper->frame;
+    const struct machine *machine = frame->machine;
+    int32_t depth =
+        rule->link == LINK_OPTIONAL && walk->interrupted ? depth_without_frame(walk, site) : -1;
+    uint64_t word;
+
+    if (depth >= 0) {
+        struct rule_draft draft;
+
+        rule_draft_frameless(&draft, machine, depth);
+        return step_by_offsets(stepper, &draft.rule);
+    }
+    if (rule->link == LINK_DOUBLED && frame_knows(frame, machine->fp)) {
+        enum outcome outcome =
+            frame_read(frame, frame->values[machine->fp] + machine->word_bytes, &word);
+
+        if (outcome == OUTCOME_MASKED ||
+            (outcome == OUTCOME_DONE && !walk->finder->holds_code(walk->finder, word - 1)))
+            step_over_record(stepper);
+    }
+
+    enum outcome outcome = step_by_frame_pointer(stepper);
+
+    if (outcome == OUTCOME_DONE && rule->link == LINK_SKIPPING)
+        array_push(&walk->out->locations, walk->finder->missing_caller);
+    return outcome;
+}
+
+/* For a frame that made no call, though it has a callee: that returns to its first byte. */
+static void name_by_return_address(struct walk *walk)
+{
+    const struct frame_state *frame = &walk->stepper.frame;
+
+    *array_last(&walk->out->locations) =
+        walk->finder->find(walk->finder, frame->values[frame->machine->pc])->location;
+}
+
+/* gcc calls a local function that never returns without a frame, and another may follow at once. */
+static bool was_planted(const struct walk *walk, const struct frame_rule *rule)
+{
+    const struct frame_state *frame = &walk->stepper.frame;
+    uint64_t sp = frame->values[frame->machine->sp];
+
+    return rule->before_entry && !walk->interrupted &&
+           !(rule->step == STEP_OFFSETS && rule->return_offset &&
+             has_return_address(walk, sp, sp + 1));
+}
+
+/* Any step but the quick one. The site and the rule are copies, which outlast other look-ups. */
+static bool take_rare_step(struct walk *walk, struct code_site site, struct frame_rule rule)
+{
+    const struct frame_state *frame = &walk->stepper.frame;
+    enum outcome outcome;
+    uint64_t result;
+
+    if (was_planted(walk, &rule)) {
+        name_by_return_address(walk);
+        return end_walk(walk, CUT_NONE);
+    }
+    if (rule.step == STEP_END)
+        return end_walk(walk, rule.cut);
+    if (rule.step == STEP_CLONE) {
+        /* The mask leaves a register that is 0 alone, so one that it dropped is the parent's. */
+        outcome = frame_register(frame, REGISTER_AX, 0, &result);
+        if (outcome == OUTCOME_UNKNOWN_REGISTER || (outcome == OUTCOME_DONE && !result))
+            return end_walk(walk, outcome == OUTCOME_DONE ? CUT_NONE : CUT_NO_RULE);
+    }
+    if (rule.link == LINK_PRESUMED && may_lack_frame(walk, &site))
+        return end_walk(walk, CUT_NO_RULE);
+    if (rule.link == LINK_PRESUMED && !walk->certain_count)
+        walk->certain_count = walk->out->locations.count;
+    if (rule.step == STEP_SIGNAL && !walk->interrupted)
+        name_by_return_address(walk);
+    outcome = rule.step == STEP_FRAME_POINTER
+                  ? step_without_row(walk, &site, &rule)
+                  : step_by_row(&walk->stepper, &rule,
+                                unwinder_row(walk->unwinder, frame->machine, &site));
+    return outcome == OUTCOME_DONE || fail_step(walk, &rule, outcome);
 }
 
 static void walk_frames(struct walk *walk)
 {
-    struct frame_state *frame = &walk->frame;
+    struct frame_state *frame = &walk->stepper.frame;
     const struct machine *machine = frame->machine;
     u32_array *locations = &walk->out->locations;
-    bool interrupted = true;
+    struct frame_rule rule = {0};
+    uint64_t callee_sp = 0;
 
-    locations->count = walk->certain_count = 0;
-    walk->lacked_register = false;
     walk->out->cut = CUT_BAD_FRAME;
-    while (locations->count < UNWIND_MAX_FRAMES) {
+    while (locations->count < UNWIND_MAX_FRAMES - 1) {
         uint64_t pc = frame->values[machine->pc] &= walk->address_mask;
-        struct code_site *site = walk->finder->find(walk->finder, pc - !interrupted);
+        struct code_site *site = walk->finder->find(walk->finder, pc - !walk->interrupted);
 
         if (site->kind == SITE_UNMAPPED && locations->count) {
-            if (walk->certain_count) {
-                locations->count = walk->certain_count;
-                walk->out->cut = CUT_NO_RULE;
-            }
+            fail_at_return_address(walk, &rule, pc, callee_sp);
             return;
         }
         locations->items[locations->count++] = site->location;
+        walk->callee_address = walk->address;
+        walk->address = pc - !walk->interrupted;
+        rule = *unwinder_rule(walk->unwinder, machine, site);
+        callee_sp = frame->values[machine->sp];
 
-        const struct frame_rule *rule = unwinder_rule(walk->unwinder, machine, site);
-        bool quick = rule->step == STEP_OFFSETS && !walk->restores_all;
+        if (__builtin_expect(rule.step == STEP_OFFSETS && !walk->restores_all &&
+                                 (!rule.before_entry || walk->interrupted),
+                             1)) {
+            enum outcome outcome = step_by_offsets(&walk->stepper, &rule);
 
-        if (__builtin_expect(quick, 1) ? !check_step(walk, rule, step_by_offsets(frame, rule))
-                                       : !take_rare_step(walk, site, rule, interrupted))
+            if (outcome != OUTCOME_DONE) {
+                fail_step(walk, &rule, outcome);
+                return;
+            }
+        } else if (!take_rare_step(walk, *site, rule)) {
             return;
-        interrupted = rule->step == STEP_SIGNAL;
+        }
+        walk->interrupted = rule.step == STEP_SIGNAL;
     }
 }
 
-void unwind_stack_copy(struct unwinder *unwinder, const struct tape_header *header,
-                       const struct tape_event *event, const struct kernel_sample *sample,
+/* `pc` takes the place of the sampled one, unless it is 0. */
+static void walk_from(struct walk *walk, const struct machine *machine, uint64_t pc)
+{
+    const struct user_state *state = walk->state;
+    struct frame_state *frame = &walk->stepper.frame;
+
+    for (walk->restores_all = false;; walk->restores_all = true) {
+        frame_state_init(frame, machine, state->event, state->sample);
+        walk->stepper.fp_slot = FP_AS_SAMPLED;
+        walk->stepper.return_slot = walk->certain_count = walk->out->locations.count = 0;
+        walk->stepper.left_stack = walk->lacked_register = false;
+        walk->interrupted = true;
+        walk->address = 0;
+        if (!frame_knows(frame, machine->pc) || !frame_knows(frame, machine->sp)) {
+            walk->out->cut = !(frame->dropped & register_bit(machine->pc)) ? CUT_NO_USER_STATE
+                             : state->mask_in_doubt                        ? CUT_MASK_IN_DOUBT
+                                                                           : CUT_NO_FILE;
+            return;
+        }
+        frame->values[machine->pc] = pc ?: frame->values[machine->pc];
+        walk_frames(walk);
+        if (walk->restores_all || !walk->lacked_register || walk->out->cut == CUT_NONE)
+            break;
+    }
+}
+
+void unwind_stack_copy(struct unwinder *unwinder, const struct user_state *state,
                        struct code_finder *finder, struct unwound *out)
 {
-    const struct machine *machine = machine_of_sample(header, sample);
+    const struct machine *machine = machine_of_sample(state->header, state->sample);
     struct walk walk; /* not zeroed: only known registers are read */
 
     array_reserve(&out->locations, UNWIND_MAX_FRAMES);
     out->locations.count = 0;
-    out->cut = machine ? CUT_NO_USER_STATE : CUT_NO_RULE;
+    out->cut = CUT_NO_RULE;
     if (!machine)
         return;
     walk.unwinder = unwinder;
+    walk.state = state;
     walk.finder = finder;
     walk.out = out;
-    walk.address_mask = machine_address_mask(header);
-    for (walk.restores_all = false;; walk.restores_all = true) {
-        frame_state_init(&walk.frame, machine, event, sample);
-        if (!frame_knows(&walk.frame, machine->pc) || !frame_knows(&walk.frame, machine->sp))
-            return;
-        walk_frames(&walk);
-        if (walk.restores_all || !walk.lacked_register)
-            break;
-    }
-    /* A dying process has no memory left to copy. */
-    if (!sample->stack.size && out->cut != CUT_NONE)
-        out->cut = CUT_NO_USER_STATE;
+    walk.address_mask = machine_address_mask(state->header);
+
+    /*
+     * For a precise event the kernel puts the event's ip among the registers of the interrupt that
+     * came later, whose own pc starts the chain. Newer kernels may give the event's registers.
+     */
+    uint64_t chain_pc = state->chain.size ? word_at(state->chain, 0) : 0;
+    uint64_t interrupt_pc = chain_pc == MASKED_WORD ? 0 : chain_pc;
+
+    walk_from(&walk, machine, interrupt_pc);
+    if (out->cut == CUT_NONE || !interrupt_pc)
+        return;
+
+    struct frame_state *frame = &walk.stepper.frame;
+
+    frame_state_init(frame, machine, state->event, state->sample);
+    if (!frame_knows(frame, machine->pc) || frame->values[machine->pc] == interrupt_pc)
+        return;
+
+    struct user_state without_chain = *state;
+
+    without_chain.chain.size = 0;
+    walk.state = &without_chain;
+    walk_from(&walk, machine, 0);
+    walk.state = state;
+    if (out->cut != CUT_NONE)
+        walk_from(&walk, machine, interrupt_pc);
 }

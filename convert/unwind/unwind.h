@@ -29,6 +29,9 @@ struct code_site {
 struct code_finder {
     /* Never NULL; good until the next call. A repeated call costs one cache probe. */
     struct code_site *(*find)(struct code_finder *finder, uint64_t address);
+    /* Whether find() would give a mapped site. It numbers no location, so any word may be tried. */
+    bool (*holds_code)(struct code_finder *finder, uint64_t address);
+    uint32_t missing_caller; /* the location that stands for one frame that cannot be known */
 };
 
 struct unwound {
@@ -59,30 +62,33 @@ struct unwinder;
 struct unwinder *unwinder_new(struct unwind_tables *tables);
 void unwinder_free(struct unwinder *unwinder);
 
-/* From the sample's registers and stack copy. The machine is the header's. */
-void unwind_stack_copy(struct unwinder *unwinder, const struct tape_header *header,
-                       const struct tape_event *event, const struct kernel_sample *sample,
+/* What a sample holds of user space. The machine is the header's. */
+struct user_state {
+    const struct tape_header *header;
+    const struct tape_event *event;
+    const struct kernel_sample *sample;
+    struct bytes chain;  /* the u64s after PERF_CONTEXT_USER */
+    bool chain_at_limit; /* the kernel stopped at perf_event_max_stack */
+    bool mask_in_doubt;
+};
+
+/*
+ * From the registers and the stack copy; and where the copy ends, on along the kernel's chain. The
+ * leaf is where the thread was interrupted, which for a precise event is not the sample's ip.
+ */
+void unwind_stack_copy(struct unwinder *unwinder, const struct user_state *state,
                        struct code_finder *finder, struct unwound *out);
 
 /*
  * A leaf that has no frame hides its caller from the kernel's chain. This is the return address of
- * such a leaf at `pc`, if the sample holds it: in the link register, or on top of the stack. Else
- * 0.
+ * such a leaf, if the sample holds it: in the link register, or on top of the stack. Else 0.
  */
-uint64_t unwind_leaf_return(struct unwinder *unwinder, const struct tape_header *header,
-                            const struct tape_event *event, const struct kernel_sample *sample,
-                            uint64_t pc, struct code_finder *finder);
-
-struct user_chain {
-    struct bytes addresses; /* the u64s after PERF_CONTEXT_USER */
-    uint64_t leaf_return;   /* see unwind_leaf_return() */
-    bool at_max_stack;      /* the kernel stopped at its limit */
-};
+uint64_t unwind_leaf_return(struct unwinder *unwinder, const struct user_state *state,
+                            struct code_finder *finder);
 
 /*
- * From the kernel's chain, as far as it can be trusted. The result depends only on the arguments
- * and the sites, so it may be cached.
+ * From the kernel's chain, as far as it can be trusted. Of the sample it reads only the chain, so
+ * the result may be cached.
  */
-void unwind_frame_pointers(struct unwinder *unwinder, const struct tape_header *header,
-                           const struct user_chain *chain, struct code_finder *finder,
-                           struct unwound *out);
+void unwind_frame_pointers(struct unwinder *unwinder, const struct user_state *state,
+                           uint64_t leaf_return, struct code_finder *finder, struct unwound *out);

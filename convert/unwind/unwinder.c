@@ -86,16 +86,29 @@ enum code_role unwinder_code_role(struct unwinder *unwinder, const struct code_s
     return *role;
 }
 
+bool unwinder_reached_start(struct unwinder *unwinder, struct code_finder *finder, uint64_t last,
+                            uint64_t callee)
+{
+    return callee &&
+           (unwinder_code_role(unwinder, finder->find(finder, last)) == ROLE_THREAD_START ||
+            unwinder_code_role(unwinder, finder->find(finder, callee)) == ROLE_MAIN);
+}
+
 bool unwinder_leaf_may_lack_frame(const struct code_site *leaf, uint64_t return_address,
                                   struct code_finder *finder)
 {
     struct image *image = leaf->image;
+    const struct jit_code *code = leaf->code;
     struct image_symbol symbol;
-    bool named = image_symbol_at(image, leaf->address, &symbol);
+    bool named = image && image_symbol_at(image, leaf->address, &symbol);
+
+    if (!finder->holds_code(finder, return_address - 1))
+        return false;
+
     const struct code_site *caller = finder->find(finder, return_address - 1);
 
     /* After a call, the link register points back into the function itself. */
     if (named && caller->image == image && caller->address - symbol.start < symbol.size)
         return false;
-    return caller->kind != SITE_UNMAPPED;
+    return !code || caller->code != code;
 }

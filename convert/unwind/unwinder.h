@@ -34,6 +34,14 @@ const struct cfi_row *unwinder_row(struct unwinder *unwinder, const struct machi
 enum code_role unwinder_code_role(struct unwinder *unwinder, const struct code_site *site);
 
 /*
+ * libc's first frames often lack both a rule and a frame pointer, and nothing of interest lies
+ * above them. Takes the addresses of a walk's last frame and of that frame's callee, or 0 if it has
+ * none.
+ */
+bool unwinder_reached_start(struct unwinder *unwinder, struct code_finder *finder, uint64_t last,
+                            uint64_t callee);
+
+/*
  * For a leaf of LINK_PRESUMED: whether the word that would be its return address, if it had no
  * frame, could be one. Its frame pointer might then lead past its caller.
  */

@@ -103,7 +103,7 @@ static void put_causes(json_t *info, const struct selection *selection, const st
 
     for (enum stack_cut cut = CUT_NONE + 1; cut < CUT_END; cut++)
         if (health->sum.cuts.items[cut])
-            json_put(cuts, cut_causes[cut].key, json_count(health->sum.cuts.items[cut]));
+            json_put(cuts, stack_cut_key(cut), json_count(health->sum.cuts.items[cut]));
     json_put(info, "unnamed",
              json_count(selection->total.samples - health->unnamed[NAMED].samples));
 

@@ -32,7 +32,7 @@ expect_turns_of_one_to_two() {
 test_jitdump_tells_two_functions_at_one_address_apart_by_time() {
     generate dump turns
     expect_turns_of_one_to_two
-    expect_share 99 'first;|second;' ';main;(take_turns;)?run;(first|second);'
+    expect_stacks 99 'first;|second;' ';main;(take_turns;)?run;(first|second);'
     rpt --lines >lines
     expect_match lines 'script.js:11'
     expect_match lines 'script.js:22'
@@ -91,7 +91,7 @@ test_untidy_map_has_good_lines_read_and_bad_ones_counted() {
 test_unwind_record_gives_the_caller_of_code_without_a_frame() {
     need_x86_64
     generate dump frame --call-graph dwarf
-    expect_share 100 'ruled;' '^_start;.*;main;(describe_frame;)?run;ruled;'
+    expect_stacks 100 'ruled;' '^_start;.*;main;(describe_frame;)?run;ruled;'
 }
 
 test_runtime_in_a_container_is_found_by_its_inner_pid() {
@@ -118,7 +118,7 @@ test_node_has_names_and_chains_from_both_of_its_flags() {
     for flag in --perf-basic-prof --perf-prof; do
         for mode in fp dwarf; do
             record_runtime "$mode" node "$flag" --no-turbo-inlining "$workloads/chain.js" 0.4
-            expect_share 99 "$(js inner)" "$(js outer)$(js middle)$(js inner)|(Builtins_Interpreter\w+;){2}$(js inner)"
+            expect_stacks 99 "$(js inner)" "$(js outer)$(js middle)$(js inner)|(Builtins_Interpreter\w+;){2}$(js inner)"
             expect_between "the share of inner" \
                 "$(report '[.rows[] | select(.symbol | test("inner .*chain.js")) | .percent] | add' -l)" 40 100
         done
@@ -131,7 +131,7 @@ test_python_functions_appear_among_the_c_frames() {
     local python=$tools_dir/python/bin/python3 native='(?:(?!py::)[^;]+;)+'
     need "$python"
     record_runtime dwarf "$python" -X perf "$workloads/chain.py" 0.5
-    expect_share 99.5 'py::inner:' \
+    expect_stacks 99.5 'py::inner:' \
         "^_start;${native}py::<module>:[^;]+;${native}py::outer:[^;]+;${native}py::middle:[^;]+;${native}py::inner:"
 }
 

@@ -18,9 +18,9 @@ samples_matching() {
         awk -F '\t' '{ sum += $NF } END { print sum + 0 }'
 }
 
-# expect_share LOWEST_PERCENT AMONG EXPECTED: of the samples that match the regex AMONG, at least
+# expect_stacks LOWEST_PERCENT AMONG EXPECTED: of the samples that match the regex AMONG, at least
 # 20, that share also matches EXPECTED.
-expect_share() {
+expect_stacks() {
     local among right
     among=$(samples_matching "$2")
     right=$(samples_matching "^(?=.*(?:$2))(?=.*?(?:$3))")

@@ -21,12 +21,12 @@ record() {
 
 # expect_scenes FROM_START: each scene of scenes.h has its exact stack.
 expect_scenes() {
-    expect_share 99.5 'recursion_leaf;' "$1recursion_scene;(descend;){100}recursion_leaf;"
-    expect_share 99.5 'callback_leaf;' "$1callback_scene;${libc}compare;callback_leaf;"
-    expect_share 99.5 'signal_leaf;' "$1signal_scene;${libc}signal_handler;signal_leaf;"
-    expect_share 99.5 'trap_leaf;' "$1trap_scene;traps_at_once;[^;]+;trap_handler;trap_leaf;"
-    expect_share 99.5 'aligned_leaf;' "$1aligned_scene;aligned_frame;descend;aligned_leaf;"
-    expect_share 99.5 '_scene;|descend;|_handler;|compare;' "$1"
+    expect_stacks 99.5 'recursion_leaf;' "$1recursion_scene;(descend;){100}recursion_leaf;"
+    expect_stacks 99.5 'callback_leaf;' "$1callback_scene;${libc}compare;callback_leaf;"
+    expect_stacks 99.5 'signal_leaf;' "$1signal_scene;${libc}signal_handler;signal_leaf;"
+    expect_stacks 99.5 'trap_leaf;' "$1trap_scene;traps_at_once;[^;]+;trap_handler;trap_leaf;"
+    expect_stacks 99.5 'aligned_leaf;' "$1aligned_scene;aligned_frame;descend;aligned_leaf;"
+    expect_stacks 99.5 '_scene;|descend;|_handler;|compare;' "$1"
 }
 
 expect_scenes_with_each_linker() {
@@ -59,7 +59,7 @@ test_static_program_without_a_search_table_unwinds() {
 test_debug_frame_serves_where_eh_frame_is_missing() {
     build stacks stacks.c -fomit-frame-pointer -fno-asynchronous-unwind-tables -gz
     record dwarf ./stacks 100 recursion
-    expect_share 99.5 'recursion_leaf;' "${to_main}recursion_scene;(descend;){100}recursion_leaf;"
+    expect_stacks 99.5 'recursion_leaf;' "${to_main}recursion_scene;(descend;){100}recursion_leaf;"
 }
 
 test_plt_stubs_have_their_callers() {
@@ -70,14 +70,14 @@ test_plt_stubs_have_their_callers() {
         # shellcheck disable=SC2086 # the last has flags
         build stub_loop stub_loop.c -fomit-frame-pointer -fuse-ld=$linker
         record dwarf ./stub_loop
-        expect_share 99.5 'getppid@plt;' "${to_main}enter_stub;getppid@plt;"
+        expect_stacks 99.5 'getppid@plt;' "${to_main}enter_stub;getppid@plt;"
     done
 }
 
 test_vdso_has_its_callers() {
     build stacks stacks.c -fomit-frame-pointer
     record dwarf ./stacks 200 clock
-    expect_share 99.5 'clock_gettime' "${to_main}(clock_scene|process_cpu_ms);"
+    expect_stacks 99.5 'clock_gettime' "${to_main}(clock_scene|process_cpu_ms);"
     expect_between "the share of stacks in the vdso" \
         "$(report '[.rows[] | select(.image == "[vdso]") | .percent] | add')" 1 100
 }
@@ -85,20 +85,20 @@ test_vdso_has_its_callers() {
 test_threads_and_their_creation_reach_their_start() {
     build stacks stacks.c -fomit-frame-pointer
     record dwarf ./stacks 400 thread
-    expect_share 99.5 'thread_leaf;' "^${libc}thread_main;thread_leaf;"
+    expect_stacks 99.5 'thread_leaf;' "^${libc}thread_main;thread_leaf;"
     expect_between "the cut stacks in clone" "$(samples_matching "${cut}.*clone")" 0 1
 }
 
 test_dynamic_loader_reaches_its_start() {
     record dwarf sh -c 'seq 60 | xargs -n 1 conv --version' >out
     fold_stacks --image 'ld-linux*'
-    expect_share 95 '' "$whole"
+    expect_stacks 95 '' "$whole"
 }
 
 test_stack_deeper_than_the_copy_is_marked_and_counted() {
     build stacks stacks.c -fomit-frame-pointer
     record dwarf ./stacks 200 deep
-    expect_share 100 'deep_leaf;' "${cut}(descend;){200}(descend;)++deep_leaf;"
+    expect_stacks 100 'deep_leaf;' "${cut}(descend;){200}(descend;)++deep_leaf;"
     expect_between "the leaf's own share" "$(percent_of deep_leaf)" 30 100
     rpt --info >info
     expect_match info 'stack-size|copy'
@@ -107,7 +107,7 @@ test_stack_deeper_than_the_copy_is_marked_and_counted() {
 test_array_larger_than_the_copy_is_marked() {
     build stacks stacks.c -fomit-frame-pointer
     record dwarf ./stacks 100 large
-    expect_share 100 'large_leaf;' "${cut}large_scene;large_leaf;"
+    expect_stacks 100 'large_leaf;' "${cut}large_scene;large_leaf;"
 }
 
 test_recursion_counts_once_in_a_total() {
@@ -122,8 +122,8 @@ test_code_without_rules_is_followed_by_its_frame_pointer_only_if_it_has_one() {
     build stacks stacks.c
     for mode in dwarf fp; do
         record "$mode" ./stacks 200 bare
-        expect_share 99.5 'framed_leaf;' '^[^[]+;main;bare_scene;bare_framed;framed_leaf;'
-        expect_share 100 'bare_leaf;' "${cut}bare_leaf;|;main;bare_scene;bare_leaf;"
+        expect_stacks 99.5 'framed_leaf;' '^[^[]+;main;bare_scene;bare_framed;framed_leaf;'
+        expect_stacks 100 'bare_leaf;' "${cut}bare_leaf;|;main;bare_scene;bare_leaf;"
     done
 }
 
@@ -134,25 +134,25 @@ test_frame_pointers_give_exact_stacks_with_a_leaf_that_has_no_frame() {
         # shellcheck disable=SC2086 # some have flags
         CC=${compiler%% *} build stacks stacks.c ${compiler#"${compiler%% *}"}
         record fp ./stacks 200
-        expect_share 99 'recursion_leaf;' '^[^[]+;main;recursion_scene;(descend;){100}recursion_leaf;'
-        expect_share 99 'aligned_leaf;' '^[^[]+;main;aligned_scene;aligned_frame;descend;aligned_leaf;'
+        expect_stacks 99 'recursion_leaf;' '^[^[]+;main;recursion_scene;(descend;){100}recursion_leaf;'
+        expect_stacks 99 'aligned_leaf;' '^[^[]+;main;aligned_scene;aligned_frame;descend;aligned_leaf;'
         # The kernel's chain leaves out the function that a signal interrupted.
-        expect_share 99 'trap_leaf;' "${cut}[^;]+;trap_handler;trap_leaf;"
+        expect_stacks 99 'trap_leaf;' "${cut}[^;]+;trap_handler;trap_leaf;"
     done
 }
 
 test_frame_pointer_stacks_of_threads_are_whole() {
     build stacks stacks.c
     record fp ./stacks 300 thread
-    expect_share 99 'thread_leaf;' "^${libc}thread_main;thread_leaf;"
+    expect_stacks 99 'thread_leaf;' "^${libc}thread_main;thread_leaf;"
 }
 
 test_frame_pointers_invent_no_caller_in_code_built_without_them() {
     build stacks stacks.c -fomit-frame-pointer
     record fp ./stacks 300
-    expect_share 100 'recursion_leaf;' "${cut}(descend;)?recursion_leaf;"
-    expect_share 100 'callback_leaf;' "${cut}(compare;)?callback_leaf;"
-    expect_share 100 'aligned_leaf;' "${cut}(descend;)?aligned_leaf;"
+    expect_stacks 100 'recursion_leaf;' "${cut}(descend;)?recursion_leaf;"
+    expect_stacks 100 'callback_leaf;' "${cut}(compare;)?callback_leaf;"
+    expect_stacks 100 'aligned_leaf;' "${cut}(descend;)?aligned_leaf;"
     rpt --info >info
     expect_match info 'call-graph dwarf'
 }
@@ -160,7 +160,7 @@ test_frame_pointers_invent_no_caller_in_code_built_without_them() {
 test_chain_at_the_kernels_limit_is_marked() {
     build stacks stacks.c
     record fp ./stacks 100 deep
-    expect_share 99 'deep_leaf;' "${cut}(descend;){20}(descend;)++deep_leaf;"
+    expect_stacks 99 'deep_leaf;' "${cut}(descend;){20}(descend;)++deep_leaf;"
     rpt --info >info
     expect_match info perf_event_max_stack
 }
@@ -172,14 +172,14 @@ test_32_bit_process_has_names_and_callers() {
     ./stacks32 || skip "this kernel runs no 32-bit program"
     for mode in dwarf fp; do
         record "$mode" ./stacks32
-        expect_share 99.5 'inner;' '^_start;outer;inner;'
+        expect_stacks 99.5 'inner;' '^_start;outer;inner;'
     done
 }
 
 test_python_stacks_reach_the_start() {
     need /usr/bin/python3
     record dwarf /usr/bin/python3 "$workloads/busy.py" 2
-    expect_share 99 "$alive" "$whole"
+    expect_stacks 99 "$alive" "$whole"
 }
 
 test_compiler_stacks_reach_the_start() {
@@ -187,7 +187,7 @@ test_compiler_stacks_reach_the_start() {
     need_root # an ordinary user's rings hold only smaller copies
     rec -q --call-graph dwarf -- g++ -O2 -c "$workloads/large_source.cc"
     convert_and_fold
-    expect_share 99 "$alive" "$whole"
+    expect_stacks 99 "$alive" "$whole"
 }
 
 # build_go SOURCE [FLAG...]: as ./chain.
@@ -205,7 +205,7 @@ test_go_stacks_are_whole_with_a_leaf_that_has_no_frame() {
         build_go chain.go -ldflags="$flags"
         for mode in fp dwarf; do
             record "$mode" ./chain 2>/dev/null
-            expect_share 99 'main\.leaf;' "${go_to_main}main\.outer;main\.middle;main\.leaf;"
+            expect_stacks 99 'main\.leaf;' "${go_to_main}main\.outer;main\.middle;main\.leaf;"
         done
     done
 }
@@ -213,26 +213,26 @@ test_go_stacks_are_whole_with_a_leaf_that_has_no_frame() {
 test_frame_pointers_lead_from_c_to_go_and_back() {
     CGO_ENABLED=1 build_go chain_cgo.go
     record fp ./chain
-    expect_share 99 'c_leaf;' "${go_to_main}.*runtime\.asmcgocall[^;]*;([^;]+;)?c_middle;c_leaf;"
-    expect_share 99 'main\.leaf;' "${go_to_main}.*;c_middle;callback;.*;main\.callback;main\.leaf;"
+    expect_stacks 99 'c_leaf;' "${go_to_main}.*runtime\.asmcgocall[^;]*;([^;]+;)?c_middle;c_leaf;"
+    expect_stacks 99 'main\.leaf;' "${go_to_main}.*;c_middle;callback;.*;main\.callback;main\.leaf;"
     # C runs on another stack than its goroutine, and only one is copied.
     record dwarf ./chain
-    expect_share 99 'c_leaf;' "${cut}runtime\.asmcgocall[^;]*;([^;]+;)?c_middle;c_leaf;"
+    expect_stacks 99 'c_leaf;' "${cut}runtime\.asmcgocall[^;]*;([^;]+;)?c_middle;c_leaf;"
 }
 
 test_cxx_stacks_are_whole_while_an_exception_passes() {
     need g++
     CC=g++ build chain chain.cc -fomit-frame-pointer
     record dwarf ./chain
-    expect_share 99.5 '~Guard;' "${to_main}guarded;Guard::~Guard;"
-    expect_share 95 '_Unwind_' "$to_main"
+    expect_stacks 99.5 '~Guard;' "${to_main}guarded;Guard::~Guard;"
+    expect_stacks 95 '_Unwind_' "$to_main"
 }
 
 test_rust_thread_has_its_whole_stack() {
     rustc --version >/dev/null 2>&1 || skip "rustc is not installed"
     rustc -O -o chain "$workloads/chain.rs"
     record dwarf ./chain
-    expect_share 99.5 'chain::leaf;' '^[^[].*;chain::outer;chain::main::[^;]*closure[^;]*;chain::leaf;'
+    expect_stacks 99.5 'chain::leaf;' '^[^[].*;chain::outer;chain::main::[^;]*closure[^;]*;chain::leaf;'
 }
 
 test_damaged_tables_end_every_stack() {
@@ -272,9 +272,9 @@ test_arm64_stacks_are_exact_also_with_signed_return_addresses() {
 
 test_arm64_link_register_gives_the_caller_of_a_leaf() {
     sample_arm64 fp -mbranch-protection=pac-ret+leaf
-    expect_share 99.5 'recursion_leaf;' "${to_main}recursion_scene;(descend;){100}recursion_leaf;"
-    expect_share 99.5 'callback_leaf;' "${to_main}callback_scene;${libc}compare;callback_leaf;"
-    expect_share 100 'trap_leaf;' "${cut}__kernel_rt_sigreturn;trap_handler;trap_leaf;"
+    expect_stacks 99.5 'recursion_leaf;' "${to_main}recursion_scene;(descend;){100}recursion_leaf;"
+    expect_stacks 99.5 'callback_leaf;' "${to_main}callback_scene;${libc}compare;callback_leaf;"
+    expect_stacks 100 'trap_leaf;' "${cut}__kernel_rt_sigreturn;trap_handler;trap_leaf;"
 }
 
 run_tests "$@"

@@ -16,6 +16,8 @@ static const char *const lent_frame_names[] = {"runtime.duffzero", "runtime.duff
 /* Called from C, they save its frame pointer with the other registers, and may have made a frame.
  */
 static const char *const doubled_frame_names[] = {"crosscall2", "runtime.sigtramp", NULL};
+/* They call on another stack. Before Go 1.21 they keep no frame, which hides their own caller. */
+static const char *const switching_names[] = {"runtime.systemstack", "runtime.asmcgocall", NULL};
 static const char *const signal_return_names[] = {"runtime.sigreturn",
                                                   "runtime.sigreturn__sigaction", NULL};
 
@@ -37,6 +39,13 @@ static bool is_in_prologue(const struct go_table *table, const struct go_functio
 
     return address - function->start < PROLOGUE_BYTES &&
            go_table_stack_depth(table, function, address - window_bytes, &before) && !before;
+}
+
+static bool makes_frame(const struct go_table *table, const struct go_function *function)
+{
+    uint64_t depth;
+
+    return go_table_stack_depth(table, function, function->start + PROLOGUE_BYTES, &depth) && depth;
 }
 
 /* A handler returns to the first byte, and callers are looked up one byte lower. */
@@ -63,6 +72,8 @@ bool go_leave_frame(const struct runtime_frame *frame, const struct machine *mac
         return false;
     if (is_among(function.name, start_names))
         rule_draft_end(rule, CUT_NONE);
+    else if (is_among(function.name, switching_names) && !makes_frame(table, &function))
+        rule_draft_frame_pointer(rule, LINK_SKIPPING);
     else if (!is_among(function.name, lent_frame_names) &&
              go_table_stack_depth(table, &function, address, &depth) && depth <= INT16_MAX &&
              (!depth || machine->id == EM_386 ||
@@ -73,6 +84,6 @@ bool go_leave_frame(const struct runtime_frame *frame, const struct machine *mac
                                                                                     : LINK_KEPT);
     /* Go's frame pointers are good, but lead from one stack to another, and only one is copied. */
     if (rule->rule.step == STEP_FRAME_POINTER)
-        rule->rule.cut = CUT_COPY_TOO_SMALL;
+        rule->rule.cut = CUT_STACK_SWITCH;
     return true;
 }

@@ -45,20 +45,18 @@ static int64_t as_signed(const struct evaluation *evaluation, uint64_t value)
 
 static void push_register(struct evaluation *evaluation, uint64_t number)
 {
-    uint64_t offset = (uint64_t)cursor_signed_varint(&evaluation->code);
+    int64_t offset = cursor_signed_varint(&evaluation->code);
+    uint64_t value = 0;
 
-    if (frame_knows(evaluation->state, number))
-        push(evaluation, evaluation->state->values[number] + offset);
-    else
-        evaluation->outcome = OUTCOME_UNKNOWN_REGISTER;
+    evaluation->outcome = frame_register(evaluation->state, number, offset, &value);
+    push(evaluation, value);
 }
 
 static void dereference(struct evaluation *evaluation, unsigned size)
 {
     uint64_t word;
 
-    if (!frame_read(evaluation->state, pop(evaluation), &word))
-        evaluation->outcome = OUTCOME_BEYOND_COPY;
+    evaluation->outcome = frame_read(evaluation->state, pop(evaluation), &word);
     push(evaluation, size < 8 ? word & ~(UINT64_MAX << size * 8) : word);
 }
 

@@ -3,13 +3,6 @@
 
 #include "convert/unwind/cfi/machine.h"
 
-enum outcome {
-    OUTCOME_DONE,
-    OUTCOME_BEYOND_COPY,
-    OUTCOME_UNKNOWN_REGISTER,
-    OUTCOME_MALFORMED,
-};
-
 /*
  * Evaluates the expression whose length stands at `offset` of `section`, in a bounded number of
  * steps. Its stack starts with `*cfa`, unless that is NULL.

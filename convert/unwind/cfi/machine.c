@@ -2,7 +2,11 @@
 
 #include <elf.h>
 
+#include "format/mask.h"
+
 #define NONE NO_REGISTER
+
+enum { RED_ZONE_BYTES = 128, USUAL_STACK_BYTES = 8 << 20 };
 
 /* ax bx cx dx si di bp sp ip, the flags, six segment registers, r8 to r15. */
 static const uint8_t x86_64_sampled[] = {0,    3,    2,    1,    4, 5, 6,  7,  16, NONE, NONE, NONE,
@@ -84,7 +88,8 @@ void frame_state_init(struct frame_state *state, const struct machine *machine,
     struct cursor words = cursor_over(sample->regs);
 
     state->machine = machine;
-    state->known = 0;
+    state->known = state->dropped = 0;
+    state->masked = event->masked;
     state->values[machine->fp] = 0;
     for (uint64_t bits = event->sample_regs_user; bits; bits &= bits - 1) {
         unsigned bit = (unsigned)__builtin_ctzll(bits);
@@ -95,8 +100,19 @@ void frame_state_init(struct frame_state *state, const struct machine *machine,
         if (machine->sampled[bit] == NO_REGISTER)
             continue;
         state->values[machine->sampled[bit]] = machine->word_bytes == 8 ? value : (uint32_t)value;
-        state->known |= register_bit(machine->sampled[bit]);
+        if (event->masked && value == MASKED_WORD)
+            state->dropped |= register_bit(machine->sampled[bit]);
+        else
+            state->known |= register_bit(machine->sampled[bit]);
     }
     state->stack = sample->stack;
     state->stack_address = frame_knows(state, machine->sp) ? state->values[machine->sp] : 0;
+}
+
+enum outcome frame_locate(const struct frame_state *state, uint64_t address)
+{
+    if (address - state->stack_address < USUAL_STACK_BYTES)
+        return OUTCOME_BEYOND_COPY;
+    return state->stack_address - address <= RED_ZONE_BYTES ? OUTCOME_BELOW_COPY
+                                                            : OUTCOME_OTHER_STACK;
 }

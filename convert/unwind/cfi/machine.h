@@ -29,13 +29,26 @@ const struct machine *machine_of_sample(const struct tape_header *header,
 /* The bits of a return address that are left without its signature. */
 uint64_t machine_address_mask(const struct tape_header *header);
 
+/* How an attempt to compute a value from a frame went. */
+enum outcome {
+    OUTCOME_DONE,
+    OUTCOME_BEYOND_COPY,
+    OUTCOME_BELOW_COPY,  /* just below the sampled sp */
+    OUTCOME_OTHER_STACK, /* far from the copy */
+    OUTCOME_MASKED,
+    OUTCOME_UNKNOWN_REGISTER,
+    OUTCOME_MALFORMED,
+};
+
 /* One frame's registers, and the stack copy that all frames of a sample share. */
 struct frame_state {
     const struct machine *machine;
     uint64_t values[REGISTER_COUNT];
-    uint64_t known; /* a bit for each register */
+    uint64_t known;   /* a bit for each register */
+    uint64_t dropped; /* the same, for those that are unknown because of the mask */
     struct bytes stack;
     uint64_t stack_address;
+    bool masked;
 };
 
 void frame_state_init(struct frame_state *state, const struct machine *machine,
@@ -51,12 +64,29 @@ static inline bool frame_knows(const struct frame_state *state, uint64_t number)
     return number < REGISTER_COUNT && (state->known >> number & 1);
 }
 
-/* False if the word at `address` is not in the copy. */
-static inline bool frame_read(const struct frame_state *state, uint64_t address, uint64_t *word)
+/* Stores the register's value plus `offset`, if it is known. */
+static inline enum outcome frame_register(const struct frame_state *state, uint64_t number,
+                                          int64_t offset, uint64_t *value)
+{
+    if (!frame_knows(state, number))
+        return number < REGISTER_COUNT && (state->dropped >> number & 1) ? OUTCOME_MASKED
+                                                                         : OUTCOME_UNKNOWN_REGISTER;
+    *value = state->values[number] + (uint64_t)offset;
+    return OUTCOME_DONE;
+}
+
+/* For an address that is not in the copy: where it lies. */
+enum outcome frame_locate(const struct frame_state *state, uint64_t address);
+
+/* `*word` is 0 on a failure. */
+static inline enum outcome frame_read(const struct frame_state *state, uint64_t address,
+                                      uint64_t *word)
 {
     struct cursor stack = cursor_over(state->stack);
 
     cursor_seek(&stack, address - state->stack_address);
     *word = state->machine->word_bytes == 8 ? cursor_u64(&stack) : cursor_u32(&stack);
-    return !stack.failed;
+    if (stack.failed)
+        return frame_locate(state, address);
+    return *word || !state->masked ? OUTCOME_DONE : OUTCOME_MASKED;
 }

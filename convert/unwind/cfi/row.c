@@ -5,6 +5,9 @@
 /* Compilers nest DW_CFA_remember_state one deep. */
 enum { MAX_REMEMBERED_ROWS = 8, OPCODE_OPERAND = 0x3f };
 
+/* DW_CFA_AARCH64_negate_ra_state_with_pc, which is newer than <dwarf.h>. */
+enum { NEGATE_RA_STATE_WITH_PC = 0x2c };
+
 struct program {
     const struct cfi_table *table;
     const struct cfi_entry *entry;
@@ -140,6 +143,7 @@ static void run_extended_instruction(struct program *program, uint8_t opcode)
     switch (opcode) {
     case DW_CFA_nop:
     case DW_CFA_AARCH64_negate_ra_state: /* signed or not, return addresses are masked */
+    case NEGATE_RA_STATE_WITH_PC:
         break;
     case DW_CFA_GNU_args_size:
         cursor_varint(code);

@@ -36,11 +36,11 @@ struct health {
 void health_assess(const struct selection *selection, struct health *health);
 void health_free(struct health *health);
 
-/* A cause of truncated stacks or of missing names. */
+/* A cause of missing names. */
 struct cause {
     const char *key;     /* for JSON */
     const char *problem; /* follows "because" */
     const char *advice;
 };
 
-extern const struct cause cut_causes[CUT_END], unnamed_causes[UNNAMED_END];
+extern const struct cause unnamed_causes[UNNAMED_END];

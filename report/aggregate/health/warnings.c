@@ -13,8 +13,7 @@ enum {
     COVERAGE_SLACK_SAMPLES = 3, /* a run's first and last periods are never whole */
     COVERAGE_SLACK_MS = 40,     /* /proc counts user and system time in ticks of 10 ms */
     UNNAMED_PERCENT = 10,
-    TRUNCATED_PERCENT = 5,
-    CAUSE_PERCENT = 1, /* for one cause of either to be mentioned */
+    CAUSE_PERCENT = 1, /* for one cause of missing names to be mentioned */
     THROTTLED_PERCENT = 1,
     UNKNOWN_WAIT_PERCENT = 1,
     MAX_IMAGES_NAMED = 3,
@@ -231,37 +230,29 @@ static void warn_of_missing_names(const struct selection *selection,
     }
 }
 
-static const char *advice_for_cut(const struct profile *profile, enum stack_cut cut)
-{
-    array_each (image, &profile->images)
-        if (cut == CUT_JVM_FRAME_POINTER && *or_empty(image->stack_advice))
-            return image->stack_advice;
-    return cut_causes[cut].advice;
-}
-
 static void warn_about_callers(const struct selection *selection, struct health *health)
 {
     const struct profile *profile = &selection->profile;
     const struct profile_health *sum = &health->sum;
-    bool many = percent_of(health->truncated, sum->samples) >= TRUNCATED_PERCENT;
+    bool many = percent_of(health->truncated, sum->samples) > CUT_WARNING_PERCENT;
     bool flat = profile->recordings.count > 1;
 
     for (size_t i = 1; i < profile->recordings.count; i++)
         flat &= profile->recordings.items[i].header.call_graph == CALL_GRAPH_NONE;
     if (flat)
         warn(health, "note", false, string_copy("No call stacks were recorded."),
-             "Record with --call-graph fp or dwarf to see callers.")
+             "Record without --call-graph none to see callers.")
             ->about_callers = true;
     for (enum stack_cut cut = CUT_NONE + 1; cut < CUT_END; cut++) {
         uint64_t count = sum->cuts.items[cut];
         double percent = percent_of(count, sum->samples);
 
         if (count)
-            warn(health, "truncated", !many || percent < CAUSE_PERCENT,
+            warn(health, "truncated", !many || percent < CUT_CAUSE_PERCENT,
                  string_printf("%s stack%s (%.1f%%) truncated, because %s.",
                                format_count(count).text, plural(count), percent,
-                               cut_causes[cut].problem),
-                 advice_for_cut(profile, cut))
+                               stack_cut_reason(cut)),
+                 profile_cut_advice(profile, cut))
                 ->about_callers = true;
     }
 }

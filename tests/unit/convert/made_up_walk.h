@@ -29,6 +29,11 @@ static inline struct code_site *made_up_site(struct code_finder *finder, uint64_
     return &process->site;
 }
 
+static inline bool made_up_holds_code(struct code_finder *finder UNUSED, uint64_t address)
+{
+    return address - CODE_START < CODE_BYTES;
+}
+
 /* `registers` go by DWARF number; sp is set to STACK_START. The caller frees the locations. */
 static inline struct unwound made_up_walk(uint32_t machine_id, struct image_section eh_frame,
                                           const uint64_t registers[REGISTER_COUNT],
@@ -36,7 +41,7 @@ static inline struct unwound made_up_walk(uint32_t machine_id, struct image_sect
 {
     const struct machine *machine = machine_by_id(machine_id);
     struct made_up_process process = {
-        .finder = {made_up_site},
+        .finder = {made_up_site, made_up_holds_code},
         .code = {.start = CODE_START,
                  .size = CODE_BYTES,
                  .eh_frame = eh_frame.bytes,
@@ -52,8 +57,10 @@ static inline struct unwound made_up_walk(uint32_t machine_id, struct image_sect
         if (machine->sampled[bit] != NO_REGISTER)
             sampled[bit] = machine->sampled[bit] == machine->sp ? STACK_START
                                                                 : registers[machine->sampled[bit]];
-    unwind_stack_copy(unwinder, &(struct tape_header){.machine = machine_id}, &event, &sample,
-                      &process.finder, &out);
+    unwind_stack_copy(
+        unwinder,
+        &(struct user_state){&(struct tape_header){.machine = machine_id}, &event, &sample},
+        &process.finder, &out);
     unwinder_free(unwinder);
     return out;
 }
