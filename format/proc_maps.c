@@ -80,6 +80,70 @@ bool maps_next_line(char **text, struct maps_line *line)
     return false;
 }
 
+static bool is_anonymous_code(const struct maps_line *line)
+{
+    return line->executable && same_string(line->mapping.path, ANONYMOUS_PATH);
+}
+
+static bool touches(const struct maps_line *line, const struct maps_line *next)
+{
+    return line->mapping.start + line->mapping.size == next->mapping.start;
+}
+
+static bool same_file(const struct tape_mapping *a, const struct tape_mapping *b)
+{
+    return a->inode && a->inode == b->inode && a->major == b->major && a->minor == b->minor;
+}
+
+/*
+ * Anonymous code is a copy if it lies in a hole between a file's first page and its later ones, or
+ * just where the file's missing start would. `file_start` is the nearest first page below it.
+ */
+static struct tape_mapping as_copy_of_file(const struct tape_mapping *file_start,
+                                           const struct maps_line *code,
+                                           const struct maps_line *next)
+{
+    struct tape_mapping copy = next->mapping;
+
+    if (same_file(file_start, &copy) && copy.file_offset)
+        copy.file_offset = code->mapping.start - file_start->start;
+    else if (copy.inode && touches(code, next) && copy.file_offset == code->mapping.size)
+        copy.file_offset = 0;
+    else
+        return code->mapping;
+    copy.start = code->mapping.start;
+    copy.size = code->mapping.size;
+    copy.is_copy = true;
+    return copy;
+}
+
+void maps_add_code(char *text, struct tape_process *process)
+{
+    struct tape_mapping file_start = {0};
+    struct maps_line line, next;
+
+    for (bool more = maps_next_line(&text, &line); more; line = next) {
+        /* Advice such as MADV_HUGEPAGE splits one mapping into several lines. */
+        while ((more = maps_next_line(&text, &next)) && is_anonymous_code(&line) &&
+               is_anonymous_code(&next) && touches(&line, &next))
+            line.mapping.size += next.mapping.size;
+        if (!more)
+            next = (struct maps_line){0};
+        /* In a small file, several segments may begin in the first page. */
+        if (line.mapping.inode && !line.mapping.file_offset &&
+            !same_file(&file_start, &line.mapping))
+            file_start = line.mapping;
+        if (!line.executable)
+            continue;
+
+        struct tape_mapping mapping =
+            is_anonymous_code(&line) ? as_copy_of_file(&file_start, &line, &next) : line.mapping;
+
+        mapping.path = string_copy(mapping.path);
+        array_push(&process->mappings, mapping);
+    }
+}
+
 bool path_marked_deleted(const char *path)
 {
     return ends_with(path, DELETED_MARK);

@@ -20,6 +20,12 @@ bool maps_line_parse(char *text, struct maps_line *line);
  */
 bool maps_next_line(char **text, struct maps_line *line);
 
+/*
+ * Appends the executable mappings of a maps file's whole text, which is changed, with copies of
+ * their paths. It also finds those that are copies of a file's code.
+ */
+void maps_add_code(char *text, struct tape_process *process);
+
 /* Whether the path ends in " (deleted)". The kernel adds that, but a file may be named so too. */
 bool path_marked_deleted(const char *path);
 /* The length of the path without that mark. */

@@ -64,7 +64,7 @@ const struct wire_schema tape_header_schema = WIRE_SCHEMA(header_fields);
 static const struct wire_field mapping_fields[] = {
     WIRE_FIELD(1, U64, start),   WIRE_FIELD(2, U64, size),          WIRE_FIELD(3, U64, file_offset),
     WIRE_FIELD(4, STRING, path), WIRE_FIELD(5, BUILD_ID, build_id), WIRE_FIELD(6, U32, major),
-    WIRE_FIELD(7, U32, minor),   WIRE_FIELD(8, U64, inode),
+    WIRE_FIELD(7, U32, minor),   WIRE_FIELD(8, U64, inode),         WIRE_FIELD(9, BOOL, is_copy),
 };
 static const struct wire_schema mapping_schema = WIRE_SCHEMA(mapping_fields);
 #undef WIRE_STRUCT
@@ -92,6 +92,8 @@ static const struct wire_field process_fields[] = {
     WIRE_FIELD(11, STRING, cgroup),
     WIRE_NESTED(12, MESSAGES, threads, thread_schema),
     WIRE_NESTED(13, MESSAGES, mappings, mapping_schema),
+    WIRE_FIELD(14, U64, unchanged_until_ns),
+    WIRE_FIELD(15, BOOL, asked_for_frame_pointers),
 };
 const struct wire_schema tape_process_schema = WIRE_SCHEMA(process_fields);
 #undef WIRE_STRUCT

@@ -70,7 +70,7 @@ struct tape_header {
     uint64_t tsc;         /* the CPU's own counter at `segment_start_ns`, or 0 */
     uint64_t tsc_hz;      /* its rate, or 0 */
 
-    string_array arguments; /* the recorder's whole command line */
+    string_array arguments; /* the recorder's command line; see program_words.h */
     enum target_kind target_kind;
     char *target; /* the command, the pids or the cgroup, for people */
     enum attach_method method;
@@ -87,6 +87,11 @@ struct tape_mapping {
     struct build_id build_id;
     uint32_t major, minor;
     uint64_t inode;
+    /*
+     * It is anonymous memory amid that file's other mappings, where programs copy their code to get
+     * huge pages. `file_offset` is then its distance from the place of the file's first byte.
+     */
+    bool is_copy;
 };
 
 struct tape_thread {
@@ -103,11 +108,14 @@ struct tape_process {
     bool kernel_thread;
     char *name; /* comm */
     char *executable;
-    string_array arguments;
+    string_array arguments; /* see program_words.h */
     char *cgroup;
     ARRAY(struct tape_thread) threads;
     /* May be empty, in an entry that is written only for the fields above. */
     ARRAY(struct tape_mapping) mappings;
+    /* When its files were last seen where its entry before this one has them; or 0. */
+    uint64_t unchanged_until_ns;
+    bool asked_for_frame_pointers; /* by an option of its runtime that `arguments` leaves out */
 };
 
 /* A time in which side-band records may have been lost. */

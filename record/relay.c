@@ -180,7 +180,7 @@ static void ask_for_reads(struct relay *relay, bool with_young)
     if (relay->spaces)
         address_spaces_take_doubted(relay->spaces, &doubted);
     array_each (pid, &doubted)
-        array_push(&reads, (struct due_read){*pid, relay->round_ns, .moved_in = true});
+        array_push(&reads, (struct due_read){*pid, relay->round_ns, READ_MOVED_IN});
     snapshotter_read(relay->snapshotter, &reads);
     array_free(&reads);
     array_free(&doubted);

@@ -194,6 +194,9 @@ static const struct option_row rows[] = {
     {"bundle", 0, "none|symbols|full", set_bundle, AT(bundle.level),
      "what of each binary goes into the tape (default symbols); full adds code and debug "
      "information"},
+    {"arguments", 0, NULL, option_flag, AT(target.whole_arguments),
+     "record whole command lines, with any secrets in them (default: the program, and an "
+     "interpreter's script)"},
     {"jvm", 0, NULL, option_flag, AT(bundle.ask_jvms),
      "ask each recorded JVM for its map of compiled methods"},
 
@@ -329,6 +332,13 @@ static bool check_combinations(const struct settings *settings, struct error *er
         return fail_usage(err, "--stack-size needs --call-graph auto or dwarf");
     if (sampling->events.frequency_hz && sampling->events.period)
         return fail_usage(err, "give only one of --frequency and --period");
+    if (ends_with(or_empty(settings->output.path), ".html"))
+        return fail_usage(err, REC_NAME " writes a tape, and %s is the name of a page",
+                          settings->output.path) ||
+               fail_advice(err,
+                           "record with -o data.zst, and then run '" RPT_NAME
+                           " --html -o %s data.zst'.",
+                           settings->output.path);
     if (settings->bundle.ask_jvms && settings->bundle.level == BUNDLE_LEVEL_NONE)
         return fail_usage(err, "--jvm puts its maps in the bundle, so not with --bundle none");
     return true;
@@ -373,10 +383,11 @@ bool settings_parse(struct settings *settings, int argc, char **argv, struct err
         .sampling.call_graph = CALL_GRAPH_AUTO,
         .bundle.level = BUNDLE_LEVEL_SYMBOLS,
     };
-    for (int i = 0; i < argc; i++)
-        array_push(&settings->arguments, argv[i]);
     if (!parse_words(settings, argc, argv, err) || !count_request_check(&settings->count, err))
         return false;
+    for (int i = 0; i < argc - (int)settings->target.command.count; i++)
+        array_push(&settings->arguments, argv[i]);
+    target_request_words(&settings->target, &settings->arguments);
     settings->count.output = settings->output.path;
     settings->count.duration_ns = settings->duration_ns;
     if (event_query_is_asked(&settings->query))

@@ -14,7 +14,7 @@ struct settings {
     struct bundler_settings bundle;
     uint64_t duration_ns;
     string_array labels;
-    string_array arguments; /* all of `argv` */
+    string_array arguments; /* what may be recorded of `argv` */
     struct count_request count;
     struct event_query query; /* the command's words are then its own */
     const char *vmlinux;

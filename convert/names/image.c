@@ -35,6 +35,21 @@ uint64_t image_address_of(struct image *image, uint64_t file_offset)
     return address;
 }
 
+bool image_address_of_copy(struct image *image, uint64_t distance, uint64_t *address)
+{
+    const struct elf_file *file = image_files_main(&image->files);
+    const struct elf_segment *first = file ? elf_file_segment(file, PT_LOAD) : NULL;
+
+    if (!first)
+        return false;
+    *address = first->address - first->offset + distance;
+    array_each (segment, &file->segments)
+        if (segment->type == PT_LOAD && (segment->flags & PF_X) &&
+            *address - segment->address < segment->memory_size)
+            return true;
+    return false;
+}
+
 enum unnamed_cause image_state(struct image *image)
 {
     image_files_main(&image->files);

@@ -30,6 +30,9 @@ struct image *image_store_find(struct image_store *store, const struct tape_head
 
 /* The address that objdump shows for a file offset; the offset itself without the file. */
 uint64_t image_address_of(struct image *image, uint64_t file_offset);
+/* The address of code that lies `distance` above the file's first byte in memory. False if none
+ * does. */
+bool image_address_of_copy(struct image *image, uint64_t distance, uint64_t *address);
 /* NAMED if the recorded file was found and is ELF; else why not. */
 enum unnamed_cause image_state(struct image *image);
 /* EM_*, or 0 without the file. */

@@ -71,6 +71,8 @@ static void place_processes(struct indexed_recording *indexed, struct modules *m
             modules_add(modules, generated, buffer_bytes(&name)),
             runtime_process_of(generated.runtimes, process->command),
         };
+        indexed->processes[i].runtimes.asked_for_frame_pointers |=
+            process->asked_for_frame_pointers;
     }
     buffer_free(&name);
 }

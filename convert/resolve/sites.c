@@ -50,8 +50,14 @@ static void place(struct sites *sites, uint64_t address, struct cached_site *slo
     struct location location = {moment->indexed->module_by_mapping[row], address};
     const struct module *module =
         location.module ? &sites->modules->rows.items[location.module] : NULL;
+    const struct mapping *mapping = spaces_mapping(spaces, row);
+    uint64_t offset = address - mapping->start + mapping->file_offset, image_address = 0;
     struct code_site site = {SITE_UNMAPPED, .address = address};
 
+    if (module && !moment->indexed->recording->history.files.items[mapping->file].is_copy)
+        image_address = image_address_of(module->image, offset);
+    else if (module && !image_address_of_copy(module->image, offset, &image_address))
+        module = NULL;
     slot->holds = (struct jit_period){0, UINT64_MAX};
     if (jit && !in_doubt &&
         (!module || is_shared_memory(module->path) || image_state(module->image) != NAMED))
@@ -61,12 +67,9 @@ static void place(struct sites *sites, uint64_t address, struct cached_site *slo
         site.process = moment->extras->runtimes;
         location.module = moment->extras->generated_module;
     } else if (module) {
-        const struct mapping *mapping = spaces_mapping(spaces, row);
-
         site.kind = SITE_IMAGE;
         site.image = module->image;
-        site.address = location.address =
-            image_address_of(module->image, address - mapping->start + mapping->file_offset);
+        site.address = location.address = image_address;
     } else {
         location.module = in_doubt ? PLACEHOLDER_IN_DOUBT : PLACEHOLDER_NO_MAPPING;
     }

@@ -3,11 +3,11 @@
 #include "format/support/file.h"
 #include "format/support/text.h"
 
-extern const struct runtime jvm_runtime, v8_runtime, python_runtime, go_runtime;
+extern const struct runtime jvm_runtime, v8_runtime, python_runtime, go_runtime, erlang_runtime;
 
 /* Where several could answer, the first does. */
 static const struct runtime *const table[] = {&jvm_runtime, &v8_runtime, &python_runtime,
-                                              &go_runtime};
+                                              &go_runtime, &erlang_runtime};
 
 _Static_assert(COUNT_OF(table) <= 8 * sizeof(runtime_set), "each row needs a bit");
 

@@ -11,6 +11,7 @@ uint32_t history_file(struct history *history, const struct tape_mapping *mappin
     buffer_put_u32(&key, mapping->major);
     buffer_put_u32(&key, mapping->minor);
     buffer_put_u64(&key, mapping->inode);
+    buffer_put_u8(&key, mapping->is_copy);
     buffer_put_u8(&key, mapping->build_id.size);
     buffer_put(&key, mapping->build_id.data, mapping->build_id.size);
 

@@ -7,7 +7,7 @@
 /* /proc gives a start time in steps of 10 ms, on another clock. */
 #define START_TIME_SLACK_NS (20 * NS_PER_MS)
 
-/* The most memory that each takes, with its draft, its space and its place in a scene. */
+/* The most memory that each takes, with its draft, its space and its place in the index. */
 enum { PROCESS_BYTES = 800, SPAN_BYTES = 240 };
 
 /* Names are settled at the end, because a parent may be read from /proc after its child's fork. */
@@ -294,6 +294,7 @@ static void play_reading(struct replay *replay, const struct tape_process *readi
     /* Early in an exec, a process has no arguments yet. */
     if (!draft->clues.arguments && reading->arguments.count)
         draft->clues.arguments = &reading->arguments;
+    draft->process.asked_for_frame_pointers |= reading->asked_for_frame_pointers;
     if (!draft->was_read) {
         draft->was_read = true;
         draft->clues.comm = draft->clues.comm ?: unless_empty(reading->name);
@@ -367,6 +368,7 @@ static void settle_process(struct replay *replay, struct process_draft *draft)
     if (process->forked_from) {
         process->kernel_thread |= parent->kernel_thread && !draft->was_read;
         process->command = process->command ?: parent->command;
+        process->asked_for_frame_pointers |= parent->asked_for_frame_pointers;
     } else {
         process->inner_pid = process->inner_pid ?: parent->inner_pid;
     }

@@ -1,9 +1,11 @@
 /*
  * The kernel's records go into a tree for each space. Readings of /proc stay beside it, and are
- * consulted at look-up: they fill what the records leave open, and confirm a mapping across a gap.
+ * consulted at look-up: they fill what the records leave open, confirm a mapping across a gap, and
+ * show code that mremap has moved, of which the kernel writes no record.
  */
 #include "convert/timeline/spaces.h"
 
+#include "convert/timeline/program_name.h"
 #include "convert/timeline/range_tree.h"
 #include "format/support/text.h"
 
@@ -17,7 +19,8 @@ struct version {
 
 struct reading {
     uint64_t before_ns, after_ns;
-    uint32_t first, count; /* its mappings, by address */
+    uint64_t unchanged_until_ns; /* no file had moved since the reading before */
+    uint32_t first, count;       /* its mappings, by address */
 };
 
 struct space {
@@ -88,23 +91,37 @@ static bool gap_between(const struct spaces *spaces, uint64_t from_ns, uint64_t 
     return gap_within(spaces->history->gaps.items, spaces->history->gaps.count, from_ns, to_ns);
 }
 
+static bool is_same_place(const struct mapping *a, const struct mapping *b)
+{
+    return a->start - a->file_offset == b->start - b->file_offset;
+}
+
 /* Whether both put the same code at the addresses that they share. */
 static bool same_code(const struct spaces *spaces, const struct mapping *a, const struct mapping *b)
 {
     const struct tape_mapping *x = file_of(spaces, a), *y = file_of(spaces, b);
-    bool same_place = a->start - a->file_offset == b->start - b->file_offset;
 
-    if (x == y && same_place)
+    if (x == y && is_same_place(a, b))
         return true;
     if (file_is_anonymous(x) || file_is_anonymous(y))
         return file_is_anonymous(x) && file_is_anonymous(y);
-    if (!same_place)
+    if (x->is_copy == y->is_copy && !is_same_place(a, b))
         return false;
     if (x->build_id.size && y->build_id.size)
         return bytes_equal(build_id_bytes(&x->build_id), build_id_bytes(&y->build_id));
     if (x->inode && y->inode)
         return x->inode == y->inode;
     return same_string(x->path, y->path);
+}
+
+/* On overlayfs, some kernels give one file another device and inode in /proc than in a record. */
+static bool may_be_same_file(const struct spaces *spaces, const struct mapping *a,
+                             const struct mapping *b)
+{
+    const struct tape_mapping *x = file_of(spaces, a), *y = file_of(spaces, b);
+
+    return (x->major != y->major || x->minor != y->minor) && is_same_place(a, b) &&
+           bytes_equal(file_name_of(x->path), file_name_of(y->path));
 }
 
 static uint32_t latest_root(const struct space *space)
@@ -132,16 +149,31 @@ static uint32_t add_mapping(struct spaces *spaces, struct space *space, struct m
     return (uint32_t)spaces->mappings.count - 1;
 }
 
-/* JIT compilers repeat mappings by the million. A file without a build id may have changed. */
-static bool is_repeat(const struct spaces *spaces, const struct range_node *there,
-                      const struct mapping *mapping)
+static const struct mapping *read_at_address(const struct spaces *spaces,
+                                             const struct reading *reading, uint64_t address)
 {
+    const struct mapping *seen = &spaces->mappings.items[reading->first];
+    size_t after = first_index_where(i, reading->count, seen[i].start > address);
+
+    return after && address - seen[after - 1].start < seen[after - 1].size ? &seen[after - 1]
+                                                                           : NULL;
+}
+
+/* JIT compilers repeat mappings by the million. A file without a build id may have changed. */
+static bool is_repeat(const struct spaces *spaces, const struct space *space,
+                      const struct range_node *there, const struct mapping *mapping)
+{
+    const struct mapping *read =
+        space->readings.count
+            ? read_at_address(spaces, array_last(&space->readings), mapping->start)
+            : NULL;
     const struct mapping *old = &spaces->mappings.items[there->value];
     const struct tape_mapping *file = file_of(spaces, mapping);
 
     return there->start <= mapping->start && mapping->start + mapping->size <= there->end &&
            old->file == mapping->file && (file->build_id.size || file_is_anonymous(file)) &&
-           same_code(spaces, old, mapping) && !gap_between(spaces, old->time_ns, mapping->time_ns);
+           (!read || same_code(spaces, read, mapping)) && same_code(spaces, old, mapping) &&
+           !gap_between(spaces, old->time_ns, mapping->time_ns);
 }
 
 void spaces_map(struct spaces *spaces, uint32_t index, const struct happening *mmap)
@@ -153,7 +185,7 @@ void spaces_map(struct spaces *spaces, uint32_t index, const struct happening *m
     uint32_t root = latest_root(space);
     const struct range_node *there = range_tree_find(&spaces->forest, root, mapping.start, end);
 
-    if (!mapping.size || (there && is_repeat(spaces, there, &mapping)))
+    if (!mapping.size || (there && is_repeat(spaces, space, there, &mapping)))
         return;
     /* A mapping that hides nothing joins the last version: its own time says when it counts. */
     if (there || !space->edition) {
@@ -166,6 +198,11 @@ void spaces_map(struct spaces *spaces, uint32_t index, const struct happening *m
     array_push(&space->changes_ns, mapping.time_ns);
 }
 
+static int compare_times(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
 static int compare_starts(const void *a, const void *b)
 {
     return COMPARE(((const struct mapping *)a)->start, ((const struct mapping *)b)->start);
@@ -174,7 +211,7 @@ static int compare_starts(const void *a, const void *b)
 void spaces_add_reading(struct spaces *spaces, uint32_t index, const struct tape_process *process)
 {
     struct space *space = &spaces->list.items[index];
-    struct reading reading = {process->before_ns, process->after_ns,
+    struct reading reading = {process->before_ns, process->after_ns, process->unchanged_until_ns,
                               (uint32_t)spaces->mappings.count, (uint32_t)process->mappings.count};
 
     if (!reading.count)
@@ -187,6 +224,8 @@ void spaces_add_reading(struct spaces *spaces, uint32_t index, const struct tape
           compare_starts);
     array_push(&space->readings, reading);
     array_push(&space->changes_ns, reading.after_ns);
+    if (reading.unchanged_until_ns)
+        array_push(&space->changes_ns, reading.unchanged_until_ns);
 }
 
 static uint32_t changes_up_to(const struct space *space, uint64_t time_ns)
@@ -224,6 +263,7 @@ void spaces_finish(struct spaces *spaces)
     array_each (space, &spaces->list) {
         const struct space *parent = &spaces->list.items[space->ancestor];
 
+        array_sort(&space->changes_ns, compare_times);
         space->has_mappings |= parent->has_mappings;
         space->runtimes |= parent->runtimes;
         if (space->ancestor && !parent->readings.count) {
@@ -268,43 +308,49 @@ static const struct mapping *recorded_at(const struct spaces *spaces, const stru
     return mapping && mapping->time_ns <= time_ns ? mapping : NULL;
 }
 
-static const struct mapping *read_at_address(const struct spaces *spaces,
-                                             const struct reading *reading, uint64_t address)
-{
-    const struct mapping *seen = &spaces->mappings.items[reading->first];
-    size_t after = first_index_where(i, reading->count, seen[i].start > address);
-
-    return after && address - seen[after - 1].start < seen[after - 1].size ? &seen[after - 1]
-                                                                           : NULL;
-}
-
 struct evidence {
     const struct mapping *mapping; /* the best guess, or NULL */
     bool certain;
 };
 
 static struct evidence weigh(const struct spaces *spaces, const struct space *space,
+                             uint64_t time_ns, uint64_t address, unsigned depth);
+
+/* What was last known before that time. `readings_before` is how many had been made by then. */
+static struct evidence weigh_past(const struct spaces *spaces, const struct space *space,
+                                  const struct mapping *recorded, size_t readings_before,
+                                  uint64_t time_ns, uint64_t address, unsigned depth)
+{
+    const struct mapping *read =
+        readings_before
+            ? read_at_address(spaces, &space->readings.items[readings_before - 1], address)
+            : NULL;
+    struct evidence past = {recorded, recorded && !gap_between(spaces, recorded->time_ns, time_ns)};
+
+    if (read && (!recorded || recorded->time_ns < read->time_ns)) {
+        if (!past.certain ||
+            !(same_code(spaces, recorded, read) || may_be_same_file(spaces, recorded, read)))
+            past = (struct evidence){read, !gap_between(spaces, read->time_ns, time_ns)};
+    } else if (!readings_before && space->ancestor && depth < MAX_ANCESTORS &&
+               (!recorded || recorded->time_ns <= space->forked_ns)) {
+        struct evidence inherited = weigh(spaces, &spaces->list.items[space->ancestor],
+                                          space->forked_ns, address, depth + 1);
+
+        inherited.certain &= !gap_between(spaces, space->forked_ns, time_ns);
+        /* The ancestor may be older than the parent, and lack the parent's own records. */
+        if (!recorded || (inherited.mapping && inherited.mapping->time_ns > recorded->time_ns))
+            past = inherited;
+    }
+    return past;
+}
+
+static struct evidence weigh(const struct spaces *spaces, const struct space *space,
                              uint64_t time_ns, uint64_t address, unsigned depth)
 {
     const struct mapping *recorded = recorded_at(spaces, space, time_ns, address);
-
-    if (recorded && !gap_between(spaces, recorded->time_ns, time_ns))
-        return (struct evidence){recorded, true};
-
-    /* What was last known before that time. */
     const struct reading *readings = space->readings.items;
     size_t next = first_index_where(i, space->readings.count, readings[i].after_ns > time_ns);
-    const struct mapping *read =
-        next ? read_at_address(spaces, &readings[next - 1], address) : NULL;
-    struct evidence past = {recorded, false};
-
-    if (read && (!recorded || recorded->time_ns < read->time_ns)) {
-        past = (struct evidence){read, !gap_between(spaces, read->time_ns, time_ns)};
-    } else if (!recorded && !next && space->ancestor && depth < MAX_ANCESTORS) {
-        past = weigh(spaces, &spaces->list.items[space->ancestor], space->forked_ns, address,
-                     depth + 1);
-        past.certain &= !gap_between(spaces, space->forked_ns, time_ns);
-    }
+    struct evidence past = weigh_past(spaces, space, recorded, next, time_ns, address, depth);
 
     /* The next reading speaks for that time too, unless the address was mapped again first. */
     if (next == space->readings.count ||
@@ -313,12 +359,18 @@ static struct evidence weigh(const struct spaces *spaces, const struct space *sp
 
     const struct mapping *later = read_at_address(spaces, &readings[next], address);
 
-    if (!later)
+    if (!later || (past.certain && may_be_same_file(spaces, past.mapping, later)))
         return past;
     if (past.mapping && same_code(spaces, past.mapping, later))
         return (struct evidence){past.mapping, true};
     if (gap_between(spaces, time_ns, readings[next].after_ns))
         return past.mapping ? past : (struct evidence){later, false};
+    /* A record cannot tell that anonymous memory holds a copy of a file's code. */
+    if (past.mapping && past.mapping == recorded && file_is_anonymous(file_of(spaces, recorded)) &&
+        file_of(spaces, later)->is_copy)
+        return (struct evidence){later, true};
+    if (past.certain && time_ns < readings[next].unchanged_until_ns)
+        return past;
     /* If both are certain, the code changed without a record, and it is not known when. */
     return (struct evidence){later, !past.certain};
 }

@@ -34,7 +34,7 @@ size_t spaces_mapping_bytes(const struct spaces *spaces);
 size_t spaces_mapping_count(const struct spaces *spaces);
 const struct mapping *spaces_mapping(const struct spaces *spaces, uint32_t index);
 
-/* The mapping's number, or 0; `*in_doubt` then says whether a gap in the side-band is why. */
+/* The mapping's number, or 0; `*in_doubt` then says whether a gap or moved code is why. */
 uint32_t spaces_mapping_at(const struct spaces *spaces, uint32_t space, uint64_t time_ns,
                            uint64_t address, bool *in_doubt);
 

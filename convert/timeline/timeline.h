@@ -16,6 +16,7 @@ struct process {
     const char *cgroup;
     uint32_t inner_pid;
     bool kernel_thread;
+    bool asked_for_frame_pointers; /* by an option that `command` may lack */
 };
 
 /* A thread under one name. */

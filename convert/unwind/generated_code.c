@@ -56,8 +56,11 @@ void rule_draft_for_generated(struct rule_draft *draft, const struct machine *ma
     const struct jit_code *code = machine ? site->code : NULL;
     struct runtime_frame frame = {site->address, .code = code, .process = site->process};
 
-    if (runtime_leave_frame(code ? code->runtime : NULL, &frame, machine, draft))
+    if (runtime_leave_frame(code ? code->runtime : NULL, &frame, machine, draft)) {
+        if (code && draft->rule.link == LINK_OPTIONAL)
+            draft_around_frame(draft, machine, code, site->address - code->start);
         return;
+    }
     if (!code || (!draft_from_unwind_record(draft, machine, code, site->address) &&
                   !draft_around_frame(draft, machine, code, site->address - code->start)))
         rule_draft_frame_pointer(draft, LINK_KEPT);

@@ -8,13 +8,13 @@
 #define BITS(first, last) (BIT((last) + 1) - BIT(first))
 
 /*
- * The registers that unwind rules use. Under `fp` a leaf may have no frame, and the kernel's chain
- * then skips its caller; so the place where a return address lies at entry is copied too.
+ * The registers that unwind rules use; assembly may keep its frame in any. Under `fp` a leaf may
+ * have no frame, and the kernel's chain then skips its caller; so the place where a return address
+ * lies at entry is copied too.
  */
 #if defined(__x86_64__)
 #define UNWIND_REGISTERS                                                                           \
-    (BIT(PERF_REG_X86_AX) | BIT(PERF_REG_X86_BX) | BITS(PERF_REG_X86_DI, PERF_REG_X86_IP) |        \
-     BITS(PERF_REG_X86_R10, PERF_REG_X86_R15))
+    (BITS(PERF_REG_X86_AX, PERF_REG_X86_IP) | BITS(PERF_REG_X86_R8, PERF_REG_X86_R15))
 #define LEAF_REGISTERS 0
 #define LEAF_STACK_BYTES 8
 #else

@@ -41,7 +41,7 @@ static void *read_mappings(void *argument)
         uint32_t pid = process->pid;
 
         process->pid = 0;
-        proc_read_process(pid, PROCESS_MAPPINGS, process, NULL);
+        proc_read_process(pid, PROCESS_MAPPINGS, process, &(struct process_stat){0});
         scan->done++;
     }
     return NULL;

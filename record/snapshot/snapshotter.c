@@ -5,8 +5,10 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "format/program_words.h"
 #include "format/support/file.h"
 #include "record/snapshot/family.h"
+#include "record/snapshot/shown_files.h"
 
 enum {
     MAX_DUE_READS = 4096,
@@ -17,10 +19,12 @@ enum {
     CPU_TIME_REST = 1000,
     GAP_SNAPSHOT_REST = 20,
     EXEC_REST = 500,
+    SAMPLED_REST = 2000,
 };
 
-/* For the arguments of processes that live too briefly to be looked at otherwise. */
+/* CPU time that the last two may take before they first rest, so that short runs are served. */
 #define EXEC_ALLOWANCE_NS (100 * NS_PER_MS)
+#define SAMPLED_ALLOWANCE_NS (20 * NS_PER_MS)
 
 struct requests {
     due_reads reads;
@@ -34,11 +38,13 @@ struct snapshotter {
 
     /* The thread's own. */
     enum target_kind kind;
+    bool whole_arguments;
     struct cgroup cgroup;
     struct family family;
     struct cpu_time baseline;
     bool stopped_counting;
-    uint64_t reads_cost_ns;
+    struct shown_files shown_files;
+    uint64_t cost_ns[READ_SAMPLED + 1]; /* of single reads so far, by their cause */
     uint64_t start_ns, window_ns, next_reading_ns, next_gap_snapshot_ns;
 
     pthread_mutex_t lock;
@@ -107,6 +113,9 @@ static void move_entries(struct tape_snapshot *from, struct tape_snapshot *to)
 
 static void post_process(struct snapshotter *snapshotter, struct tape_process *process)
 {
+    shown_files_replace(&snapshotter->shown_files, process);
+    if (!snapshotter->whole_arguments)
+        program_words_of_process(process);
     pthread_mutex_lock(&snapshotter->lock);
     array_push(&snapshotter->outbox.processes, *process);
     if (snapshotter->outbox.processes.count % ENTRIES_PER_WAKE == 0)
@@ -137,54 +146,69 @@ static bool is_of_target(struct snapshotter *snapshotter, const struct due_read 
     return due->outlived_tick;
 }
 
-static void look_at_reads(struct snapshotter *snapshotter, due_reads *reads)
-{
-    uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    bool can_afford_execs = snapshotter->reads_cost_ns <
-                            EXEC_ALLOWANCE_NS + (now_ns() - snapshotter->start_ns) / EXEC_REST;
-    bool any_moved_in = false;
-
-    array_each (due, reads) {
-        if (due->did_exec && !can_afford_execs)
-            continue;
-
-        enum process_parts parts =
-            due->moved_in ? PROCESS_THREADS | PROCESS_MAPPINGS : PROCESS_IDENTITY;
-        struct tape_process process = {0};
-        struct process_stat stat;
-
-        if (proc_read_process(due->pid, parts, &process, &stat) &&
-            is_of_target(snapshotter, due, &stat) && !stat.ended)
-            post_process(snapshotter, &process);
-        else
-            wire_free(&tape_process_schema, &process);
-        any_moved_in |= due->moved_in;
-    }
-    snapshotter->reads_cost_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns;
-    array_free(reads);
-    if (any_moved_in) {
-        post_cgroups(snapshotter, NULL);
-        eventfd_write(snapshotter->event_fd, 1);
-    }
-}
-
-static void snapshot_process(struct snapshotter *snapshotter, uint32_t pid)
+/* With `due` NULL, for a snapshot. */
+static void read_process(struct snapshotter *snapshotter, uint32_t pid, enum process_parts parts,
+                         const struct due_read *due)
 {
     struct tape_process process = {0};
     struct process_stat stat;
+    bool wanted = proc_read_process(pid, parts, &process, &stat) &&
+                  (due ? is_of_target(snapshotter, due, &stat)
+                       : !of_processes(snapshotter) || family_has(&snapshotter->family, &stat));
 
-    if (!proc_read_process(pid, PROCESS_THREADS | PROCESS_MAPPINGS, &process, &stat))
-        return;
-    if (stat.ended || (of_processes(snapshotter) && !family_has(&snapshotter->family, &stat))) {
+    if (!wanted || stat.ended) {
         wire_free(&tape_process_schema, &process);
         return;
     }
-    if (!process.mappings.count && proc_hides_mappings(pid)) {
+    if (!due && !process.mappings.count && proc_hides_mappings(pid)) {
         pthread_mutex_lock(&snapshotter->lock);
         snapshotter->status.hidden_pid = pid;
         pthread_mutex_unlock(&snapshotter->lock);
     }
     post_process(snapshotter, &process);
+}
+
+static bool has_new_code(struct snapshotter *snapshotter, uint32_t pid)
+{
+    struct tape_process process = {0};
+    struct process_stat stat;
+    bool is_new = proc_read_process(pid, PROCESS_MAPPINGS, &process, &stat) &&
+                  process.mappings.count &&
+                  !shown_files_confirm(&snapshotter->shown_files, &process);
+
+    wire_free(&tape_process_schema, &process);
+    return is_new;
+}
+
+static void read_due_processes(struct snapshotter *snapshotter, due_reads *reads)
+{
+    uint64_t *cost_ns = snapshotter->cost_ns, elapsed_ns = now_ns() - snapshotter->start_ns;
+    /* Decided for all at once, or the same processes would always come too late. */
+    bool affords_execs = cost_ns[READ_EXEC] < EXEC_ALLOWANCE_NS + elapsed_ns / EXEC_REST;
+    bool affords_sampled = cost_ns[READ_SAMPLED] < SAMPLED_ALLOWANCE_NS + elapsed_ns / SAMPLED_REST;
+    bool any_moved_in = false;
+
+    array_each (due, reads) {
+        if ((due->cause == READ_EXEC && !affords_execs) ||
+            (due->cause == READ_SAMPLED && !affords_sampled))
+            continue;
+
+        uint64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+        if (due->cause == READ_CHILD || due->cause == READ_EXEC)
+            read_process(snapshotter, due->pid, PROCESS_IDENTITY, due);
+        else if (due->cause == READ_MOVED_IN)
+            read_process(snapshotter, due->pid, PROCESS_WHOLE, due);
+        else if (has_new_code(snapshotter, due->pid))
+            read_process(snapshotter, due->pid, PROCESS_IDENTITY | PROCESS_MAPPINGS, due);
+        cost_ns[due->cause] += clock_ns(CLOCK_THREAD_CPUTIME_ID) - began_ns;
+        any_moved_in |= due->cause == READ_MOVED_IN;
+    }
+    array_free(reads);
+    if (any_moved_in) {
+        post_cgroups(snapshotter, NULL);
+        eventfd_write(snapshotter->event_fd, 1);
+    }
 }
 
 static void take_snapshot(struct snapshotter *snapshotter, const struct requests *requests)
@@ -207,7 +231,7 @@ static void take_snapshot(struct snapshotter *snapshotter, const struct requests
             break;
         if (stopping)
             update_cpu_time(snapshotter, true);
-        snapshot_process(snapshotter, *pid);
+        read_process(snapshotter, *pid, PROCESS_WHOLE, NULL);
     }
     array_free(&pids);
     /* A segment may end with this snapshot, and its CPU time with it. */
@@ -261,7 +285,7 @@ static void destroy(struct snapshotter *snapshotter)
 static void do_work(struct snapshotter *snapshotter, struct requests *work)
 {
     if (work->reads.count)
-        look_at_reads(snapshotter, &work->reads);
+        read_due_processes(snapshotter, &work->reads);
     if (work->due && work->after_gap && of_processes(snapshotter))
         family_adopt_all(&snapshotter->family);
     if (work->last || now_ns() >= snapshotter->next_reading_ns)
@@ -302,6 +326,7 @@ struct snapshotter *snapshotter_start(const struct target *target,
     pthread_condattr_t monotonic;
 
     snapshotter->kind = target->kind;
+    snapshotter->whole_arguments = target->whole_arguments;
     snapshotter->window_ns = settings.window_ns ? settings.window_ns : UINT64_MAX;
     snapshotter->event_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
 

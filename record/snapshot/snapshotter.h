@@ -1,6 +1,6 @@
 /*
  * The thread that reads /proc, where a read can block for as long as a process's memory does. It
- * takes snapshots, looks at reads, and keeps the target's CPU time. No call waits for it.
+ * takes snapshots, reads single processes, and keeps the target's CPU time. No call waits for it.
  */
 #pragma once
 
@@ -10,8 +10,7 @@
 struct snapshotter;
 
 struct snapshot_settings {
-    bool whole_arguments; /* and not only what names the program */
-    uint64_t window_ns;   /* the shortest span whose CPU time matters, if not the whole run; or 0 */
+    uint64_t window_ns; /* the shortest span whose CPU time matters, if not the whole run; or 0 */
 };
 
 /* CPU time counts from this call. `members` are those of a target of processes. */

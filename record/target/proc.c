@@ -6,10 +6,16 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "format/proc_maps.h"
 #include "format/support/file.h"
 #include "format/support/text.h"
 
-enum { MAX_FILE_BYTES = 1 << 20, MAX_ARGUMENT_BYTES = 16 << 10, TASK_FLAG_KERNEL = 0x200000 };
+enum {
+    MAX_FILE_BYTES = 1 << 20,
+    MAX_MAPS_BYTES = 256 << 20,
+    MAX_ARGUMENT_BYTES = 256 << 10,
+    TASK_FLAG_KERNEL = 0x200000,
+};
 
 /* The fields of a stat file, numbered as in proc(5). */
 enum {
@@ -196,9 +202,9 @@ static char *read_executable(int task_fd)
 
 static void read_arguments(int task_fd, string_array *arguments)
 {
-    char text[MAX_ARGUMENT_BYTES];
+    char *text = memory_alloc(MAX_ARGUMENT_BYTES);
     int fd = openat(task_fd, "cmdline", O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? -1 : read_at(fd, text, sizeof text, 0);
+    ssize_t size = fd < 0 ? -1 : read_at(fd, text, MAX_ARGUMENT_BYTES, 0);
 
     close_fd(&fd);
     /* A program that sets its title pads it with terminators. */
@@ -206,32 +212,7 @@ static void read_arguments(int task_fd, string_array *arguments)
         size--;
     for (ssize_t at = 0; at < size; at += (ssize_t)strlen(*array_last(arguments)) + 1)
         array_push(arguments, string_copy_n(text + at, (size_t)(size - at)));
-}
-
-bool proc_parse_mapping(char *line, struct tape_mapping *mapping)
-{
-    char *range = strsep(&line, " "), *permissions = strsep(&line, " ");
-    char *offset = strsep(&line, " "), *device = strsep(&line, " "), *inode = strsep(&line, " \n");
-
-    if (!line || !strchr(permissions, 'x') || !strchr(range, '-') || !strchr(device, ':'))
-        return false;
-    *mapping = (struct tape_mapping){
-        .start = strtoull(range, NULL, 16),
-        .file_offset = strtoull(offset, NULL, 16),
-        .major = (uint32_t)strtoul(device, NULL, 16),
-        .minor = (uint32_t)strtoul(strchr(device, ':') + 1, NULL, 16),
-        .inode = strtoull(inode, NULL, 10),
-    };
-    mapping->size = strtoull(strchr(range, '-') + 1, NULL, 16) - mapping->start;
-    line += strspn(line, " ");
-    line[strcspn(line, "\n")] = '\0';
-    for (char *newline = line; (newline = strstr(newline, "\\012"));) {
-        *newline++ = '\n';
-        memmove(newline, newline + 3, strlen(newline + 3) + 1);
-    }
-    /* The kernel's own records have this one name for memory without a file. */
-    mapping->path = !*line || starts_with(line, "[anon:") ? "//anon" : line;
-    return true;
+    free(text);
 }
 
 bool proc_hides_mappings(uint32_t pid)
@@ -243,44 +224,23 @@ bool proc_hides_mappings(uint32_t pid)
     return hidden;
 }
 
-static void forget_mappings(struct tape_process *process)
-{
-    array_each (mapping, &process->mappings)
-        free(mapping->path);
-    process->mappings.count = 0;
-}
-
 /* False, with none, if the thread exits before the last is read. */
 static bool read_mappings(int task_fd, struct tape_process *process)
 {
-    int fd = openat(task_fd, "maps", O_RDONLY | O_CLOEXEC);
-    char *line = NULL;
-    size_t capacity = 0;
+    struct buffer text = {0};
 
-    if (fd < 0)
-        return false;
-
-    FILE *maps = allocated(fdopen(fd, "r"));
-
-    for (struct tape_mapping mapping; getline(&line, &capacity, maps) > 0;) {
-        if (!proc_parse_mapping(line, &mapping))
-            continue;
-        mapping.path = string_copy(mapping.path);
-        array_push(&process->mappings, mapping);
-    }
-    if (ferror(maps))
-        forget_mappings(process);
-    free(line);
-    fclose(maps);
+    if (read_file_at(task_fd, "maps", MAX_MAPS_BYTES, &text))
+        maps_add_code(buffer_string(&text), process);
+    buffer_free(&text);
     return process->mappings.count > 0;
 }
 
 /* Fills in what is still missing of the facts that lie in memory; true once nothing is. */
 static bool read_memory_facts(int task_fd, enum process_parts parts, struct tape_process *process)
 {
-    if (!process->executable)
+    if (parts & PROCESS_IDENTITY && !process->executable)
         process->executable = read_executable(task_fd);
-    if (!process->arguments.count)
+    if (parts & PROCESS_IDENTITY && !process->arguments.count)
         read_arguments(task_fd, &process->arguments);
     if (parts & PROCESS_MAPPINGS)
         return read_mappings(task_fd, process);
@@ -343,10 +303,8 @@ bool proc_read_process(uint32_t pid, enum process_parts parts, struct tape_proce
 {
     uint64_t before_ns = now_ns();
     int dir_fd = open(proc_path(pid, "").text, O_PATH | O_CLOEXEC);
-    struct process_stat own_stat;
     struct buffer text = {0};
 
-    stat = stat ? stat : &own_stat;
     if (dir_fd < 0 || !read_stat_at(dir_fd, "stat", pid, stat)) {
         close_fd(&dir_fd);
         return false;
@@ -360,9 +318,11 @@ bool proc_read_process(uint32_t pid, enum process_parts parts, struct tape_proce
     };
     if (!stat->kernel_thread && !read_memory_facts(dir_fd, parts, process))
         read_memory_facts_through_threads(dir_fd, parts, process);
-    process->name = read_name(dir_fd, "comm", &text);
-    process->inner_pid = read_inner_pid(dir_fd, &text);
-    process->cgroup = read_cgroup(dir_fd, &text);
+    if (parts & PROCESS_IDENTITY) {
+        process->name = read_name(dir_fd, "comm", &text);
+        process->inner_pid = read_inner_pid(dir_fd, &text);
+        process->cgroup = read_cgroup(dir_fd, &text);
+    }
     if (parts & PROCESS_THREADS)
         read_threads(dir_fd, process, &text);
     process->after_ns = now_ns();

@@ -47,21 +47,19 @@ void proc_list_threads(uint32_t pid, u32_array *tids);
 bool proc_read_status_number(uint32_t pid, const char *key, int base, uint64_t *number);
 
 enum process_parts {
-    PROCESS_IDENTITY = 0, /* all but threads and mappings */
-    PROCESS_THREADS = 1 << 0,
-    PROCESS_MAPPINGS = 1 << 1, /* without build ids */
+    PROCESS_IDENTITY = 1 << 0, /* name, executable, arguments, inner pid and cgroup */
+    PROCESS_THREADS = 1 << 1,
+    PROCESS_MAPPINGS = 1 << 2,
+    PROCESS_WHOLE = PROCESS_IDENTITY | PROCESS_THREADS | PROCESS_MAPPINGS,
 };
 
 /*
  * Fills the zeroed `process`, for wire_free(); or leaves it zeroed if there is no such process. All
- * of it is of one process even if the pid is used again, and `stat`, which may be NULL, says which.
- * What the caller may not see stays empty. It can block for as long as the process's memory does.
+ * of it is of one process even if the pid is used again, and `stat` says which. What
+ * the caller may not see stays empty. It can block for as long as the process's memory does.
  */
 bool proc_read_process(uint32_t pid, enum process_parts parts, struct tape_process *process,
                        struct process_stat *stat);
 
 /* Whether the caller lacks the permission to read them. */
 bool proc_hides_mappings(uint32_t pid);
-
-/* Parses a line of a maps file. False unless it is executable. The path points into `line`. */
-bool proc_parse_mapping(char *line, struct tape_mapping *mapping);

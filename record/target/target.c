@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "format/program_words.h"
 #include "format/support/file.h"
 #include "format/support/text.h"
 #include "record/host/descriptor_limit.h"
@@ -82,18 +83,31 @@ static bool add_pids(struct target *target, const u32_array *pids, struct error 
     return true;
 }
 
-static bool add_command(struct target *target, const string_array *words, struct error *err)
+void target_request_words(const struct target_request *request, string_array *words)
 {
+    if (request->whole_arguments)
+        array_each (word, &request->command)
+            array_push(words, *word);
+    else
+        program_words_of_command(&request->command, words);
+}
+
+static bool add_command(struct target *target, const struct target_request *request,
+                        struct error *err)
+{
+    string_array words = {0};
     struct buffer name = {0};
     struct process_stat stat;
 
     if (!proc_read_stat((uint32_t)target->command.pid, &stat))
         return fail_errno(err, errno, "cannot read /proc/%d/stat", target->command.pid);
     array_push(&target->roots, (struct target_root){stat.pid, stat.start_ticks, -1});
-    array_each (word, words) {
+    target_request_words(request, &words);
+    array_each (word, &words) {
         buffer_put_string(&name, name.size ? " " : "");
         text_put_shell_word(&name, *word);
     }
+    array_free(&words);
     target->name = buffer_take_string(&name);
     return true;
 }
@@ -102,6 +116,7 @@ bool target_open(struct target *target, const struct target_request *request, bo
                  struct error *err)
 {
     *target = (struct target){.command_pidfd = -1, .end_fd = epoll_create1(EPOLL_CLOEXEC)};
+    target->whole_arguments = request->whole_arguments;
     target->first_descriptor_limit = descriptor_limit();
     if (target->end_fd < 0)
         return fail_errno(err, errno, "cannot watch the target");
@@ -128,7 +143,7 @@ bool target_open(struct target *target, const struct target_request *request, bo
         return true;
     }
     target->kind = TARGET_COMMAND;
-    return add_command(target, &request->command, err);
+    return add_command(target, request, err);
 }
 
 void target_close(struct target *target)

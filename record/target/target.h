@@ -10,6 +10,7 @@ struct target_request {
     bool system_wide;
     const char *cgroup;
     string_array command; /* followed by NULL. Beside another target, it only sets the duration */
+    bool whole_arguments; /* of every command line, and not only what names the program */
 };
 
 struct target_root {
@@ -25,9 +26,13 @@ struct target {
     struct cgroup cgroup;            /* for the whole system, the root, if it can be found */
     struct command command;          /* held until command_release() */
     int command_pidfd;
+    bool whole_arguments;
     int end_fd;                      /* readable when target_has_ended() may have changed */
     uint64_t first_descriptor_limit; /* from before any was opened for it */
 };
+
+/* Appends the words of the command that may be recorded, without copying them. */
+void target_request_words(const struct target_request *request, string_array *words);
 
 /* See command_fork() for when to call it. `target` needs target_close() even after a failure. */
 bool target_open(struct target *target, const struct target_request *request, bool output_to_stderr,

@@ -15,8 +15,9 @@ const struct cause unnamed_causes[UNNAMED_END] = {
     [UNNAMED_NO_MAPPING] = {"no_mapping", "nothing was known to be mapped at the address",
                             "Record again as root, so that the mappings of every process can be "
                             "read."},
-    [UNNAMED_IN_DOUBT] = {"in_doubt", "records of mappings were lost",
-                          "Record again with a lower -F, or on a less busy host."},
+    [UNNAMED_IN_DOUBT] = {"in_doubt",
+                          "records of mappings were lost, or the program was moving its code",
+                          "After a loss, record again with a larger --ring-size."},
     [UNNAMED_GENERATED] = {"generated", "no perf map or jitdump describes the generated code",
                            "Have the runtime write one, and record with the bundle on."},
     [UNNAMED_REPLACED] = {"replaced",

@@ -1,6 +1,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "format/proc_maps.h"
 #include "record/host/host.h"
 #include "record/target/process_table.h"
 #include "tests/unit/test.h"
@@ -21,16 +22,52 @@ static const struct {
 TEST_EACH(a_mapping_is_spelt_as_in_the_kernels_records, COUNT_OF(maps_lines))
 {
     char *line = string_copy(maps_lines[_i].line);
-    struct tape_mapping mapping;
+    struct tape_process process = {0};
 
-    ck_assert_int_eq(proc_parse_mapping(line, &mapping), maps_lines[_i].path != NULL);
+    maps_add_code(line, &process);
+    ck_assert_uint_eq(process.mappings.count, maps_lines[_i].path != NULL);
     if (maps_lines[_i].path) {
+        struct tape_mapping mapping = process.mappings.items[0];
+
         ck_assert_str_eq(mapping.path, maps_lines[_i].path);
         ck_assert(mapping.start == 0x5000 && mapping.size == 0x2000);
         ck_assert(mapping.file_offset == 0x2000 && mapping.inode == 42);
         ck_assert(mapping.major == 0xfe && mapping.minor == 1);
     }
+    wire_free(&tape_process_schema, &process);
     free(line);
+}
+END_TEST
+
+#define FIRST_PAGE "1000-2000 r--p 00000000 fe:01 42 /app\n"
+#define ANONYMOUS_CODE "3000-4000 r-xp 00000000 00:00 0\n4000-5000 r-xp 00000000 00:00 0\n"
+
+static const struct {
+    const char *text, *path;
+    uint64_t distance;
+} copies[] = {
+    {FIRST_PAGE ANONYMOUS_CODE "5000-6000 rw-p 00003000 fe:01 42 /app\n", "/app", 0x2000},
+    {ANONYMOUS_CODE "5000-6000 r-xp 00002000 fe:01 42 /app\n", "/app", 0},
+    {FIRST_PAGE ANONYMOUS_CODE "5000-6000 r--p 00000000 fe:01 43 /other\n", "//anon"},
+    {FIRST_PAGE ANONYMOUS_CODE "5000-6000 r--p 00000000 fe:01 42 /app\n", "//anon"},
+    {FIRST_PAGE ANONYMOUS_CODE, "//anon"},
+};
+
+TEST_EACH(anonymous_code_is_a_files_only_amid_its_other_mappings, COUNT_OF(copies))
+{
+    char *text = string_copy(copies[_i].text);
+    struct tape_process process = {0};
+
+    maps_add_code(text, &process);
+
+    const struct tape_mapping *code = process.mappings.items;
+
+    ck_assert(code->start == 0x3000 && code->size == 0x2000);
+    ck_assert_str_eq(code->path, copies[_i].path);
+    ck_assert_int_eq(code->is_copy, code->inode != 0);
+    ck_assert_uint_eq(code->file_offset, copies[_i].distance);
+    wire_free(&tape_process_schema, &process);
+    free(text);
 }
 END_TEST
 
@@ -41,8 +78,7 @@ TEST(a_name_that_looks_like_fields_misleads_nothing)
     struct process_stat stat;
 
     prctl(PR_SET_NAME, name);
-    ck_assert(
-        proc_read_process((uint32_t)getpid(), PROCESS_THREADS | PROCESS_MAPPINGS, &process, &stat));
+    ck_assert(proc_read_process((uint32_t)getpid(), PROCESS_WHOLE, &process, &stat));
     ck_assert_str_eq(process.name, name);
     ck_assert_str_eq(process.threads.items[0].name, name);
     ck_assert_uint_eq(process.parent_pid, getppid());

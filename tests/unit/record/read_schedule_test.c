@@ -13,17 +13,21 @@ static void see(struct read_schedule *schedule, uint32_t type, uint32_t pid, uin
     read_schedule_see_record(schedule, &record, &(struct record_origin){.pid = pid, .tid = tid});
 }
 
-/* All that was seen happened at time 0. `*last` stays as it is if there is none. */
+/* All that was seen happened at time 0. Leaves out the reads of sampled processes. */
 static size_t take(struct read_schedule *schedule, uint64_t ms, bool all, struct due_read *last)
 {
     due_reads taken = {0};
 
     read_schedule_take(schedule, ms * NS_PER_MS, all, &taken);
 
-    size_t count = taken.count;
+    size_t count = 0;
 
-    if (count)
-        *last = *array_last(&taken);
+    array_each (due, &taken) {
+        if (due->cause != READ_SAMPLED) {
+            *last = *due;
+            count++;
+        }
+    }
     array_free(&taken);
     return count;
 }
@@ -71,11 +75,28 @@ TEST(an_unknown_pid_in_a_cgroup_has_moved_in_once_for_each_life)
         see(schedule, PERF_RECORD_SAMPLE, CHILD, CHILD, 0);
         see(schedule, PERF_RECORD_SAMPLE, CHILD, THREAD, 0);
         ck_assert_uint_eq(take(schedule, 1, false, &mover), 1);
-        ck_assert(mover.pid == CHILD && mover.moved_in);
+        ck_assert(mover.pid == CHILD && mover.cause == READ_MOVED_IN);
         see(schedule, PERF_RECORD_EXIT, CHILD, CHILD, 0);
         see(schedule, PERF_RECORD_SAMPLE, CHILD, CHILD, 0);
         ck_assert_uint_eq(take(schedule, 2, false, &mover), 0);
     }
+    read_schedule_free(schedule);
+}
+END_TEST
+
+TEST(a_sampled_process_is_read_again_only_now_and_then)
+{
+    struct read_schedule *schedule = read_schedule_new(false);
+    due_reads taken = {0};
+
+    for (uint64_t ms = 0; ms < 2000; ms++) {
+        if (ms < 1000)
+            see(schedule, PERF_RECORD_SAMPLE, PARENT, THREAD, 0);
+        read_schedule_take(schedule, ms * NS_PER_MS, false, &taken);
+    }
+    ck_assert_uint_eq(taken.count, 6);
+    ck_assert(taken.items[5].pid == PARENT && taken.items[5].cause == READ_SAMPLED);
+    array_free(&taken);
     read_schedule_free(schedule);
 }
 END_TEST
