@@ -36,7 +36,7 @@ rec_LDFLAGS = $(REC_LDFLAGS)
 librecord_a_SOURCES = $(record_sources)
 
 # The agent runs inside a JVM, so it takes no sanitizer; rec carries a copy of it.
-jvmti_sources = record/jvm/agent/agent.c record/jvm/agent/dump.c record/jvm/agent/dump.h
+jvmti_sources = record/runtime/jvm/agent/agent.c record/runtime/jvm/agent/dump.c record/runtime/jvm/agent/dump.h
 EXTRA_DIST += $(jvmti_sources)
 if HAVE_JVMTI
 jvmtidir = $(pkglibdir)
@@ -45,8 +45,8 @@ CLEANFILES += libringtape-jvmti.so
 libringtape-jvmti.so: $(jvmti_sources)
 	$(AM_V_CCLD)$(CC) -D_GNU_SOURCE -I$(top_srcdir) $(JVMTI_CFLAGS) $(CPPFLAGS) $(AM_CFLAGS) \
 		$(CFLAGS) -fno-sanitize=all -fPIC -fvisibility=hidden -shared -Wl,-z,relro,-z,now \
-		-o $@ $(srcdir)/record/jvm/agent/agent.c $(srcdir)/record/jvm/agent/dump.c
-record/jvm/conversation.$(OBJEXT): libringtape-jvmti.so
+		-o $@ $(srcdir)/record/runtime/jvm/agent/agent.c $(srcdir)/record/runtime/jvm/agent/dump.c
+record/runtime/jvm/jvm.$(OBJEXT): libringtape-jvmti.so
 endif
 
 systemdunitdir = $(prefix)/lib/systemd/system

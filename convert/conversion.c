@@ -3,6 +3,7 @@
 #include "convert/assemble/code_tables.h"
 #include "convert/assemble/second_pass.h"
 #include "convert/resolve/double_coverage.h"
+#include "convert/resolve/jit_delay.h"
 #include "convert/summary.h"
 
 struct conversion {
@@ -37,6 +38,7 @@ static void first_pass(struct conversion *conversion)
         indexed_recording_init(indexed, recordings->items[i], conversion->store,
                                &conversion->modules);
         double_coverage_find(indexed, conversion->options->jobs);
+        jit_delay_measure(indexed, conversion->options->jobs);
         /* Recordings are in order of their start, and those that have none come first. */
         *realtime_ns = *realtime_ns ?: start_ns;
         indexed->start_ns = start_ns - *realtime_ns;

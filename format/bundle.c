@@ -21,8 +21,10 @@ static const struct wire_field file_fields[] = {
     WIRE_FIELD(15, BOOL, from_jvm),
     WIRE_FIELD(16, BOOL, keeps_frame_pointer),
     WIRE_FIELD(17, U32, binary),
+    WIRE_FIELD(18, BUFFER, digest),
+    WIRE_FIELD(19, U64, code_hash),
 };
-static const struct wire_schema file_schema = WIRE_SCHEMA(file_fields);
+const struct wire_schema bundle_file_schema = WIRE_SCHEMA(file_fields);
 #undef WIRE_STRUCT
 
 #define WIRE_STRUCT struct bundle_piece
@@ -57,16 +59,16 @@ static const struct wire_field sighting_fields[] = {
     WIRE_FIELD(4, U64, inode),      WIRE_FIELD(5, U64, from_ns),  WIRE_FIELD(6, U64, to_ns),
     WIRE_FIELD(7, U64, elf_offset), WIRE_FIELD(8, U64, elf_size),
 };
-static const struct wire_schema sighting_schema = WIRE_SCHEMA(sighting_fields);
+const struct wire_schema bundle_sighting_schema = WIRE_SCHEMA(sighting_fields);
 #undef WIRE_STRUCT
 
 #define WIRE_STRUCT struct tape_bundle
 static const struct wire_field bundle_fields[] = {
-    WIRE_NESTED(1, MESSAGES, files, file_schema),
+    WIRE_NESTED(1, MESSAGES, files, bundle_file_schema),
     WIRE_NESTED(2, MESSAGES, pieces, piece_schema),
     WIRE_NESTED(3, MESSAGES, kernel_symbols, symbol_schema),
     WIRE_NESTED(4, MESSAGES, omissions, omission_schema),
-    WIRE_NESTED(5, MESSAGES, sightings, sighting_schema),
+    WIRE_NESTED(5, MESSAGES, sightings, bundle_sighting_schema),
 };
 const struct wire_schema tape_bundle_schema = WIRE_SCHEMA(bundle_fields);
 

@@ -3,6 +3,9 @@
 
 #include "format/tape.h"
 
+/* How much of each file is bundled. With none, it is only identified, so that conv can find it. */
+enum bundle_level { BUNDLE_LEVEL_NONE, BUNDLE_LEVEL_SYMBOLS, BUNDLE_LEVEL_FULL };
+
 enum bundle_file_kind {
     BUNDLE_ELF,      /* a mapped ELF file or a vdso; unwanted sections are NOBITS and holes */
     BUNDLE_DEBUG,    /* the same for its separate debug file */
@@ -29,6 +32,8 @@ struct bundle_file {
     bool reduced;        /* parts were left out, so its segments hold no code */
     bool from_jvm;
     bool keeps_frame_pointer; /* the JVM is known to run with -XX:+PreserveFramePointer */
+    struct buffer digest;     /* files with the same one have the same copy. Empty in version 1 */
+    uint64_t code_hash;       /* see elf_code_hash(); 0 if unknown */
     uint32_t binary;          /* of a debug file: the id of the file that it was found for */
 };
 
@@ -75,7 +80,7 @@ struct tape_bundle {
     ARRAY(struct bundle_sighting) sightings;
 };
 
-extern const struct wire_schema tape_bundle_schema;
+extern const struct wire_schema tape_bundle_schema, bundle_file_schema, bundle_sighting_schema;
 
 /* A sighting with only the device and inode by which `mapping` is looked up. */
 struct bundle_sighting bundle_sighting_of(const struct tape_mapping *mapping);

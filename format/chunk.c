@@ -93,6 +93,28 @@ bool chunk_parse_header(struct bytes bytes, struct chunk *chunk)
     return true;
 }
 
+bool chunk_is_exactly(struct bytes bytes, const struct chunk_header *header)
+{
+    struct buffer expected = {0};
+    struct chunk chunk;
+
+    if (!chunk_parse_header(bytes, &chunk))
+        return false;
+
+    struct bytes frame = {bytes.data + CHUNK_HEADER_BYTES, bytes.size - CHUNK_HEADER_BYTES};
+
+    put_header(&(struct chunk){*header, .packed_bytes = (uint32_t)frame.size,
+                               .packed_crc = (uint32_t)crc32_z(0, frame.data, frame.size),
+                               .payload_bytes = chunk.payload_bytes},
+               &expected);
+
+    bool same = memcmp(expected.data, bytes.data, expected.size) == 0;
+
+    buffer_free(&expected);
+    return same && chunk.payload_bytes <= CHUNK_MAX_PAYLOAD_BYTES &&
+           ZSTD_findFrameCompressedSize(frame.data, frame.size) == frame.size;
+}
+
 struct chunk_packer {
     ZSTD_CCtx *zstd;
     struct buffer content;

@@ -63,6 +63,9 @@ static inline bool chunk_is_checked_late(const struct chunk *chunk)
 /* Whether `bytes` start with a header whose checksum holds. Leaves `chunk->offset` 0. */
 bool chunk_parse_header(struct bytes bytes, struct chunk *chunk);
 
+/* Whether `bytes` are one whole chunk with this header, and no more. It is not unpacked. */
+bool chunk_is_exactly(struct bytes bytes, const struct chunk_header *header);
+
 typedef ARRAY(struct chunk) chunk_array;
 
 struct chunk_index {

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "format/support/text.h"
+#include "record/bundler/protocol.h"
+#include "record/bundler/serve.h"
 #include "record/host/host.h"
 #include "record/messages.h"
 
@@ -90,6 +92,8 @@ int main(int argc, char **argv)
     struct error err = {0};
     int status;
 
+    if (argc == 1 && same_string(argv[0], BUNDLER_NAME))
+        bundler_main();
     occupy_closed_streams();
     if (settings_parse(&settings, argc, argv, &err))
         status = do_job(&settings);

@@ -11,8 +11,9 @@
 #define TICK_NS (285 * NS_PER_MS)
 #define CGROUP_TICK_NS (100 * NS_PER_MS) /* only its samples betray a process that moves in */
 #define SHORT_TICK_NS (10 * NS_PER_MS)
-#define TABLE_TICK_NS NS_PER_MS /* the rings fill while a round waits for the table of processes   \
-                                 */
+#define TABLE_TICK_NS                                                                              \
+    NS_PER_MS /* the rings fill while a round waits for the table of processes                     \
+               */
 #define CPU_CHECK_NS (500 * NS_PER_MS)
 /* How long a snapshot may hold up a cut or the end, since reading /proc can hang. */
 #define SNAPSHOT_PATIENCE_NS (10 * NS_PER_S)
@@ -48,7 +49,6 @@ static void describe_recording(struct tape_header *header, const struct settings
 {
     host_stamp_segment(header);
     host_describe(header);
-    header->vdso_build_id = own_vdso_build_id();
     header->target_kind = target->kind;
     header->target = string_copy(target->name);
     header->call_graph = settings->sampling.call_graph;
@@ -105,11 +105,9 @@ static bool start_tape(struct recorder *recorder, struct error *err)
                                                                   : SNAPSHOT_DUE);
     if (!writer_start(recorder->writer, &recorder->recording.header, err))
         return false;
-    if (settings->bundle.level == BUNDLE_LEVEL_NONE)
-        return true;
-    recorder->relay.bundler =
-        bundler_start(&settings->bundle, recorder->writer, &settings->console, err);
-    return recorder->relay.bundler != NULL;
+    recorder->relay.bundle =
+        bundle_manager_start(&settings->bundle, recorder->writer, &settings->console, err);
+    return recorder->relay.bundle != NULL;
 }
 
 struct recorder *recorder_start(const struct settings *settings, struct target *target,
@@ -262,9 +260,9 @@ static void continue_cut(struct recorder *recorder)
             now_ns() < cut->began_ns + SNAPSHOT_PATIENCE_NS)
             return;
         cut->snapshot = 0;
-        bundler_catch_up(relay->bundler, cut->began_ns);
+        bundle_manager_catch_up(relay->bundle, cut->began_ns);
     }
-    if (!bundler_caught_up(relay->bundler))
+    if (!bundle_manager_caught_up(relay->bundle))
         return;
     pump_once(recorder);
     host_stamp_segment(&recorder->recording.header);
@@ -405,8 +403,8 @@ bool recorder_finish(struct recorder *recorder, struct error *err)
     sampler_disable(&recorder->sampler, TAPE_SIDE_BAND);
     relay_drain(&recorder->relay);
     count_last_losses(recorder);
-    bundler_finish(recorder->relay.bundler, recording->stop.cause == STOP_SIGNAL);
-    recorder->relay.bundler = NULL;
+    bundle_manager_finish(recorder->relay.bundle, recording->stop.cause == STOP_SIGNAL);
+    recorder->relay.bundle = NULL;
     recording->totals.stop_reason = string_copy(stop_describe(&recording->stop));
     current_totals(recorder);
     recording->totals.time_ns = recorder->stop_ns;

@@ -19,9 +19,9 @@ static void commit_record(void *context, enum tape_kind kind, const struct kerne
     struct kernel_sample sample;
 
     if (event && kernel_sample_parse(event, record, &sample))
-        bundler_see_addresses(relay->bundler, sample.ip, sample.callchain);
+        bundle_manager_see_sample(relay->bundle, &sample);
     else if (kind == TAPE_SIDE_BAND)
-        bundler_see_record(relay->bundler, record, origin->time_ns);
+        bundle_manager_see_record(relay->bundle, record, origin->time_ns);
     if (record->type == PERF_RECORD_MMAP2)
         relay->last_mapping_ns = origin->time_ns;
     read_schedule_see_record(relay->schedule, record, origin);
@@ -109,7 +109,7 @@ static void check_entries(struct relay *relay)
         }
         if (process->mappings.count) {
             read_schedule_see_in_snapshot(relay->schedule, process->pid);
-            bundler_see_process(relay->bundler, process);
+            bundle_manager_see_process(relay->bundle, process);
         }
         array_push(&relay->checked.processes, *process);
     }

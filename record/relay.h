@@ -4,14 +4,14 @@
  */
 #pragma once
 
-#include "record/bundle/bundler.h"
+#include "record/bundle/manager.h"
 #include "record/pump/pump.h"
 #include "record/snapshot/proc_scan.h"
 #include "record/snapshot/snapshotter.h"
 
 struct relay {
     struct writer *writer;
-    struct bundler *bundler; /* the caller's, or NULL */
+    struct bundle_manager *bundle; /* the caller's, from before the first round */
     struct pid_filter *filter;
     struct address_spaces *spaces; /* NULL unless samples are masked */
     struct pump *pump;

@@ -197,7 +197,7 @@ static const struct option_row rows[] = {
     {"arguments", 0, NULL, option_flag, AT(target.whole_arguments),
      "record whole command lines, with any secrets in them (default: the program, and an "
      "interpreter's script)"},
-    {"jvm", 0, NULL, option_flag, AT(bundle.ask_jvms),
+    {"jvm", 0, NULL, option_flag, AT(bundle.ask_runtimes),
      "ask each recorded JVM for its map of compiled methods"},
 
     {.help = "Output:"},
@@ -339,7 +339,7 @@ static bool check_combinations(const struct settings *settings, struct error *er
                            "record with -o data.zst, and then run '" RPT_NAME
                            " --html -o %s data.zst'.",
                            settings->output.path);
-    if (settings->bundle.ask_jvms && settings->bundle.level == BUNDLE_LEVEL_NONE)
+    if (settings->bundle.ask_runtimes && settings->bundle.level == BUNDLE_LEVEL_NONE)
         return fail_usage(err, "--jvm puts its maps in the bundle, so not with --bundle none");
     return true;
 }
@@ -360,7 +360,7 @@ static bool check_counting(const struct settings *settings, struct error *err)
         {"--method", sampling->method != METHOD_AUTO},
         {"--ring-size", sampling->ring_bytes},
         {"--bundle", settings->bundle.level != BUNDLE_LEVEL_SYMBOLS},
-        {"--jvm", settings->bundle.ask_jvms},
+        {"--jvm", settings->bundle.ask_runtimes},
         {"--append", output->append},
         {"--label", settings->labels.count},
         {"--keep-last", output->keep_last_ns},

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/attach/plan.h"
-#include "record/bundle/bundler.h"
+#include "record/bundle/manager.h"
 #include "record/count/count.h"
 #include "record/events/query.h"
 
@@ -11,7 +11,7 @@ struct settings {
     struct target_request target;
     struct sampling_request sampling;
     struct output_settings output;
-    struct bundler_settings bundle;
+    struct bundle_settings bundle;
     uint64_t duration_ns;
     string_array labels;
     string_array arguments; /* what may be recorded of `argv` */

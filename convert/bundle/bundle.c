@@ -11,6 +11,8 @@
 #define MAX_CHUNK_TABLE_BYTES (128 * MIB)
 #define MAX_FILE_BYTES (64 * GIB)
 
+enum { MAX_PLACES_TRIED = 16 };
+
 struct piece {
     uint32_t file;
     struct bundled_run run;
@@ -30,7 +32,9 @@ struct bundle {
     ARRAY(struct entry) entries; /* by id */
     struct interner identities;
     struct id_map entry_by_identity; /* (identity, kind) to an index, plus 1 */
-    pthread_mutex_t *lock;           /* of `store` and each entry's content */
+    struct id_map debug_entry_by_binary;
+    struct id_map omission_by_inode;
+    pthread_mutex_t *lock; /* of `store` and each entry's content */
     struct piece_store *store;
 };
 
@@ -55,6 +59,8 @@ void bundle_free(struct bundle *bundle)
     array_free(&bundle->entries);
     interner_free(&bundle->identities);
     id_map_free(&bundle->entry_by_identity);
+    id_map_free(&bundle->debug_entry_by_binary);
+    id_map_free(&bundle->omission_by_inode);
     piece_store_free(bundle->store);
     pthread_mutex_destroy(bundle->lock);
     free(bundle->lock);
@@ -63,7 +69,8 @@ void bundle_free(struct bundle *bundle)
 
 static bool store_piece(struct bundle *bundle, const struct bundle_piece *piece, struct error *err)
 {
-    struct piece kept = {piece->file, {piece->offset, piece->data.size, piece->time_ns}};
+    struct piece kept = {piece->file,
+                         {piece->offset, piece->data.size, piece->time_ns, piece->after_ns}};
 
     if (piece->offset > MAX_FILE_BYTES - piece->data.size)
         return fail(err, "a bundled file is larger than %s", format_size(MAX_FILE_BYTES).text);
@@ -125,11 +132,16 @@ static int compare_inodes(const struct bundle_sighting *a, const struct bundle_s
     return COMPARE(a->inode, b->inode) ?: COMPARE(a->major, b->major) ?: COMPARE(a->minor, b->minor);
 }
 
+static int compare_places(const struct bundle_sighting *a, const struct bundle_sighting *b)
+{
+    return compare_inodes(a, b) ?: COMPARE(a->elf_offset, b->elf_offset);
+}
+
 static int compare_sightings(const void *left, const void *right)
 {
     const struct bundle_sighting *a = left, *b = right;
 
-    return compare_inodes(a, b) ?: COMPARE(a->to_ns, b->to_ns) ?: COMPARE(a->file, b->file);
+    return compare_places(a, b) ?: COMPARE(a->to_ns, b->to_ns) ?: COMPARE(a->file, b->file);
 }
 
 static int compare_symbols(const void *left, const void *right)
@@ -143,7 +155,7 @@ static int compare_omissions(const void *left, const void *right)
 {
     const struct bundle_omission *a = left, *b = right;
 
-    return strcmp(a->path, b->path) ?: strcmp(a->reason, b->reason);
+    return strcmp(a->path, b->path) ?: strcmp(a->reason, b->reason) ?: COMPARE(a->inode, b->inode);
 }
 
 /* Every chunk repeats the headers of its file, so that it is of use without the others. */
@@ -188,6 +200,9 @@ static void add_entry(struct bundle *bundle, const struct bundle_file *about)
         end = pieces[i].run.offset + pieces[i].run.size;
     }
     entry->file.whole = total == (about->size ?: end);
+    if (about->kind == BUNDLE_DEBUG && about->binary)
+        id_map_set(&bundle->debug_entry_by_binary, about->binary, 0,
+                   (uint32_t)bundle->entries.count);
     if (entry->file.whole && total && identity_of(about).size)
         id_map_set(&bundle->entry_by_identity,
                    interner_add(&bundle->identities, identity_of(about)), about->kind,
@@ -246,17 +261,35 @@ static void drop_repeated_omissions(struct tape_bundle *tables)
     tables->omissions.count = kept;
 }
 
-/* Leaves each with the earliest start among those that end no sooner, so that one look-up will do.
- */
+static uint32_t device_of(uint32_t major, uint32_t minor)
+{
+    return major << 20 ^ minor;
+}
+
+static void index_omissions(struct bundle *bundle)
+{
+    const struct bundle_omission *all = bundle->tables.omissions.items;
+
+    array_each (omission, &bundle->tables.omissions) {
+        uint64_t key = omission->inode ?: hash_bytes(string_bytes(omission->path));
+        uint32_t device = device_of(omission->major, omission->minor);
+
+        if (omission->rewritten || !id_map_get(&bundle->omission_by_inode, key, device))
+            id_map_set(&bundle->omission_by_inode, key, device, (uint32_t)(omission - all) + 1);
+    }
+}
+
+/* Gives each the earliest start among those that end no sooner, so that one look-up will do. */
 static void settle_sightings(struct tape_bundle *tables)
 {
     struct bundle_sighting *seen = tables->sightings.items;
 
     array_sort(&tables->sightings, compare_sightings);
     for (size_t i = tables->sightings.count; i-- > 1;)
-        if (!compare_inodes(&seen[i - 1], &seen[i]) && seen[i].from_ns < seen[i - 1].from_ns) {
+        if (!compare_places(&seen[i - 1], &seen[i]) && seen[i].from_ns < seen[i - 1].from_ns) {
             seen[i - 1].from_ns = seen[i].from_ns;
             seen[i - 1].file = seen[i].file;
+            seen[i - 1].elf_size = seen[i].elf_size;
         }
 }
 
@@ -270,6 +303,7 @@ void bundle_finish(struct bundle *bundle)
     settle_sightings(&bundle->tables);
     settle_kernel_symbols(&bundle->tables);
     drop_repeated_omissions(&bundle->tables);
+    index_omissions(bundle);
 }
 
 size_t bundle_file_count(const struct bundle *bundle)
@@ -298,38 +332,72 @@ static const struct bundled_file *elf_file_numbered(const struct bundle *bundle,
 
     if (index == count || bundle_file_at(bundle, index)->about.id != id)
         return NULL;
-    return file_with(bundle, identity_of(&bundle_file_at(bundle, index)->about), BUNDLE_ELF);
+
+    const struct bundled_file *file = bundle_file_at(bundle, index);
+
+    /* Version 1 did not cut its pieces between entries, so only a whole file of it is of use. */
+    if (!file->about.digest.size)
+        return file_with(bundle, identity_of(&file->about), BUNDLE_ELF);
+    return file->about.kind == BUNDLE_ELF || file->about.kind == BUNDLE_IDENTITY ? file : NULL;
 }
 
-const struct bundled_file *bundle_file_for(const struct bundle *bundle,
-                                           const struct tape_mapping *mapping, uint64_t time_ns)
+struct mapped_file bundle_file_for(const struct bundle *bundle, const struct tape_mapping *mapping,
+                                   uint64_t time_ns)
 {
     if (mapping->build_id.size)
-        return file_with(bundle, build_id_bytes(&mapping->build_id), BUNDLE_ELF);
+        return (struct mapped_file){
+            file_with(bundle, build_id_bytes(&mapping->build_id), BUNDLE_ELF)};
 
     const struct bundle_sighting *seen = bundle->tables.sightings.items;
-    size_t count = bundle->tables.sightings.count;
+    size_t end = bundle->tables.sightings.count;
     struct bundle_sighting wanted = bundle_sighting_of(mapping);
+    uint64_t offset = mapping->is_copy ? 0 : mapping->file_offset;
 
+    wanted.elf_offset = offset;
     wanted.to_ns = time_ns;
+    end = first_index_where(i, end, compare_places(&seen[i], &wanted) > 0);
+    /* The nearest ELF file is the one, unless the inode held other archives at other times. */
+    for (int tries = 0; tries < MAX_PLACES_TRIED && end && !compare_inodes(&seen[end - 1], &wanted);
+         tries++) {
+        wanted.elf_offset = seen[end - 1].elf_offset;
 
-    size_t index = first_index_where(i, count, compare_sightings(&seen[i], &wanted) >= 0);
+        size_t index = first_index_where(i, end, compare_sightings(&seen[i], &wanted) >= 0);
 
-    if (index == count || compare_inodes(&seen[index], &wanted) || seen[index].from_ns > time_ns)
-        return NULL;
-    return elf_file_numbered(bundle, seen[index].file);
+        if (index < end && seen[index].from_ns <= time_ns &&
+            (!seen[index].elf_size || offset - wanted.elf_offset < seen[index].elf_size))
+            return (struct mapped_file){elf_file_numbered(bundle, seen[index].file),
+                                        wanted.elf_offset};
+        end = first_index_where(i, end, compare_places(&seen[i], &wanted) >= 0);
+    }
+    return (struct mapped_file){0};
 }
 
 const struct bundled_file *bundle_debug_file_for(const struct bundle *bundle,
                                                  const struct bundled_file *elf)
 {
-    return file_with(bundle, identity_of(&elf->about), BUNDLE_DEBUG);
+    uint32_t number = id_map_get(&bundle->debug_entry_by_binary, elf->about.id, 0);
+
+    if (!elf->about.digest.size)
+        return file_with(bundle, identity_of(&elf->about), BUNDLE_DEBUG);
+    return number ? bundle_file_at(bundle, number - 1) : NULL;
 }
 
 const struct bundled_file *bundle_debug_file_with(const struct bundle *bundle,
                                                   const struct build_id *build_id)
 {
     return file_with(bundle, build_id_bytes(build_id), BUNDLE_DEBUG);
+}
+
+bool bundled_file_has(const struct bundled_file *file, uint64_t offset, uint64_t size)
+{
+    const struct bundled_run *runs = file->runs.items;
+    uint64_t end = offset + size;
+
+    for (size_t next =
+             first_index_where(i, file->runs.count, runs[i].offset + runs[i].size > offset);
+         offset < end && next < file->runs.count && runs[next].offset <= offset; next++)
+        offset = runs[next].offset + runs[next].size;
+    return offset >= end;
 }
 
 static bool assemble(const struct bundle *bundle, struct entry *entry, struct error *err)
@@ -376,4 +444,15 @@ const struct bundle_omission *bundle_omissions(const struct bundle *bundle, size
 {
     *count = bundle->tables.omissions.count;
     return bundle->tables.omissions.items;
+}
+
+const struct bundle_omission *bundle_omission_for(const struct bundle *bundle,
+                                                  const struct tape_mapping *mapping,
+                                                  const char *path)
+{
+    const struct id_map *index = &bundle->omission_by_inode;
+    uint32_t number = id_map_get(index, mapping->inode, device_of(mapping->major, mapping->minor))
+                          ?: id_map_get(index, hash_bytes(string_bytes(path)), 0);
+
+    return number ? &bundle->tables.omissions.items[number - 1] : NULL;
 }

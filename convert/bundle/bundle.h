@@ -9,7 +9,8 @@ struct bundle;
 /* A run of a file's bytes. Runs are in order. Holes in a JIT file are damage or were left out. */
 struct bundled_run {
     uint64_t offset, size;
-    uint64_t time_ns; /* when it was read */
+    uint64_t time_ns;  /* the file had it by then */
+    uint64_t after_ns; /* and not yet then; 0 if unknown */
 };
 
 struct bundled_file {
@@ -28,15 +29,23 @@ void bundle_finish(struct bundle *bundle);
 size_t bundle_file_count(const struct bundle *bundle);
 const struct bundled_file *bundle_file_at(const struct bundle *bundle, size_t index);
 
-/* The BUNDLE_ELF file that is certainly behind a mapping that existed at `time_ns`, or NULL. */
-const struct bundled_file *bundle_file_for(const struct bundle *bundle,
-                                           const struct tape_mapping *mapping, uint64_t time_ns);
+struct mapped_file {
+    const struct bundled_file *file; /* a BUNDLE_ELF or a BUNDLE_IDENTITY; or NULL */
+    uint64_t elf_offset; /* where it starts in what was mapped, which may be an archive */
+};
+
+/* What is certainly behind a mapping that existed at `time_ns`. It need not be whole. */
+struct mapped_file bundle_file_for(const struct bundle *bundle, const struct tape_mapping *mapping,
+                                   uint64_t time_ns);
 /* The BUNDLE_DEBUG file that goes with `elf`, or NULL. */
 const struct bundled_file *bundle_debug_file_for(const struct bundle *bundle,
                                                  const struct bundled_file *elf);
 /* The BUNDLE_DEBUG file with this build id, as a .gnu_debugaltlink names one, or NULL. */
 const struct bundled_file *bundle_debug_file_with(const struct bundle *bundle,
                                                   const struct build_id *build_id);
+
+/* Whether no byte of this range is in a hole. */
+bool bundled_file_has(const struct bundled_file *file, uint64_t offset, uint64_t size);
 
 /* A file's bytes, with zeros in its holes. They last as long as the bundle. Any thread may ask. */
 bool bundle_content(const struct bundle *bundle, const struct bundled_file *file,
@@ -45,3 +54,7 @@ bool bundle_content(const struct bundle *bundle, const struct bundled_file *file
 /* By address, with sizes, and only those near sampled addresses. */
 const struct bundle_symbol *bundle_kernel_symbols(const struct bundle *bundle, size_t *count);
 const struct bundle_omission *bundle_omissions(const struct bundle *bundle, size_t *count);
+/* Why the recorder left out the file behind a mapping, whose plain `path` that is; or NULL. */
+const struct bundle_omission *bundle_omission_for(const struct bundle *bundle,
+                                                  const struct tape_mapping *mapping,
+                                                  const char *path);

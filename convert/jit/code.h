@@ -46,3 +46,13 @@ static inline void jit_period_narrow(struct jit_period *period, uint64_t from_ns
     period->from_ns = MAX(period->from_ns, from_ns);
     period->until_ns = MIN(period->until_ns, until_ns);
 }
+
+/* Whether `time_ns` has reached `border_ns`. Narrows `period` to that side of the border. */
+static inline bool jit_period_is_past(struct jit_period *period, uint64_t time_ns,
+                                      uint64_t border_ns)
+{
+    bool is_past = time_ns >= border_ns;
+
+    jit_period_narrow(period, is_past ? border_ns : 0, is_past ? UINT64_MAX : border_ns);
+    return is_past;
+}

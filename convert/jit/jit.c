@@ -1,39 +1,27 @@
 #include "convert/jit/jit.h"
 
-#include "convert/jit/atlas.h"
+#include "convert/jit/announcements.h"
 #include "convert/jit/load.h"
 #include "convert/names/symbols/demangle.h"
 #include "format/support/hash.h"
 
-struct jit_file {
-    const struct bundle_file *about;
-    struct jit_source source;
-};
-
-/* What a JVM's code cache held at one moment. */
-struct jvm_map {
-    uint64_t time_ns;
-    struct atlas atlas;
-};
-
 struct jit_process {
-    struct atlas jitdumps, perf_maps;
-    ARRAY(struct jvm_map) jvm_maps; /* by time */
+    struct announcements *jitdumps, *snapshots, *perf_maps; /* each may be NULL */
     const struct jit_process *parent;
     uint64_t fork_ns;
     bool only_inherits;
 };
 
 struct jit {
-    ARRAY(struct jit_file) files; /* by pid and time */
+    ARRAY(struct jit_source) files; /* by pid and time */
     ARRAY(struct jit_process *) processes;
     struct interner names; /* of the latest description */
 };
 
 static int compare_files(const void *left, const void *right)
 {
-    const struct bundle_file *a = ((const struct jit_file *)left)->about;
-    const struct bundle_file *b = ((const struct jit_file *)right)->about;
+    const struct bundle_file *a = &((const struct jit_source *)left)->about;
+    const struct bundle_file *b = &((const struct jit_source *)right)->about;
 
     if (a->pid != b->pid)
         return COMPARE(a->pid, b->pid);
@@ -41,7 +29,7 @@ static int compare_files(const void *left, const void *right)
 }
 
 struct jit *jit_load(const struct tape_header *header, const struct bundle *bundle,
-                     string_array *notes)
+                     uint64_t unwatched_ns, string_array *notes)
 {
     struct jit *jit = NEW(struct jit);
 
@@ -51,8 +39,13 @@ struct jit *jit_load(const struct tape_header *header, const struct bundle *bund
 
         if (kind != BUNDLE_PERF_MAP && kind != BUNDLE_JITDUMP && kind != BUNDLE_JVM_MAP)
             continue;
-        array_push(&jit->files, (struct jit_file){.about = &file->about});
-        jit_source_load(&array_last(&jit->files)->source, header, bundle, file, notes);
+
+        struct jit_source *source = array_add(&jit->files);
+
+        jit_source_load(source, header, bundle, file, notes);
+        source->began_after_ns = file->runs.count ? file->runs.items[0].after_ns : 0;
+        array_each (placement, &source->placements)
+            placement->unwatched_ns = MIN(placement->unwatched_ns, unwatched_ns);
     }
     array_sort(&jit->files, compare_files);
     return jit;
@@ -60,11 +53,9 @@ struct jit *jit_load(const struct tape_header *header, const struct bundle *bund
 
 static void jit_process_free(struct jit_process *process)
 {
-    atlas_free(&process->jitdumps);
-    atlas_free(&process->perf_maps);
-    array_each (map, &process->jvm_maps)
-        atlas_free(&map->atlas);
-    array_free(&process->jvm_maps);
+    announcements_free(process->jitdumps);
+    announcements_free(process->snapshots);
+    announcements_free(process->perf_maps);
     free(process);
 }
 
@@ -76,7 +67,7 @@ void jit_free(struct jit *jit)
         jit_process_free(*process);
     array_free(&jit->processes);
     array_each (file, &jit->files)
-        jit_source_free(&file->source);
+        jit_source_free(file);
     array_free(&jit->files);
     interner_free(&jit->names);
     free(jit);
@@ -84,30 +75,11 @@ void jit_free(struct jit *jit)
 
 static size_t first_file_from(const struct jit *jit, uint32_t pid, uint64_t time_ns)
 {
-    const struct jit_file *files = jit->files.items;
+    const struct jit_source *files = jit->files.items;
 
     return first_index_where(i, jit->files.count,
-                             files[i].about->pid > pid || (files[i].about->pid == pid &&
-                                                           files[i].about->time_ns >= time_ns));
-}
-
-static void add_file(struct jit_process *process, struct jit_file *file)
-{
-    if (file->about->kind == BUNDLE_JITDUMP) {
-        atlas_add(&process->jitdumps, &file->source);
-    } else if (file->about->kind == BUNDLE_PERF_MAP) {
-        /* A map that was started afresh says nothing against what the one before it said. */
-        if (process->perf_maps.placements.count)
-            array_each (placement, &file->source.placements)
-                placement->from_ns = file->about->time_ns;
-        atlas_add(&process->perf_maps, &file->source);
-    } else {
-        struct jvm_map *map = array_add(&process->jvm_maps);
-
-        map->time_ns = file->about->time_ns;
-        atlas_add(&map->atlas, &file->source);
-        atlas_finish(&map->atlas);
-    }
+                             files[i].about.pid > pid ||
+                                 (files[i].about.pid == pid && files[i].about.time_ns >= time_ns));
 }
 
 const struct jit_process *jit_process_for(struct jit *jit, uint32_t pid, uint64_t from_ns,
@@ -120,83 +92,73 @@ const struct jit_process *jit_process_for(struct jit *jit, uint32_t pid, uint64_
         return parent;
 
     struct jit_process *process = NEW(struct jit_process);
+    struct jit_source *files = jit->files.items + first;
+    size_t count = only_inherits ? 0 : end - first;
 
     *process = (struct jit_process){
+        announcements_new(files, count, BUNDLE_JITDUMP),
+        announcements_new(files, count, BUNDLE_JVM_MAP),
+        announcements_new(files, count, BUNDLE_PERF_MAP),
         .parent = parent,
         .fork_ns = from_ns,
         .only_inherits = only_inherits,
     };
-    for (size_t i = first; i < end; i++)
-        add_file(process, &jit->files.items[i]);
-    atlas_finish(&process->jitdumps);
-    atlas_finish(&process->perf_maps);
     array_push(&jit->processes, process);
     return process;
 }
 
-static const struct jit_placement *in_jvm_map(const struct jit_process *process, size_t index,
-                                              uint64_t address)
+bool jit_needs_samples(const struct jit *jit)
 {
-    struct jit_period always = {0, UINT64_MAX};
-
-    if (index >= process->jvm_maps.count)
-        return NULL;
-    return atlas_find(&process->jvm_maps.items[index].atlas, 0, address, &always).current;
+    array_each (process, &jit->processes)
+        if (announcements_need_samples((*process)->jitdumps) ||
+            announcements_need_samples((*process)->perf_maps))
+            return true;
+    return false;
 }
 
-/* Code that only one of the two maps around the time has was compiled or freed between them. */
-static const struct jit_placement *in_jvm_maps(const struct jit_process *process, uint64_t time_ns,
-                                               uint64_t address, struct jit_period *holds)
+void jit_see_sample(const struct jit_process *process, uint64_t time_ns, uint64_t address)
 {
-    static const struct jit_placement disputed = {.vacates = true};
-    const struct jvm_map *maps = process->jvm_maps.items;
-    size_t next = first_index_where(i, process->jvm_maps.count, maps[i].time_ns > time_ns);
-    const struct jit_placement *before = in_jvm_map(process, next - 1, address);
-    const struct jit_placement *after = in_jvm_map(process, next, address);
-
-    jit_period_narrow(holds, next ? maps[next - 1].time_ns : 0,
-                      next < process->jvm_maps.count ? maps[next].time_ns : UINT64_MAX);
-    if (before && after && !bytes_equal(before->code.name, after->code.name))
-        return &disputed;
-    return before ? before : after;
+    announcements_see_sample(process->jitdumps, time_ns, address);
+    announcements_see_sample(process->perf_maps, time_ns, address);
 }
 
-/* From the most exact source that knows the address. */
-static const struct jit_placement *own_placement(const struct jit_process *process,
-                                                 uint64_t time_ns, uint64_t address,
-                                                 struct jit_period *holds)
+/* From the most exact kind of file that knows the address. */
+static struct announced own_code(const struct jit_process *process, uint64_t time_ns,
+                                 uint64_t address, struct jit_period *holds)
 {
-    struct atlas_answer dumped = atlas_find(&process->jitdumps, time_ns, address, holds);
+    struct announced dumped = announcements_find(process->jitdumps, time_ns, address, holds);
 
-    if (dumped.current)
-        return dumped.current;
+    if (dumped.placement && !dumped.only_later)
+        return dumped;
 
-    const struct jit_placement *mapped = in_jvm_maps(process, time_ns, address, holds);
+    struct announced seen = announcements_find(process->snapshots, time_ns, address, holds);
 
-    if (mapped)
-        return mapped;
-    /* A JVM tells its agent of code only after the code has begun to run. */
-    if (dumped.next && dumped.next->code.runtime &&
-        dumped.next->code.runtime->announces == ANNOUNCES_SOON)
-        return dumped.next;
-
-    struct atlas_answer listed = atlas_find(&process->perf_maps, time_ns, address, holds);
-
-    return listed.current ? listed.current : listed.next;
+    if (seen.placement || dumped.placement)
+        return seen.placement ? seen : dumped;
+    return announcements_find(process->perf_maps, time_ns, address, holds);
 }
 
 const struct jit_code *jit_code_at(const struct jit_process *process, uint64_t time_ns,
                                    uint64_t address, struct jit_period *holds)
 {
     struct jit_period unused = {0, UINT64_MAX};
+    const struct jit_placement *found = NULL;
 
     for (; process; time_ns = process->fork_ns, holds = &unused, process = process->parent) {
-        const struct jit_placement *found = own_placement(process, time_ns, address, holds);
+        struct announced own = own_code(process, time_ns, address, holds);
 
-        if (found)
-            return found->vacates || !found->code.name.size ? NULL : &found->code;
+        if (!own.placement)
+            continue;
+        /* What a child announces later may have replaced what it inherited. */
+        if (found && !jit_same_function(found, own.placement))
+            return &ambiguous_placement.code;
+        found = own.placement;
+        if (!own.only_later)
+            break;
     }
-    return NULL;
+    if (found == &ambiguous_placement)
+        return &found->code;
+    return !found || found->vacates || !found->code.name.size ? NULL : &found->code;
 }
 
 static const char *kept_text(struct jit *jit, struct bytes text)
@@ -235,6 +197,10 @@ void jit_describe(struct jit *jit, const struct jit_code *code, uint64_t address
     size_t first = first_index_where(i, end, lines[i].offset == lines[end - 1].offset);
 
     code_name_reset(name);
+    if (code == &ambiguous_placement.code) {
+        name->unnamed = UNNAMED_REPLACED;
+        return;
+    }
     interner_free(&jit->names);
     name->start = code->start;
     name->size = code->size;

@@ -9,9 +9,12 @@ struct jit;
 /* All that one program of one process announced, or inherited. */
 struct jit_process;
 
-/* Reads the files. What the user should know, such as bad lines, is added to `notes`. */
+/*
+ * Reads the files. What the user should know, such as bad lines, is added to `notes`. If the
+ * recording was cut, what runtimes announced from `unwatched_ns` on may be missing from it.
+ */
 struct jit *jit_load(const struct tape_header *header, const struct bundle *bundle,
-                     string_array *notes);
+                     uint64_t unwatched_ns, string_array *notes);
 void jit_free(struct jit *jit);
 
 /*
@@ -23,8 +26,16 @@ const struct jit_process *jit_process_for(struct jit *jit, uint32_t pid, uint64_
                                           uint64_t to_ns, const struct jit_process *parent);
 
 /*
- * NULL if nothing, or nothing certain, lay there then. Narrows `holds` to times that have the same
- * answer, for a cache. Logarithmic; threads may share `process`.
+ * Whether samples must be shown to jit_see_sample() first, because a runtime that is not known to
+ * be punctual has used an address again. Any thread may show them.
+ */
+bool jit_needs_samples(const struct jit *jit);
+void jit_see_sample(const struct jit_process *process, uint64_t time_ns, uint64_t address);
+
+/*
+ * NULL if nothing is known to have lain there then; a code without a size or a name if several
+ * functions may have. Narrows `holds` to times that have the same answer, for a cache. Logarithmic;
+ * threads may share `process`.
  */
 const struct jit_code *jit_code_at(const struct jit_process *process, uint64_t time_ns,
                                    uint64_t address, struct jit_period *holds);

@@ -48,7 +48,7 @@ static bool next_record(struct cursor *file, struct record *record)
 
 static void place(struct reader *reader, uint64_t stamp, struct jit_code code)
 {
-    array_push(&reader->source->placements, (struct jit_placement){stamp, false, code});
+    array_push(&reader->source->placements, jit_placement_at(stamp, code));
     id_map_set(&reader->placements, code.start, 0, (uint32_t)reader->source->placements.count);
 }
 
@@ -121,7 +121,8 @@ static bool read_move(struct reader *reader, struct record *record)
 
     if (number) {
         code = reader->source->placements.items[number - 1].code;
-        array_push(&reader->source->placements, (struct jit_placement){record->stamp, true, code});
+        array_push(&reader->source->placements, jit_placement_at(record->stamp, code));
+        array_last(&reader->source->placements)->vacates = true;
         id_map_remove(&reader->placements, from, 0);
         code.eh_frame_address += to - from;
         code.start = to;
@@ -192,29 +193,58 @@ static bool is_at_load(const struct reader *reader, struct cursor file)
     return vma && vma == cursor_u64(&record.body);
 }
 
-/* Goes on from the next load. What awaited a lost one must not be given to another. */
-static void recover(struct reader *reader, struct cursor *file)
+static void skip_to_load(const struct reader *reader, struct cursor *file)
 {
     while (cursor_left(file) && !is_at_load(reader, *file))
         cursor_skip(file, 1);
+}
+
+/* What awaited a load that was lost must not be given to another. */
+static void forget_what_awaits_a_load(struct reader *reader)
+{
     id_map_free(&reader->awaiting_load);
     reader->unwind_data = (struct bytes){0};
     reader->unwind_header_size = 0;
 }
 
-static void read_records(struct reader *reader, struct cursor file)
+/*
+ * Runtimes write through a buffer, so the file of one that still runs ends within a record. If that
+ * is a load, its name is often there already, and it is for the newest and so the hottest code.
+ */
+static void read_unfinished_record(struct reader *reader, struct cursor file)
+{
+    struct record record = {cursor_u32(&file)};
+
+    cursor_u32(&file); /* size */
+    record.stamp = cursor_u64(&file);
+    record.body = file;
+    if (record.kind == RECORD_LOAD)
+        read_load(reader, &record);
+}
+
+static bool has_impossible_size(struct cursor file)
+{
+    cursor_u32(&file); /* kind */
+    return cursor_u32(&file) < RECORD_HEADER_BYTES && !file.failed;
+}
+
+static void read_records(struct reader *reader, struct cursor file, bool is_still_written)
 {
     while (cursor_left(&file)) {
         struct cursor start = file;
         struct record record;
 
-        if (!next_record(&file, &record)) {
-            reader->source->bad_count++;
-            file = start;
-            recover(reader, &file);
-        } else if (!read_record(reader, &record)) {
-            reader->source->bad_count++;
+        if (next_record(&file, &record)) {
+            reader->source->bad_count += !read_record(reader, &record);
+            continue;
         }
+        file = start;
+        skip_to_load(reader, &file);
+        if (is_still_written && !cursor_left(&file) && !has_impossible_size(start))
+            read_unfinished_record(reader, start);
+        else
+            reader->source->bad_count++;
+        forget_what_awaits_a_load(reader);
     }
 }
 
@@ -245,11 +275,13 @@ bool jitdump_read(struct jit_source *source, const extent_list *extents, struct 
     array_each (extent, extents) {
         struct cursor file = cursor_over(*extent);
 
-        if (extent != extents->items)
-            recover(&reader, &file);
-        else if (!read_header(&reader, &file, err))
+        if (extent != extents->items) {
+            skip_to_load(&reader, &file);
+            forget_what_awaits_a_load(&reader);
+        } else if (!read_header(&reader, &file, err)) {
             return false;
-        read_records(&reader, file);
+        }
+        read_records(&reader, file, source->is_whole && extent == array_last(extents));
     }
     line_tables_finish(source);
     id_map_free(&reader.placements);

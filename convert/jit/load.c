@@ -1,5 +1,6 @@
 #include "convert/jit/load.h"
 
+#include "format/support/text.h"
 #include "format/support/units.h"
 
 static void find_extents(const struct bundled_file *file, struct bytes content,
@@ -41,50 +42,58 @@ static bool convert_stamps(struct jit_source *source, const struct tape_header *
         read_ns = MAX(read_ns, run->time_ns);
     array_each (placement, &source->placements) {
         if (source->stamps_are_tsc)
-            placement->from_ns = time_of_tsc(header, placement->from_ns);
-        if (placement->from_ns > read_ns + NS_PER_S)
+            placement->after_ns = placement->by_ns = time_of_tsc(header, placement->by_ns);
+        if (placement->by_ns > read_ns + NS_PER_S)
             return false;
     }
     return true;
 }
 
-static int compare_starts(const void *left, const void *right)
+static bool is_left_out_in_part(const struct bundle *bundle, const struct bundled_file *file)
 {
-    return COMPARE((*(const struct jit_code *const *)left)->start,
-                   (*(const struct jit_code *const *)right)->start);
+    size_t count;
+    const struct bundle_omission *omissions = bundle_omissions(bundle, &count);
+
+    for (size_t i = 0; i < count; i++)
+        if (same_string(omissions[i].path, file->about.path))
+            return true;
+    return false;
 }
 
-/* The entries that share addresses with one of another name. */
-static uint64_t count_overlaps(const struct jit_source *source)
+/* For each run, when the recorder last saw the file before the next part that is missing. */
+static uint64_t *find_unwatched_times(const struct bundled_file *file, bool lacks_end)
 {
-    ARRAY(const struct jit_code *) codes = {0};
-    const struct jit_code *furthest = NULL;
-    uint64_t count = 0;
+    const struct bundled_run *runs = file->runs.items;
+    uint64_t *times_ns = memory_zeroed(file->runs.count, sizeof *times_ns), time_ns = UINT64_MAX;
 
-    array_each (placement, &source->placements)
-        array_push(&codes, &placement->code);
-    array_sort(&codes, compare_starts);
-    array_each (item, &codes) {
-        const struct jit_code *code = *item;
-        uint64_t end = furthest ? furthest->start + furthest->size : 0;
-
-        count += code->start < end && !bytes_equal(code->name, furthest->name);
-        if (code->start + code->size >= end)
-            furthest = code;
+    for (size_t i = file->runs.count; i--;) {
+        if (i + 1 < file->runs.count ? runs[i].offset + runs[i].size < runs[i + 1].offset
+                                     : lacks_end)
+            time_ns = runs[i].time_ns;
+        times_ns[i] = time_ns;
     }
-    array_free(&codes);
-    return count;
+    return times_ns;
 }
 
-static void note_overlaps(const struct jit_source *source, const char *path, string_array *notes)
+/* A placement appeared with the run that holds the end of its name. */
+static void date_by_runs(struct jit_source *source, const struct bundled_file *file,
+                         struct bytes content, bool has_stamps, bool lacks_end)
 {
-    uint64_t count = count_overlaps(source);
+    const struct bundled_run *runs = file->runs.items;
+    uint64_t *unwatched_ns = find_unwatched_times(file, lacks_end);
 
-    if (count)
-        array_push(notes, string_printf("%s has %s overlap%s between entries. The last entry gives "
-                                        "the name, which may be wrong for earlier samples; a "
-                                        "jitdump tells them apart by time.",
-                                        path, format_count(count).text, plural(count)));
+    array_each (placement, &source->placements) {
+        struct bytes name = placement->code.name;
+        uint64_t end = name.size ? (uint64_t)(name.data + name.size - content.data) : 1;
+        size_t run = MAX(first_index_where(i, file->runs.count, runs[i].offset >= end), 1) - 1;
+
+        placement->unwatched_ns = unwatched_ns[run];
+        if (!has_stamps) {
+            placement->after_ns = runs[run].after_ns;
+            placement->by_ns = runs[run].time_ns;
+        }
+    }
+    free(unwatched_ns);
 }
 
 static void note_bad_parts(const struct jit_source *source, const struct bundle_file *about,
@@ -99,15 +108,12 @@ static void note_bad_parts(const struct jit_source *source, const struct bundle_
                                  about->kind == BUNDLE_JITDUMP ? "record" : "line", plural(count)));
 }
 
-static bool read_source(struct jit_source *source, const struct bundle *bundle,
-                        const struct bundled_file *file, struct error *err)
+static bool read_source(struct jit_source *source, const struct bundled_file *file,
+                        struct bytes content, struct error *err)
 {
     extent_list extents = {0};
-    struct bytes content;
-    bool ok = bundle_content(bundle, file, &content, err);
+    bool ok = true;
 
-    if (!ok)
-        return false;
     find_extents(file, content, &extents);
     if (file->about.kind == BUNDLE_JITDUMP)
         ok = jitdump_read(source, &extents, err);
@@ -122,23 +128,20 @@ void jit_source_load(struct jit_source *source, const struct tape_header *header
                      string_array *notes)
 {
     const struct bundle_file *about = &file->about;
-    bool timeless = about->kind == BUNDLE_PERF_MAP;
+    bool has_stamps = about->kind == BUNDLE_JITDUMP;
+    bool lacks_end = is_left_out_in_part(bundle, file);
+    struct bytes content = {0};
     struct error err = {0};
 
-    source->about = *about;
-    if (!read_source(source, bundle, file, &err))
+    *source = (struct jit_source){*about, .is_whole = file->whole};
+    if (!bundle_content(bundle, file, &content, &err) || !read_source(source, file, content, &err))
         array_push(notes, string_printf("%s gives no names: %s.", about->path, err.cause));
-    if (about->kind == BUNDLE_JITDUMP && !convert_stamps(source, header, file)) {
-        array_push(notes, string_printf("The times in %s are not on the recording's clock, so the "
-                                        "last code at each address gives the name.",
+    if (has_stamps && !convert_stamps(source, header, file)) {
+        array_push(notes, string_printf("The times in %s are not on the recording's clock, so its "
+                                        "code is dated by when it appeared in the file.",
                                         about->path));
-        timeless = true;
+        has_stamps = false;
     }
-    array_each (placement, &source->placements) {
-        if (timeless)
-            placement->from_ns = 0;
-    }
-    if (about->kind == BUNDLE_PERF_MAP)
-        note_overlaps(source, about->path, notes);
+    date_by_runs(source, file, content, has_stamps, lacks_end);
     note_bad_parts(source, about, notes);
 }

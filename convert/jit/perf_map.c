@@ -67,7 +67,7 @@ static void read_line(struct jit_source *source, struct bytes text)
         code.start + code.size < code.start)
         source->bad_count++;
     else if (code.size)
-        array_push(&source->placements, (struct jit_placement){.code = code});
+        array_push(&source->placements, jit_placement_at(0, code));
 }
 
 void perf_map_read(struct jit_source *source, const extent_list *extents)

@@ -4,12 +4,30 @@
 #include "convert/jit/code.h"
 #include "format/bundle.h"
 
-/* From `from_ns` on, `code` lies at its addresses, and hides whatever lay there. */
+/* Code that came to lie at its addresses, and hid whatever lay there. */
 struct jit_placement {
-    uint64_t from_ns;
-    bool vacates; /* the code has moved away from there instead */
+    /* It was announced between these times. They are equal for a stamp; 0 and the end if unknown.
+     */
+    uint64_t after_ns, by_ns;
+    uint64_t gone_ns;      /* a snapshot's entry holds only until the next snapshot */
+    uint64_t unwatched_ns; /* what was announced from then on may be missing from the recording */
+    bool vacates;          /* the code has moved away from there instead */
     struct jit_code code;
 };
+
+static inline struct jit_placement jit_placement_at(uint64_t stamp, struct jit_code code)
+{
+    return (struct jit_placement){stamp, stamp, UINT64_MAX, UINT64_MAX, false, code};
+}
+
+/* Whether a sample may be given either. Code bytes and lines hold only for one start. */
+static inline bool jit_same_function(const struct jit_placement *a, const struct jit_placement *b)
+{
+    bool has_details = a->code.code.size || a->code.line_count;
+
+    return a->vacates == b->vacates && bytes_equal(a->code.name, b->code.name) &&
+           (!has_details || (a->code.start == b->code.start && a->code.size == b->code.size));
+}
 
 typedef ARRAY(struct jit_line) jit_line_array;
 
@@ -19,7 +37,9 @@ struct jit_source {
     ARRAY(struct jit_placement) placements; /* in the file's order */
     ARRAY(jit_line_array) line_tables;      /* none is empty */
     uint64_t bad_count;                     /* lines or records */
+    uint64_t began_after_ns; /* when the file that it replaced was last seen; 0 if unknown */
     bool stamps_are_tsc;
+    bool is_whole; /* nothing is missing at its end but what had yet to be written */
 };
 
 /* The runs of a file between its holes. Any but the first may start within a line or a record. */

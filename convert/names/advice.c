@@ -32,7 +32,10 @@ static void advise_on_stripped(const struct image_files *files, struct buffer *a
 
 static void advise_on_missing(const struct image_files *files, struct buffer *advice)
 {
-    const struct bundle_omission *omission = omission_of(files->bundle, image_files_path(files));
+    const struct bundle_omission *omission =
+        files->bundle
+            ? bundle_omission_for(files->bundle, &files->recorded.mapping, image_files_path(files))
+            : NULL;
 
     if (files->state == UNNAMED_NO_FILE)
         buffer_put_string(advice, "It was not found here");
@@ -49,7 +52,8 @@ static void advise_on_missing(const struct image_files *files, struct buffer *ad
     else if (omission)
         buffer_put_string(advice, "record as root, or from the program's start");
     else
-        buffer_put_string(advice, "it has no build id, so record again with --bundle symbols");
+        buffer_put_string(
+            advice, "nothing on the tape identifies it, so record again with --bundle symbols");
 }
 
 char *image_advice(struct image *image)
@@ -59,6 +63,9 @@ char *image_advice(struct image *image)
 
     if (image_state(image) != NAMED)
         advise_on_missing(files, &advice);
+    else if (files->files[FILE_BUNDLED] && files->files[FILE_BUNDLED]->has_holes)
+        buffer_put_string(
+            &advice, "The tape has only a part of its tables: give the file with --symbol-path");
     else if (image_files_report_damage(files))
         buffer_put_string(&advice, "A file is damaged: give a whole copy with --symbol-path");
     else if (image_symbols_of(image)->has_full_table)

@@ -25,19 +25,20 @@ void image_free(struct image *image)
 
 uint64_t image_address_of(struct image *image, uint64_t file_offset)
 {
-    struct elf_file *file = image_files_main(&image->files);
+    const struct elf_file *file = image_files_layout(&image->files);
     uint64_t address = file_offset;
 
-    if (file && !image->files.files[FILE_LOCAL] && !image->files.files[FILE_BUNDLED])
-        return file_offset + image->files.debug_bias;
     if (file)
         elf_file_address_of(file, file_offset, &address);
+    else if (image_state(image) == NAMED)
+        address += image->files.debug_bias;
     return address;
 }
 
 bool image_address_of_copy(struct image *image, uint64_t distance, uint64_t *address)
 {
-    const struct elf_file *file = image_files_main(&image->files);
+    const struct elf_file *file =
+        image_files_layout(&image->files) ?: image_files_main(&image->files);
     const struct elf_segment *first = file ? elf_file_segment(file, PT_LOAD) : NULL;
 
     if (!first)

@@ -19,10 +19,11 @@ void image_store_free(struct image_store *store);
  * The image behind a mapping of a file or of "[vdso]" that existed at `time_ns`; never NULL.
  * Mappings of one binary give one image. It opens no file, and is called from one thread, before
  * any of the functions below. The header, the bundle and the mapping's path outlive the store.
+ * `*elf_offset` is where the binary starts in the mapped file, which may be an archive.
  */
 struct image *image_store_find(struct image_store *store, const struct tape_header *header,
                                const struct bundle *bundle, const struct tape_mapping *mapping,
-                               uint64_t time_ns);
+                               uint64_t time_ns, uint64_t *elf_offset);
 
 /*
  * Any thread may call these. The first call loads the image, and warns of a wrong or damaged file.

@@ -26,6 +26,3 @@ struct image *image_new(struct image_context *context, const struct tape_header 
 void image_free(struct image *image);
 
 const struct image_symbols *image_symbols_of(struct image *image);
-
-/* NULL unless the recorder says why it left `path` out of the bundle, which may be NULL. */
-const struct bundle_omission *omission_of(const struct bundle *bundle, const char *path);

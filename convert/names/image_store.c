@@ -30,18 +30,6 @@ void image_store_free(struct image_store *store)
     free(store);
 }
 
-const struct bundle_omission *omission_of(const struct bundle *bundle, const char *path)
-{
-    size_t count = 0;
-    const struct bundle_omission *omissions = bundle ? bundle_omissions(bundle, &count) : NULL;
-    const struct bundle_omission *found = NULL;
-
-    for (size_t i = 0; i < count; i++)
-        if (same_string(omissions[i].path, path) && (!found || omissions[i].rewritten))
-            found = &omissions[i];
-    return found;
-}
-
 static void identify(const struct searcher *searcher, const struct tape_header *header,
                      const struct bundle *bundle, const struct bundled_file *bundled,
                      const char *path, uint64_t time_ns, struct recorded_file *recorded)
@@ -49,12 +37,14 @@ static void identify(const struct searcher *searcher, const struct tape_header *
     const struct tape_mapping *mapping = &recorded->mapping;
 
     recorded->build_id = bundled ? bundled->about.build_id : mapping->build_id;
+    recorded->code_hash = bundled ? bundled->about.code_hash : 0;
     if (recorded->build_id.size)
         return;
     if (bundled) {
         recorded->content_hash = buffer_bytes(&bundled->about.content_hash);
     } else if (!same_string(path, "[vdso]")) {
-        const struct bundle_omission *omission = omission_of(bundle, path);
+        const struct bundle_omission *omission =
+            bundle ? bundle_omission_for(bundle, mapping, path) : NULL;
 
         if (!omission || !omission->rewritten)
             recorded->proof = searcher_proof(searcher, header, mapping, path, time_ns);
@@ -65,15 +55,45 @@ static void identify(const struct searcher *searcher, const struct tape_header *
     }
 }
 
+static bool has_path(const string_array *paths, const char *path)
+{
+    array_each (known, paths)
+        if (same_string(*known, path))
+            return true;
+    return false;
+}
+
+/* Tools such as patchelf move code within a file, and leave its build id as it is. */
+static bool may_differ_in_layout(const struct image_store *store, const struct buffer *key,
+                                 const struct tape_mapping *mapping, const char *path)
+{
+    uint32_t number = interner_find(&store->identities, buffer_bytes(key));
+    const struct recorded_file *known =
+        number ? &store->images.items[number - 1]->files.recorded : NULL;
+
+    return known &&
+           (known->mapping.file_offset != mapping->file_offset ||
+            known->mapping.size != mapping->size) &&
+           !has_path(&known->paths, path);
+}
+
 static uint32_t number_identity(struct image_store *store, const struct tape_header *header,
+                                const struct bundled_file *bundled,
                                 const struct recorded_file *recorded, const char *path)
 {
     const struct tape_mapping *mapping = &recorded->mapping;
     struct buffer key = {0};
 
-    if (recorded->build_id.size) {
+    if (bundled && bundled->about.digest.size) {
+        buffer_put_string(&key, "digest ");
+        buffer_put(&key, bundled->about.digest.data, bundled->about.digest.size);
+    } else if (recorded->build_id.size) {
         buffer_put_string(&key, "build id ");
         buffer_put(&key, recorded->build_id.data, recorded->build_id.size);
+        if (may_differ_in_layout(store, &key, mapping, path)) {
+            buffer_put_u64(&key, mapping->file_offset);
+            buffer_put_u64(&key, mapping->size);
+        }
     } else if (recorded->content_hash.size) {
         buffer_put_string(&key, "content ");
         buffer_put(&key, recorded->content_hash.data, recorded->content_hash.size);
@@ -92,17 +112,13 @@ static uint32_t number_identity(struct image_store *store, const struct tape_hea
 /* Takes ownership of `path`. */
 static void add_path(string_array *paths, char *path)
 {
-    bool wanted = paths->count < MAX_PATHS;
-
-    array_each (known, paths)
-        wanted = wanted && !same_string(*known, path);
-    if (wanted)
+    if (paths->count < MAX_PATHS && !has_path(paths, path))
         array_push(paths, path);
     else
         free(path);
 }
 
-/* Several recordings may bring one build: stripped in one, whole in another. */
+/* Several recordings may bring one file: a part of it in one, and all of it in another. */
 static bool is_better_copy(const struct bundled_file *a, const struct bundled_file *b)
 {
     if (!b || a->whole != b->whole)
@@ -114,15 +130,19 @@ static bool is_better_copy(const struct bundled_file *a, const struct bundled_fi
 
 struct image *image_store_find(struct image_store *store, const struct tape_header *header,
                                const struct bundle *bundle, const struct tape_mapping *mapping,
-                               uint64_t time_ns)
+                               uint64_t time_ns, uint64_t *elf_offset)
 {
-    const struct bundled_file *bundled = bundle ? bundle_file_for(bundle, mapping, time_ns) : NULL;
+    struct mapped_file mapped =
+        bundle ? bundle_file_for(bundle, mapping, time_ns) : (struct mapped_file){0};
+    const struct bundled_file *bundled = mapped.file;
     struct recorded_file recorded = {.mapping = *mapping};
     char *path = path_unmarked(or_empty(mapping->path));
 
+    *elf_offset = mapped.elf_offset;
+    recorded.mapping.file_offset -= mapped.elf_offset;
     identify(store->context.searcher, header, bundle, bundled, path, time_ns, &recorded);
 
-    uint32_t number = number_identity(store, header, &recorded, path);
+    uint32_t number = number_identity(store, header, bundled, &recorded, path);
 
     if (number > store->images.count) {
         struct image *image = image_new(&store->context, header);

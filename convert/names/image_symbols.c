@@ -56,7 +56,8 @@ static struct elf_symbols largest_table(struct image_files *files, uint32_t type
         struct elf_file *file = image_files_get(files, role);
         struct elf_symbols table = file ? elf_symbols_of(file, type) : largest;
 
-        if (table.count > largest.count)
+        if (table.count > largest.count ||
+            (table.count == largest.count && table.count && largest.file->has_holes))
             largest = table;
     }
     return largest;
@@ -73,7 +74,7 @@ void image_symbols_load(struct image_symbols *symbols, struct image_files *files
     struct elf_symbols exported = largest_table(files, SHT_DYNSYM);
     struct elf_file *mini_holder = full.count ? NULL : image_files_with(files, ".gnu_debugdata");
 
-    symbols->has_full_table = full.count > 0;
+    symbols->has_full_table = full.count > 0 && !full.file->has_holes;
     elf_symbols_add_functions(&full, &symbols->functions);
     elf_symbols_add_functions(&exported, &symbols->functions);
     add_init_and_fini(symbols, main_file);

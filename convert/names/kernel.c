@@ -284,7 +284,9 @@ const char *kernel_describe(struct kernel *kernel, uint64_t address, struct code
 
 char *kernel_advice(struct kernel *kernel)
 {
-    const struct bundle_omission *omission = omission_of(kernel->bundle, KERNEL_NAME);
+    const struct bundle_omission *omission =
+        kernel->bundle ? bundle_omission_for(kernel->bundle, &(struct tape_mapping){0}, KERNEL_NAME)
+                       : NULL;
 
     if (kernel->vmlinux || has_symbols(kernel))
         return string_copy("This code is in no symbol that was recorded: it is a module's, or the "

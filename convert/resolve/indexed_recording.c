@@ -2,15 +2,18 @@
 
 #include "convert/timeline/program_name.h"
 #include "format/support/text.h"
+#include "format/support/units.h"
 
-static uint32_t module_for(const struct indexed_recording *indexed, struct image_store *store,
-                           struct modules *modules, const struct mapping *mapping)
+static struct mapped_code code_of(const struct indexed_recording *indexed,
+                                  struct image_store *store, struct modules *modules,
+                                  const struct mapping *mapping)
 {
+    struct mapped_code code = {0};
     const struct recording *recording = indexed->recording;
     const struct tape_mapping *file = &recording->history.files.items[mapping->file];
 
     if (file_is_anonymous(file))
-        return 0;
+        return code;
 
     struct tape_mapping placed = *file;
 
@@ -22,33 +25,23 @@ static uint32_t module_for(const struct indexed_recording *indexed, struct image
         MODULE_IMAGE,
         .machine = recording->header.machine,
         .image = image_store_find(store, &recording->header, recording->bundle, &placed,
-                                  mapping->time_ns),
+                                  mapping->time_ns, &code.elf_offset),
         .path = file->path,
     };
 
-    return modules_add(modules, module, file_name_of(file->path));
+    code.module = modules_add(modules, module, file_name_of(file->path));
+    return code;
 }
 
 static void place_mappings(struct indexed_recording *indexed, struct image_store *store,
                            struct modules *modules)
 {
     const struct spaces *spaces = indexed->timeline->spaces;
-    const struct history *history = &indexed->recording->history;
     size_t count = spaces_mapping_count(spaces);
-    /* A file with a build id is the same at any time. One without may have been overwritten. */
-    uint32_t *module_by_file = memory_zeroed(history->files.count, sizeof *module_by_file);
 
-    indexed->module_by_mapping = memory_zeroed(count, sizeof *indexed->module_by_mapping);
-    for (uint32_t i = 1; i < count; i++) {
-        const struct mapping *mapping = spaces_mapping(spaces, i);
-        uint32_t module =
-            module_by_file[mapping->file] ?: module_for(indexed, store, modules, mapping);
-
-        indexed->module_by_mapping[i] = module;
-        if (history->files.items[mapping->file].build_id.size)
-            module_by_file[mapping->file] = module;
-    }
-    free(module_by_file);
+    indexed->mappings = memory_zeroed(count, sizeof *indexed->mappings);
+    for (uint32_t i = 1; i < count; i++)
+        indexed->mappings[i] = code_of(indexed, store, modules, spaces_mapping(spaces, i));
 }
 
 static void place_processes(struct indexed_recording *indexed, struct modules *modules)
@@ -119,6 +112,13 @@ static void note_cut(struct recording *recording, uint64_t cut_ns)
             "its processes and mappings would take more memory than those of any real recording");
 }
 
+/* A recorder that was killed may not have copied the last half second of what runtimes wrote. */
+static uint64_t unwatched_ns(const struct recording *recording)
+{
+    return recording->health.unfinished ? recording->last_ns - MIN(recording->last_ns, NS_PER_S / 2)
+                                        : UINT64_MAX;
+}
+
 void indexed_recording_init(struct indexed_recording *indexed, struct recording *recording,
                             struct image_store *store, struct modules *modules)
 {
@@ -129,7 +129,7 @@ void indexed_recording_init(struct indexed_recording *indexed, struct recording 
     *indexed = (struct indexed_recording){recording, timeline_build(&recording->history)};
     if (indexed->timeline->is_cut)
         note_cut(recording, indexed->timeline->cut_ns);
-    indexed->jit = jit_load(header, recording->bundle, &notes);
+    indexed->jit = jit_load(header, recording->bundle, unwatched_ns(recording), &notes);
     array_each (note, &notes)
         recording_note(recording, *note);
     array_free(&notes);
@@ -151,6 +151,6 @@ void indexed_recording_free(struct indexed_recording *indexed)
     jit_free(indexed->jit);
     kernel_free(indexed->kernel);
     free(indexed->processes);
-    free(indexed->module_by_mapping);
+    free(indexed->mappings);
     timeline_free(indexed->timeline);
 }

@@ -11,11 +11,16 @@ struct process_code {
     struct runtime_process runtimes;
 };
 
+struct mapped_code {
+    uint32_t module; /* 0 for anonymous memory */
+    uint64_t elf_offset;
+};
+
 /* Immutable while samples are resolved, so threads share it. */
 struct indexed_recording {
     struct recording *recording;
     struct timeline *timeline;
-    uint32_t *module_by_mapping;    /* 0 for anonymous memory */
+    struct mapped_code *mappings;   /* beside those of the timeline's spaces */
     struct process_code *processes; /* beside the timeline's */
     struct kernel *kernel;
     uint32_t kernel_module;

@@ -47,11 +47,13 @@ static void place(struct sites *sites, uint64_t address, struct cached_site *slo
     const struct jit_process *jit = moment->extras ? moment->extras->jit : NULL;
     bool in_doubt;
     uint32_t row = spaces_mapping_at(spaces, moment->space, moment->time_ns, address, &in_doubt);
-    struct location location = {moment->indexed->module_by_mapping[row], address};
+    const struct mapped_code *mapped = &moment->indexed->mappings[row];
+    struct location location = {mapped->module, address};
     const struct module *module =
         location.module ? &sites->modules->rows.items[location.module] : NULL;
     const struct mapping *mapping = spaces_mapping(spaces, row);
-    uint64_t offset = address - mapping->start + mapping->file_offset, image_address = 0;
+    uint64_t offset = address - mapping->start + mapping->file_offset - mapped->elf_offset;
+    uint64_t image_address = 0;
     struct code_site site = {SITE_UNMAPPED, .address = address};
 
     if (module && !moment->indexed->recording->history.files.items[mapping->file].is_copy)

@@ -44,6 +44,7 @@ struct elf_file {
     size_t section_header_bytes;
     uint32_t names_section;
 
+    bool has_holes;             /* entries of its tables may be missing, and read as zeros */
     const char *_Atomic damage; /* a fault that reading it has met, or NULL */
 };
 

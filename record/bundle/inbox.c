@@ -4,15 +4,10 @@
 
 #include "format/support/hash.h"
 #include "format/support/text.h"
+#include "record/bundle/lineage.h"
+#include "record/runtime/runtime.h"
 
-enum { MAX_NOTICES = 16384, MAX_PATH_BYTES = 2 << 20, LINEAGE_SLOTS = 4096 };
-
-/* A cache by pid, in which a later process may take an earlier one's slot. */
-struct lineage {
-    uint32_t pid, parent_pid;
-    uint64_t born_ns;
-    bool generates_code; /* a runtime may map code thousands of times a second */
-};
+enum { MAX_NOTICES = 16384, MAX_PATH_BYTES = 2 << 20 };
 
 struct inbox {
     pthread_mutex_t lock;
@@ -20,7 +15,7 @@ struct inbox {
     size_t first, count, path_bytes;
     struct id_map slot_by_file; /* plus 1 */
     uint64_t dropped_mappings;
-    struct lineage lineages[LINEAGE_SLOTS];
+    struct lineages lineages;
 };
 
 void notice_free(struct notice *notice)
@@ -58,30 +53,10 @@ void inbox_free(struct inbox *inbox)
     free(inbox);
 }
 
-static struct lineage *lineage_of(struct inbox *inbox, uint32_t pid)
-{
-    struct lineage *lineage = &inbox->lineages[pid % LINEAGE_SLOTS];
-
-    if (lineage->pid != pid)
-        *lineage = (struct lineage){.pid = pid};
-    return lineage;
-}
-
-static void trace_family(struct inbox *inbox, struct notice *notice)
-{
-    uint32_t *family = notice->mapped.family;
-
-    notice->born_ns = lineage_of(inbox, family[0])->born_ns;
-    for (size_t i = 1; i < FAMILY_SIZE; i++) {
-        const struct lineage *child = &inbox->lineages[family[i - 1] % LINEAGE_SLOTS];
-
-        family[i] = child->pid == family[i - 1] ? child->parent_pid : 0;
-    }
-}
-
 static uint64_t file_key(const struct tape_mapping *mapping)
 {
-    return hash_pair(hash_bytes(string_bytes(mapping->path)), mapping_identity(mapping));
+    return hash_pair(hash_bytes(string_bytes(mapping->path)),
+                     hash_pair(mapping_identity(mapping), mapping->file_offset));
 }
 
 /* Of two processes that map one file, the later is likelier to be still there. */
@@ -109,7 +84,8 @@ static bool put(struct inbox *inbox, enum notice_kind kind, const struct mapped 
     bool is_birth = kind == NOTICE_FORK || kind == NOTICE_EXEC;
     size_t slot = (inbox->first + inbox->count) % MAX_NOTICES;
 
-    trace_family(inbox, &notice);
+    notice.born_ns = lineage_of(&inbox->lineages, mapped->family[0])->born_ns;
+    lineage_trace(&inbox->lineages, notice.mapped.family);
     if (kind == NOTICE_FILE && merge(inbox, &notice))
         return true;
     if (inbox->count >= (is_birth ? MAX_NOTICES / 4 : MAX_NOTICES) ||
@@ -136,13 +112,13 @@ static bool is_anonymous(const char *path)
 static void put_mapping(struct inbox *inbox, const struct mapped *mapped)
 {
     const char *path = mapped->mapping.path, *name = path_base_name(path);
-    struct lineage *lineage = lineage_of(inbox, mapped->family[0]);
+    struct lineage *lineage = lineage_of(&inbox->lineages, mapped->family[0]);
 
     if (is_anonymous(path) || starts_with(path, "/memfd:") || starts_with(path, "/dev/shm/"))
         lineage->generates_code =
             lineage->generates_code || put(inbox, NOTICE_GENERATED_CODE, mapped);
-    if (starts_with(name, "libjvm.so"))
-        put(inbox, NOTICE_JVM, mapped);
+    if (askable_runtime_mapping(name))
+        put(inbox, NOTICE_RUNTIME, mapped);
     if (same_string(path, "[vdso]") && mapped->mapping.start <= UINT32_MAX)
         put(inbox, NOTICE_VDSO, mapped);
     else if (starts_with(name, "jit-") && strstr(name, ".dump"))
@@ -154,7 +130,7 @@ static void put_mapping(struct inbox *inbox, const struct mapped *mapped)
 static void put_birth(struct inbox *inbox, enum notice_kind kind, uint32_t pid, uint32_t parent_pid,
                       uint64_t time_ns)
 {
-    struct lineage *lineage = lineage_of(inbox, pid);
+    struct lineage *lineage = lineage_of(&inbox->lineages, pid);
 
     /* Records of different CPUs may come in the wrong order. */
     lineage->born_ns = MAX(lineage->born_ns, time_ns);
@@ -204,13 +180,17 @@ bool inbox_put_record(struct inbox *inbox, const struct kernel_record *record, u
 bool inbox_put_process(struct inbox *inbox, const struct tape_process *process)
 {
     bool was_empty = lock_and_tell_if_empty(inbox);
-    struct lineage *lineage = lineage_of(inbox, process->pid);
+    struct lineage *lineage = lineage_of(&inbox->lineages, process->pid);
 
     lineage->parent_pid = process->parent_pid;
     lineage->generates_code = false;
-    array_each (mapping, &process->mappings)
-        put_mapping(inbox, &(struct mapped){
-                               *mapping, process->after_ns, process->started_ns, {process->pid}});
+    array_each (mapping, &process->mappings) {
+        struct mapped mapped = {*mapping, process->after_ns, process->started_ns, {process->pid}};
+
+        if (mapping->is_copy)
+            mapped.mapping.file_offset = 0;
+        put_mapping(inbox, &mapped);
+    }
     return unlock_and_tell_if_filled(inbox, was_empty);
 }
 

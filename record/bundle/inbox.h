@@ -1,8 +1,8 @@
-/* The bounded queue from the pump to the bundler. Putting never waits, and repeats take no room. */
+/* The bounded queue to the bundle's thread. Putting never waits, and repeats take no room. */
 #pragma once
 
 #include "format/kernel_record.h"
-#include "record/bundle/access/locate.h"
+#include "record/bundle/opener/locate.h"
 #include "record/target/proc.h"
 
 enum notice_kind {
@@ -10,7 +10,7 @@ enum notice_kind {
     NOTICE_VDSO,
     NOTICE_JITDUMP,
     NOTICE_GENERATED_CODE, /* executable memory without a file on disk */
-    NOTICE_JVM,
+    NOTICE_RUNTIME,        /* the library of one that can be asked for names */
     NOTICE_FORK,
     NOTICE_EXEC,
 };

@@ -11,15 +11,17 @@
 /* A call of the writer that sleeps for longer has waited for the output, not for a CPU. */
 #define STALL_NS (200 * NS_PER_MS)
 
+enum { ZSTD_LEVEL = 1 };
+
 struct outbox {
     pthread_mutex_t lock; /* of `writer` */
     struct writer *writer;
     const struct console *console;
     _Atomic uint64_t stalled_ns;
-    uint32_t last_id;
+    uint64_t recording;
+    uint32_t last_id, sequence;
     uint32_t group; /* of `payload` */
     struct buffer payload;
-    bool lost; /* some of `group` was refused */
 };
 
 struct outbox *outbox_new(struct writer *writer, const struct console *console)
@@ -29,6 +31,7 @@ struct outbox *outbox_new(struct writer *writer, const struct console *console)
     pthread_mutex_init(&outbox->lock, NULL);
     outbox->writer = writer;
     outbox->console = console;
+    outbox->recording = writer_recording_id(writer);
     return outbox;
 }
 
@@ -46,67 +49,55 @@ uint32_t outbox_new_id(struct outbox *outbox)
     return ++outbox->last_id;
 }
 
-static void send_payload(struct outbox *outbox)
+struct chunk_stamp outbox_new_stamp(struct outbox *outbox)
+{
+    return (struct chunk_stamp){outbox->recording, now_ns(), outbox->sequence++};
+}
+
+static bool send_chunk(struct outbox *outbox, uint32_t group, struct bytes chunk,
+                       uint64_t reserve_bytes)
 {
     uint64_t began_ns = now_ns();
 
-    if (!outbox->payload.size)
-        return;
     pthread_mutex_lock(&outbox->lock);
-    outbox->lost |= !outbox->writer ||
-                    !writer_bundle(outbox->writer, outbox->group, buffer_bytes(&outbox->payload));
+
+    bool ok = outbox->writer && writer_bundle_room(outbox->writer) >= chunk.size + reserve_bytes &&
+              writer_bundle(outbox->writer, group, chunk);
+
     if (now_ns() - began_ns > STALL_NS)
         outbox->stalled_ns += now_ns() - began_ns;
     pthread_mutex_unlock(&outbox->lock);
+    return ok;
+}
+
+bool outbox_put_chunk(struct outbox *outbox, uint32_t group, struct bytes chunk, struct error *err)
+{
+    return send_chunk(outbox, group, chunk, RESERVE_BYTES) ||
+           fail(err, "the output has no more room for the bundle");
+}
+
+void outbox_flush(struct outbox *outbox)
+{
+    if (!outbox->payload.size)
+        return;
+
+    struct chunk_packer *packer = chunk_packer_new(ZSTD_LEVEL);
+    struct chunk_header header = chunk_stamp_header(outbox_new_stamp(outbox));
+    struct buffer chunk = {0};
+
+    chunk_pack(packer, &header, buffer_bytes(&outbox->payload), &chunk);
+    chunk_packer_free(packer);
+    send_chunk(outbox, outbox->group, buffer_bytes(&chunk), 0);
+    buffer_free(&chunk);
     outbox->payload.size = 0;
 }
 
 static void put(struct outbox *outbox, uint32_t group, const struct tape_bundle *message)
 {
-    if (group != outbox->group) {
-        send_payload(outbox);
-        outbox->group = group;
-        outbox->lost = false;
-    }
+    if (group != outbox->group || outbox->payload.size >= CHUNK_BYTES)
+        outbox_flush(outbox);
+    outbox->group = group;
     wire_encode(&tape_bundle_schema, message, &outbox->payload);
-    if (outbox->payload.size >= CHUNK_BYTES)
-        send_payload(outbox);
-}
-
-static bool fail_for_room(struct error *err)
-{
-    return fail(err, "the output has no more room for the bundle");
-}
-
-bool outbox_flush(struct outbox *outbox, struct error *err)
-{
-    send_payload(outbox);
-    return !outbox->lost || fail_for_room(err);
-}
-
-bool outbox_put_piece(struct outbox *outbox, uint32_t group, uint32_t file, uint64_t offset,
-                      struct bytes data, struct error *err)
-{
-    struct bundle_piece piece = {file, offset, now_ns(), {(uint8_t *)data.data, data.size}};
-
-    pthread_mutex_lock(&outbox->lock);
-
-    bool has_room = outbox->writer && writer_bundle_room(outbox->writer) > RESERVE_BYTES;
-
-    pthread_mutex_unlock(&outbox->lock);
-    if (has_room && data.size)
-        put(outbox, group, &(struct tape_bundle){.pieces = {&piece, 1}});
-    return (has_room && !(outbox->lost && outbox->group == group)) || fail_for_room(err);
-}
-
-void outbox_put_file(struct outbox *outbox, uint32_t group, const struct bundle_file *file)
-{
-    put(outbox, group, &(struct tape_bundle){.files = {(struct bundle_file *)file, 1}});
-}
-
-void outbox_put_symbol(struct outbox *outbox, const struct bundle_symbol *symbol)
-{
-    put(outbox, 0, &(struct tape_bundle){.kernel_symbols = {(struct bundle_symbol *)symbol, 1}});
 }
 
 void outbox_put_sighting(struct outbox *outbox, uint32_t group, const struct bundle_sighting *seen)
@@ -127,7 +118,7 @@ void outbox_forget(struct outbox *outbox, uint32_t group)
     if (!group)
         return;
     if (group == outbox->group)
-        send_payload(outbox);
+        outbox_flush(outbox);
     pthread_mutex_lock(&outbox->lock);
     if (outbox->writer)
         writer_bundle_forget(outbox->writer, group);

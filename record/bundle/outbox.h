@@ -1,10 +1,10 @@
 /*
- * Gathers the bundle's messages into chunks for the writer. Each message belongs to a group, which
- * rotated files repeat until it is forgotten; group 0 never is.
+ * The way from the bundle's thread to the writer, for the bundler's chunks and for rec's own lists.
+ * Each belongs to a group, which rotated files repeat until it is forgotten; group 0 never is.
  */
 #pragma once
 
-#include "format/bundle.h"
+#include "record/bundler/protocol.h"
 #include "record/output/writer.h"
 
 struct outbox;
@@ -14,17 +14,17 @@ void outbox_free(struct outbox *outbox);
 
 /* An unused number, for a file or a group. */
 uint32_t outbox_new_id(struct outbox *outbox);
+/* For the next chunk. It need not be used. */
+struct chunk_stamp outbox_new_stamp(struct outbox *outbox);
 
-/* These copy what they are given. They fail when the output has no room, or has failed. */
-bool outbox_put_piece(struct outbox *outbox, uint32_t group, uint32_t file, uint64_t offset,
-                      struct bytes data, struct error *err);
-bool outbox_flush(struct outbox *outbox, struct error *err);
+/* Fails when the output has no room, or has failed. */
+bool outbox_put_chunk(struct outbox *outbox, uint32_t group, struct bytes chunk, struct error *err);
 
-void outbox_put_file(struct outbox *outbox, uint32_t group, const struct bundle_file *file);
-void outbox_put_symbol(struct outbox *outbox, const struct bundle_symbol *symbol);
+/* These are gathered until outbox_flush(), or until one of another group comes. */
 void outbox_put_sighting(struct outbox *outbox, uint32_t group, const struct bundle_sighting *seen);
 void outbox_put_omission(struct outbox *outbox, uint32_t group,
                          const struct bundle_omission *omission);
+void outbox_flush(struct outbox *outbox);
 void outbox_forget(struct outbox *outbox, uint32_t group);
 
 /* Any thread may call these. */

@@ -17,7 +17,7 @@
 #define MIN_FLIGHT_SEGMENT_NS (10 * NS_PER_S)
 #define MAX_FLIGHT_SEGMENT_NS (600 * NS_PER_S)
 
-enum { SNAPSHOT_PIECE_BYTES = 1 << 20, BUNDLE_ZSTD_LEVEL = 3 };
+enum { SNAPSHOT_PIECE_BYTES = 1 << 20 };
 
 struct writer {
     const struct console *console;
@@ -35,7 +35,6 @@ struct writer {
     uint32_t segment;
     bool cutting, file_requested;
 
-    _Atomic uint32_t bundle_sequence;
     _Atomic uint64_t bundle_bytes;
 };
 
@@ -290,31 +289,24 @@ void writer_cut(struct writer *writer, const struct tape_snapshot *snapshot,
     writer->segment++;
 }
 
-bool writer_bundle(struct writer *writer, uint32_t group, struct bytes payload)
+uint64_t writer_recording_id(const struct writer *writer)
+{
+    return writer->recording;
+}
+
+bool writer_bundle(struct writer *writer, uint32_t group, struct bytes chunk)
 {
     struct error ignored; /* writer_finish() gives it */
 
-    if (!queue_wait_for_room(writer->queue, ITEM_BUNDLE, &ignored))
+    if (!queue_wait_for_room(writer->queue, ITEM_BUNDLE, &ignored) ||
+        chunk.size > writer_bundle_room(writer))
         return false;
 
-    struct chunk_packer *packer = chunk_packer_new(BUNDLE_ZSTD_LEVEL);
     struct item *item = item_new(ITEM_BUNDLE);
-    struct chunk_header header = {
-        .format = CHUNK_FORMAT_TAPE,
-        .kind = TAPE_BUNDLE,
-        .recording = writer->recording,
-        .sequence = writer->bundle_sequence++,
-    };
 
-    header.first_ns = header.last_ns = now_ns();
     item->group = group;
-    chunk_pack(packer, &header, payload, &item->data);
-    chunk_packer_free(packer);
-    if (item->data.size > writer_bundle_room(writer)) {
-        item_free(item);
-        return false;
-    }
-    writer->bundle_bytes += item->data.size;
+    buffer_put(&item->data, chunk.data, chunk.size);
+    writer->bundle_bytes += chunk.size;
     queue_push(writer->queue, item);
     return true;
 }

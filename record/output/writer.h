@@ -86,12 +86,14 @@ void writer_request_file(struct writer *writer);
 void writer_cut(struct writer *writer, const struct tape_snapshot *snapshot,
                 const struct tape_totals *totals, const struct tape_header *header);
 
+/* The id in the headers of this recording's chunks. */
+uint64_t writer_recording_id(const struct writer *writer);
 /*
- * Packs one bundle chunk of a few MiB at most on the caller's thread, and waits while the output is
- * behind. It is repeated in each later file until its `group`, such as a bundle_file's id, is
- * forgotten; group 0 never is. False if the output has failed, or has no room left for bundles.
+ * Takes one packed bundle chunk of a few MiB at most, and waits while the output is behind. It is
+ * repeated in each later file until its `group`, such as a bundle_file's id, is forgotten; group 0
+ * never is. False if the output has failed, or has no room left for bundles.
  */
-bool writer_bundle(struct writer *writer, uint32_t group, struct bytes payload);
+bool writer_bundle(struct writer *writer, uint32_t group, struct bytes chunk);
 /* No sample from now on needs `group`. Files that hold earlier samples still get it. */
 void writer_bundle_forget(struct writer *writer, uint32_t group);
 /* How many more packed bytes writer_bundle() would take now. */

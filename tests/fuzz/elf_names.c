@@ -36,8 +36,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
 
     struct image_store *store = image_store_new(&places, &console);
-    struct image *image =
-        image_store_find(store, &header, NULL, &(struct tape_mapping){.path = "input"}, 0);
+    struct image *image = image_store_find(
+        store, &header, NULL, &(struct tape_mapping){.path = "input"}, 0, &(uint64_t){0});
     size_t sections_left = MAX_SECTIONS;
 
     /* In memory, and not from a file, so that the sanitizer sees where it ends. */

@@ -20,7 +20,7 @@ static inline void use_source(struct jit_source *source)
 
     bundle_finish(bundle);
 
-    struct jit *jit = jit_load(&(struct tape_header){0}, bundle, NULL);
+    struct jit *jit = jit_load(&(struct tape_header){0}, bundle, UINT64_MAX, NULL);
 
     atlas_add(&atlas, source);
     atlas_finish(&atlas);

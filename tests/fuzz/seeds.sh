@@ -75,6 +75,12 @@ seeds_jitdump() {
     done
 }
 
+seeds_bundler_reply() {
+    printf '\x0a\x02no\x10\x08' >"$seeds/failure"
+    printf '\x18\x01\x3a\x1f\x0a\x100123456789abcdef\x12\x02id\x42\x07a.debug' >"$seeds/facts"
+    printf '\x42\x04\x08\x40\x10\x07\x48\x01' >"$seeds/position"
+}
+
 seeds_bundled_elf() {
     build "$seeds/library" named.c -g0 -shared -fPIC -Wl,-z,noseparate-code
     build "$seeds/stripped" named.c -s -Wl,-z,noseparate-code

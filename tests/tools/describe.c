@@ -58,7 +58,7 @@ int main(int argc, char **argv)
                                    .inode = file->status.st_ino};
     struct image_store *store = image_store_new(&search, &console);
 
-    describe_input(image_store_find(store, &header, NULL, &mapping, 0));
+    describe_input(image_store_find(store, &header, NULL, &mapping, 0, &(uint64_t){0}));
     image_store_free(store);
     elf_file_close(file);
     free(mapping.path);

@@ -162,7 +162,9 @@ void elf_symbols_add_functions(const struct elf_symbols *symbols, struct symbol_
         uint64_t limit = code_left(symbols->file, &entry);
         const char *name = bytes_string_at(symbols->strings, entry.st_name);
 
-        if (!limit || !*name || (type == STT_NOTYPE && is_marker(name)))
+        /* A symbol without a size reaches to the next, which may be among those that are lost. */
+        if (!limit || !*name || (type == STT_NOTYPE && is_marker(name)) ||
+            (!entry.st_size && symbols->file->has_holes))
             continue;
         array_push(&table->symbols, (struct symbol){
                                         .start = entry.st_value,

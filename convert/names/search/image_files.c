@@ -18,6 +18,7 @@ void image_files_close(struct image_files *files)
 {
     for (size_t role = 0; role < FILE_ROLE_END; role++)
         elf_file_close(files->files[role]);
+    elf_file_close(files->identity);
     string_array_free(&files->recorded.paths);
     free(files->refusal);
 }
@@ -25,6 +26,27 @@ void image_files_close(struct image_files *files)
 const char *image_files_path(const struct image_files *files)
 {
     return files->recorded.paths.items[0];
+}
+
+/* These tables are cut into pieces between their entries, and zeros in them say nothing. */
+static bool bears_holes(const struct elf_section *section)
+{
+    return !elf_section_is_compressed(section) &&
+           (section->type == SHT_SYMTAB || section->type == SHT_DYNSYM ||
+            section->type == SHT_STRTAB || same_string(section->name, ".eh_frame"));
+}
+
+static void keep_what_arrived(struct elf_file *file, const struct bundled_file *copy)
+{
+    file->has_holes = true;
+    file->damage = "the tape has only a part of it";
+    array_each (section, &file->sections) {
+        if (section->type == SHT_NOBITS || bundled_file_has(copy, section->offset, section->size))
+            continue;
+        section->stored =
+            bears_holes(section) ? bytes_from(file->bytes, section->offset) : (struct bytes){0};
+        section->stored.size = MIN(section->stored.size, section->size);
+    }
 }
 
 static struct elf_file *open_bundled(const struct image_files *files, struct bundled_copy copy)
@@ -35,10 +57,15 @@ static struct elf_file *open_bundled(const struct image_files *files, struct bun
 
     if (!copy.file)
         return NULL;
-    if (!copy.file->whole)
-        error_set(&err, 0, false, "parts of it are missing");
-    else if (bundle_content(copy.bundle, copy.file, &content, &err))
+    if (bundle_content(copy.bundle, copy.file, &content, &err))
         file = elf_file_from_bytes(copy.file->about.path, content, &err);
+    if (file && !copy.file->whole && file->sections.count) {
+        keep_what_arrived(file, copy.file);
+    } else if (file && !copy.file->whole) {
+        error_set(&err, 0, false, "parts of it are missing");
+        elf_file_close(file);
+        file = NULL;
+    }
     if (!file)
         console_warn(files->context->console, "the recording's copy of %s is not used: %s",
                      copy.file->about.path, err.cause);
@@ -183,12 +210,30 @@ static void warn_of_absence(struct image_files *files)
                            image_files_path(files));
 }
 
+static void take_bundled(struct image_files *files)
+{
+    const struct bundled_file *copy = files->bundled.file;
+    struct elf_file *file = open_bundled(files, files->bundled);
+
+    /* Version 1 knew a file only by its build id. */
+    if (file && !copy->about.digest.size && files->recorded.mapping.build_id.size &&
+        !prove_layout(file, &files->recorded.mapping, &(struct error){0})) {
+        elf_file_close(file);
+        files->bundled.file = NULL;
+    } else if (file && copy->about.kind == BUNDLE_IDENTITY) {
+        files->identity = file;
+    } else {
+        files->files[FILE_BUNDLED] = file;
+    }
+}
+
 static void open_binary(struct image_files *files)
 {
     struct search_result found = {0};
 
-    files->files[FILE_BUNDLED] = open_bundled(files, files->bundled);
-    if (!files->files[FILE_BUNDLED] || files->bundled.file->about.reduced)
+    take_bundled(files);
+    if (!files->files[FILE_BUNDLED] || files->bundled.file->about.reduced ||
+        !files->bundled.file->whole)
         open_local(files, &found);
     if (binary_of(files)) {
         if (!found.file && *found.refusal)
@@ -197,9 +242,10 @@ static void open_binary(struct image_files *files)
     }
     if (*found.refusal)
         files->refusal = string_copy(found.refusal);
-    if (debug_file_of(files) && place_debug_file(files, debug_file_of(files)))
+    if (debug_file_of(files) && (files->identity || place_debug_file(files, debug_file_of(files))))
         return;
-    files->state = files->bundled.file && !files->refusal ? UNNAMED_DAMAGED_FILE : found.cause;
+    files->state = files->bundled.file && !files->identity && !files->refusal ? UNNAMED_DAMAGED_FILE
+                                                                              : found.cause;
     warn_of_absence(files);
 }
 
@@ -210,6 +256,12 @@ struct elf_file *image_files_main(struct image_files *files)
         once_end(&files->binary_opened);
     }
     return files->state == NAMED ? binary_of(files) ?: debug_file_of(files) : NULL;
+}
+
+const struct elf_file *image_files_layout(struct image_files *files)
+{
+    image_files_main(files);
+    return files->files[FILE_BUNDLED] ?: files->identity ?: files->files[FILE_LOCAL];
 }
 
 struct elf_file *image_files_get(struct image_files *files, enum file_role role)
@@ -280,7 +332,8 @@ bool image_files_report_damage(struct image_files *files)
     for (enum file_role role = 0; role < FILE_ROLE_END; role++) {
         struct elf_file *file = image_files_get(files, role);
 
-        if (!file || !file->damage)
+        if (!file || !file->damage ||
+            (file->has_holes && role == FILE_BUNDLED && files->files[FILE_LOCAL]))
             continue;
         damaged = true;
         if (!atomic_exchange(&files->damage_reported[role], true))

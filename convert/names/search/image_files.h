@@ -32,6 +32,7 @@ struct image_files {
 
     struct once binary_opened, debug_opened;
     struct elf_file *files[FILE_ROLE_END];
+    struct elf_file *identity; /* the headers of a binary that was not bundled, or NULL */
     atomic_bool damage_reported[FILE_ROLE_END];
     enum unnamed_cause state;
     uint64_t debug_bias; /* from file offset to address, if there is only the debug file */
@@ -42,8 +43,11 @@ void image_files_close(struct image_files *files);
 
 /* The path on the recording host. */
 const char *image_files_path(const struct image_files *files);
-/* The file that gives the layout: the binary, else the debug file, else NULL. Sets `state`. */
+/* The binary, else the debug file, else NULL. Sets `state`. */
 struct elf_file *image_files_main(struct image_files *files);
+/* The file whose program headers are those that were mapped, or NULL if there is only a debug file.
+ */
+const struct elf_file *image_files_layout(struct image_files *files);
 /* NULL if there is none. Asking for FILE_DEBUG starts the search for it. */
 struct elf_file *image_files_get(struct image_files *files, enum file_role role);
 /* The first file that holds the section, or NULL. */

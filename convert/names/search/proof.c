@@ -5,6 +5,7 @@
 #include <sys/sysmacros.h>
 
 #include "format/content_hash.h"
+#include "format/elf/code_hash.h"
 #include "format/support/file.h"
 #include "format/support/units.h"
 
@@ -68,11 +69,50 @@ static bool has_inode(const struct elf_file *file, const struct tape_mapping *ma
            is_mapped_as(file, mapping);
 }
 
+static bool may_map_segment(const struct elf_file *file, const struct elf_segment *segment,
+                            const struct tape_mapping *mapping, uint64_t page)
+{
+    uint64_t start = segment->offset & -page,
+             end = (segment->offset + segment->memory_size + page - 1) & -page;
+
+    if (segment->type != PT_LOAD || (mapping->file_offset | mapping->size) % page ||
+        (file->type == ET_EXEC &&
+         mapping->start - mapping->file_offset != segment->address - segment->offset))
+        return false;
+    /* A loader maps its first segment with the size of the whole file, to reserve room. */
+    if (mapping->file_offset == start && segment == elf_file_segment(file, PT_LOAD) &&
+        file->type != ET_EXEC && ((segment->flags & PF_X) || mapping->size >= file->bytes.size))
+        return true;
+    return mapping->file_offset >= start && mapping->file_offset + mapping->size <= end;
+}
+
+bool prove_layout(const struct elf_file *file, const struct tape_mapping *mapping,
+                  struct error *err)
+{
+    if (!mapping->size || mapping->is_copy || file->type == ET_REL ||
+        *or_empty(mapping->path) == '[')
+        return true;
+    for (uint64_t page = 4 * KIB; page <= 64 * KIB; page *= 4)
+        array_each (segment, &file->segments)
+            if (may_map_segment(file, segment, mapping, page))
+                return true;
+    return fail(err, "it has the build id of the recorded file, but its code lies elsewhere in it");
+}
+
+static bool prove_code(const struct elf_file *file, const struct recorded_file *recorded,
+                       struct error *err)
+{
+    if (!recorded->code_hash)
+        return prove_layout(file, &recorded->mapping, err);
+    return elf_code_hash(file) == recorded->code_hash ||
+           fail(err, "it has the build id of the recorded file, but other code");
+}
+
 bool prove_recorded(const struct elf_file *file, const struct recorded_file *recorded,
                     struct error *err)
 {
     if (recorded->build_id.size)
-        return prove_build_id(file, &recorded->build_id, err);
+        return prove_build_id(file, &recorded->build_id, err) && prove_code(file, recorded, err);
     if (recorded->content_hash.size)
         return has_content(file, recorded->content_hash) ||
                fail(err, "it differs from the recorded file");
@@ -90,4 +130,22 @@ bool unchanged_since(const char *path, const struct tape_header *header, uint64_
     return stat(path, &status) == 0 &&
            (uint64_t)status.st_ctim.tv_sec * NS_PER_S + (uint64_t)status.st_ctim.tv_nsec <=
                header->realtime_ns + time_ns - header->segment_start_ns;
+}
+
+static const struct elf_section *text_of(const struct elf_file *file)
+{
+    array_each (section, &file->sections)
+        if (same_string(section->name, ".text"))
+            return section;
+    return NULL;
+}
+
+bool prove_same_addresses(const struct elf_file *file, const struct elf_file *binary,
+                          struct error *err)
+{
+    const struct elf_section *text = text_of(file), *wanted = text_of(binary);
+
+    return !text || !wanted || (text->address == wanted->address && text->size == wanted->size) ||
+           fail(err,
+                "it has the build id of the recorded file, but its code lies at other addresses");
 }

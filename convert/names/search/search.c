@@ -131,6 +131,7 @@ struct hunt {
     enum fitness (*judge)(const struct hunt *hunt, struct elf_file *file, struct error *err);
     enum fitness best;
     struct debug_link link;
+    const struct elf_file *binary; /* whose debug file is sought; may be NULL */
 };
 
 static void note_refusal(struct search_result *result, const char *path, enum unnamed_cause cause,
@@ -212,6 +213,8 @@ static enum fitness judge_binary(const struct hunt *hunt, struct elf_file *file,
 
     array_each (section, &file->sections)
         has_code |= (section->flags & SHF_EXECINSTR) && section->stored.size;
+    if (!has_code && same_build_id(&file->build_id, &hunt->recorded->build_id))
+        return UNFIT;
     return prove_recorded(file, hunt->recorded, err) && has_code ? FIT : UNFIT;
 }
 
@@ -256,6 +259,8 @@ static enum fitness judge_debug_file(const struct hunt *hunt, struct elf_file *f
         error_set(err, 0, false, "it is from another build (its checksum differs)");
         return UNFIT;
     }
+    if (hunt->binary && !prove_same_addresses(file, hunt->binary, err))
+        return UNFIT;
     if (elf_file_section_named(file, ".debug_info"))
         return FIT;
     return file->damage || elf_file_section_of_type(file, SHT_SYMTAB) ? FIT_IF_NO_BETTER : UNFIT;
@@ -294,7 +299,7 @@ static void try_debug_places(struct hunt *hunt, const char *path)
 void search_debug_file(struct searcher *searcher, const struct recorded_file *recorded,
                        struct elf_file *binary, struct search_result *result)
 {
-    struct hunt hunt = {searcher, recorded, result, judge_debug_file};
+    struct hunt hunt = {searcher, recorded, result, judge_debug_file, .binary = binary};
 
     *result = (struct search_result){.cause = UNNAMED_NO_FILE};
     hunt.link = binary ? elf_debug_link(binary) : (struct debug_link){""};

@@ -22,6 +22,7 @@ struct recorded_file {
     string_array paths; /* on the recording host */
     struct build_id build_id;
     struct bytes content_hash;
+    uint64_t code_hash; /* see elf_code_hash(); 0 if unknown */
     enum file_proof proof;
     struct tape_mapping mapping; /* one of its mappings; zeroed for a kernel */
     const char *given_path;      /* where the user says that it is, or NULL */

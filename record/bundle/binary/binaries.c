@@ -1,303 +1,308 @@
 #include "record/bundle/binary/binaries.h"
 
-#include <errno.h>
-
+#include "record/bundle/binary/copy_queue.h"
 #include "record/bundle/binary/misses.h"
-#include "record/bundle/binary/pack.h"
-#include "record/bundle/binary/views.h"
-#include "record/bundle/elf/held_elf.h"
 
-enum { MAX_OPEN = 256, MAX_KNOWN = 32768 };
+/* A file that has not changed for this long is unlikely to change before the next report. */
+#define SETTLED_NS (10 * NS_PER_S)
+#define LINGER_NS NS_PER_S
 
-struct job {
-    struct binary *binary;
-    struct mapped mapped;
-    struct held_file file;
-};
+enum { MAX_OPEN = 2048, MAX_LINGERING = 256, MAX_KNOWN = 32768 };
 
 struct binaries {
-    const struct desk *desk;
-    ARRAY(struct binary *) known;
-    struct id_map known_by_key; /* an index, plus 1 */
-    struct views views;
-    ARRAY(struct job) jobs; /* oldest first */
+    const struct bundle_context *context;
+    ARRAY(struct binary *) known; /* by id */
+    struct id_map id_by_digest;
+    struct inode_spans spans;
+    size_t lingering_count;
+    struct copy_queue queue;
     struct misses misses;
     uint32_t report_group; /* of sightings and omissions, which each segment gets afresh */
 };
 
-struct binaries *binaries_new(const struct desk *desk)
+struct binaries *binaries_new(const struct bundle_context *context)
 {
     struct binaries *binaries = NEW(struct binaries);
 
-    binaries->desk = desk;
-    binaries->report_group = outbox_new_id(desk->outbox);
+    binaries->context = context;
+    binaries->report_group = outbox_new_id(context->outbox);
     return binaries;
 }
 
 void binaries_free(struct binaries *binaries)
 {
-    if (!binaries)
-        return;
     array_each (binary, &binaries->known)
         free(*binary);
-    array_each (job, &binaries->jobs)
-        free(job->mapped.mapping.path);
     array_free(&binaries->known);
-    views_free(&binaries->views);
-    array_free(&binaries->jobs);
-    id_map_free(&binaries->known_by_key);
+    id_map_free(&binaries->id_by_digest);
+    inode_spans_free(&binaries->spans);
+    copy_queue_free(&binaries->queue);
     misses_free(&binaries->misses);
     free(binaries);
 }
 
 bool binaries_have_room(const struct binaries *binaries)
 {
-    return binaries->jobs.count < MAX_OPEN;
+    return binaries->queue.list.count < MAX_OPEN;
 }
 
 bool binaries_are_waiting(const struct binaries *binaries)
 {
-    return binaries->jobs.count > 0;
+    return binaries->queue.list.count > 0;
 }
 
-static bool same_id(const struct build_id *a, const struct build_id *b)
+static uint64_t hash_digest(const uint8_t *digest)
 {
-    return bytes_equal(build_id_bytes(a), build_id_bytes(b));
+    return hash_bytes((struct bytes){digest, BUNDLER_DIGEST_BYTES});
 }
 
-static struct binary *find_binary(const struct binaries *binaries, const struct build_id *key)
+static struct binary *binary_with(const struct binaries *binaries, const uint8_t *digest)
 {
-    uint32_t number = id_map_get(&binaries->known_by_key, hash_bytes(build_id_bytes(key)), 0);
-    struct binary *binary = number ? binaries->known.items[number - 1] : NULL;
+    uint32_t id = id_map_get(&binaries->id_by_digest, hash_digest(digest), 0);
+    size_t index = first_index_where(i, binaries->known.count, binaries->known.items[i]->id >= id);
+    struct binary *binary = id ? binaries->known.items[index] : NULL;
 
-    return binary && binary->state != BINARY_DROPPED && same_id(&binary->key, key) ? binary : NULL;
+    return binary && binary->state == BINARY_IN_BUNDLE && !binary->is_partial &&
+                   memcmp(binary->digest, digest, BUNDLER_DIGEST_BYTES) == 0
+               ? binary
+               : NULL;
 }
 
-static void index_binary(struct binaries *binaries, const struct binary *binary)
+static bool is_unchanged(const struct inode_span *span, const struct file_status *status)
 {
-    size_t index =
-        first_index_where(i, binaries->known.count, binaries->known.items[i]->id >= binary->id);
-
-    if (binary->key.size)
-        id_map_set(&binaries->known_by_key, hash_bytes(build_id_bytes(&binary->key)), 0,
-                   (uint32_t)index + 1);
+    return span->status.changed_ns == status->changed_ns && span->status.size == status->size;
 }
 
-/* Takes `*file`, and leaves it closed. */
-static struct binary *add_binary(struct binaries *binaries, const struct mapped *mapped,
-                                 struct held_file *file, const struct build_id *build_id)
+/* Takes `*file` if it is worth keeping open. */
+static void linger(struct binaries *binaries, struct inode_span *span, struct held_file *file)
 {
-    struct job job = {NEW(struct binary), *mapped, *file};
-
-    *job.binary =
-        (struct binary){outbox_new_id(binaries->desk->outbox), BINARY_WAITING, *build_id, now_ns()};
-    job.mapped.mapping.path = string_copy(mapped->mapping.path);
+    if (span->held.generation || binaries->lingering_count >= MAX_LINGERING ||
+        file_time_on_tape(file->status.changed_ns) + SETTLED_NS > now_ns())
+        return;
+    binaries->lingering_count++;
+    span->held = *file;
     *file = (struct held_file){0};
-    array_push(&binaries->known, job.binary);
-    array_push(&binaries->jobs, job);
-    index_binary(binaries, job.binary);
-    return job.binary;
 }
 
-struct build_id_test {
-    const struct desk *desk;
-    const struct build_id *wanted;
-};
-
-static bool has_build_id(void *context, const struct held_file *candidate, struct error *err)
+/* May take `*file`. */
+static bool take_in_open(struct binaries *binaries, const struct mapped *mapped,
+                         struct held_file *file, uint64_t opened_ns, struct error *err)
 {
-    const struct build_id_test *test = context;
-    struct build_id found;
-
-    if (!held_elf_build_id(test->desk->courier, candidate, &found, err) && err->code != ENOEXEC)
-        return false;
-    return same_id(&found, test->wanted) || fail(err, "another file has taken its place");
-}
-
-static bool open_mapped(const struct desk *desk, const struct mapped *mapped,
-                        struct held_file *file, struct error *err)
-{
-    struct build_id_test test = {desk, &mapped->mapping.build_id};
-
-    if (test.wanted->size)
-        return locate_mapped_file(desk->courier, mapped, has_build_id, &test, file, err);
-    return locate_mapped_file(desk->courier, mapped, has_inode_of_mapping, (void *)&mapped->mapping,
-                              file, err);
-}
-
-static bool take_in_by_inode(struct binaries *binaries, const struct mapped *mapped,
-                             struct held_file *file, uint64_t opened_ns, struct error *err)
-{
-    struct view *latest = views_latest(&binaries->views, &mapped->mapping);
-    struct file_status status = file->status;
-    struct build_id build_id;
+    struct inode_span *span = inode_spans_latest(&binaries->spans, &mapped->mapping);
     uint64_t since_ns;
 
-    if (latest && latest->changed_ns == status.changed_ns && latest->size == status.size &&
-        latest->sighting.from_ns <= mapped->time_ns) {
-        view_extend(latest, opened_ns);
+    if (span && is_unchanged(span, &file->status) && span->sighting.from_ns <= mapped->time_ns) {
+        inode_span_extend(span, opened_ns);
+        linger(binaries, span, file);
+        if (!span->binary->is_partial)
+            misses_remove(&binaries->misses, &mapped->mapping);
         return true;
     }
-    if (!held_elf_build_id(binaries->desk->courier, file, &build_id, err) ||
-        !inode_content_since(mapped, &status, &since_ns, err))
+    if (!inode_content_since(mapped, &file->status, &since_ns, err))
         return false;
 
-    struct binary *binary =
-        find_binary(binaries, &build_id) ?: add_binary(binaries, mapped, file, &build_id);
+    struct binary *binary = NEW(struct binary);
 
-    views_add(&binaries->views, &mapped->mapping, &status, binary, since_ns, opened_ns);
+    binary->id = outbox_new_id(binaries->context->outbox);
+    array_push(&binaries->known, binary);
+    span = inode_spans_add(&binaries->spans, &mapped->mapping, &file->status, binary, since_ns,
+                           opened_ns);
+    copy_queue_add(&binaries->queue,
+                   (struct queued_copy){copy_of_binary(binary->id, mapped, file), span});
     return true;
-}
-
-/* Later snapshots know it only by its inode, and by then it may be out of reach. */
-static void take_in_by_build_id(struct binaries *binaries, const struct mapped *mapped,
-                                struct held_file *file, uint64_t opened_ns)
-{
-    struct file_status status = file->status;
-    struct tape_mapping by_inode = {.path = mapped->mapping.path,
-                                    .major = status.major,
-                                    .minor = status.minor,
-                                    .inode = status.inode};
-    struct binary *binary = add_binary(binaries, mapped, file, &mapped->mapping.build_id);
-
-    views_add(&binaries->views, &by_inode, &status, binary, mapped->time_ns, opened_ns);
 }
 
 static bool take_in(struct binaries *binaries, const struct mapped *mapped, struct error *err)
 {
+    struct opener *opener = binaries->context->opener;
     uint64_t opened_ns = now_ns();
     struct held_file file;
-    bool ok = true;
 
-    if (MAX(binaries->known.count, binaries->views.list.count) >= MAX_KNOWN)
+    if (MAX(binaries->known.count, binaries->spans.list.count) >= MAX_KNOWN)
         return fail(err, "the bundle already has %s files", format_count(MAX_KNOWN).text);
-    if (!open_mapped(binaries->desk, mapped, &file, err))
-        return views_bridge(&binaries->views, mapped);
-    if (mapped->mapping.build_id.size)
-        take_in_by_build_id(binaries, mapped, &file, opened_ns);
-    else
-        ok = take_in_by_inode(binaries, mapped, &file, opened_ns, err);
-    courier_close(binaries->desk->courier, &file);
+    if (!locate_mapped_file(opener, mapped, &file, err))
+        return inode_spans_bridge(&binaries->spans, mapped);
+
+    bool ok = take_in_open(binaries, mapped, &file, opened_ns, err);
+
+    opener_close(opener, &file);
     return ok;
 }
 
-static struct binary *known_behind(const struct binaries *binaries, const struct mapped *mapped)
+static void look_for(struct binaries *binaries, const struct mapped *mapped)
 {
-    if (mapped->mapping.build_id.size)
-        return find_binary(binaries, &mapped->mapping.build_id);
+    struct error err = {0};
 
-    const struct view *view = views_latest(&binaries->views, &mapped->mapping);
-
-    return view && view->sighting.from_ns <= mapped->time_ns &&
-                   mapped->time_ns <= view->sighting.to_ns
-               ? view->binary
-               : NULL;
+    if (misses_allow(&binaries->misses, &mapped->mapping) && !take_in(binaries, mapped, &err))
+        misses_add(&binaries->misses, &mapped->mapping, &err);
 }
 
 void binaries_see(struct binaries *binaries, const struct mapped *mapped)
 {
-    struct binary *known = known_behind(binaries, mapped);
-    size_t job_count = binaries->jobs.count;
-    struct error err = {0};
+    struct inode_span *span = inode_spans_latest(&binaries->spans, &mapped->mapping);
 
-    if (known)
-        known->seen_ns = now_ns();
-    if (known || !misses_allow(&binaries->misses, &mapped->mapping))
-        return;
-    if (!take_in(binaries, mapped, &err))
-        misses_add(&binaries->misses, &mapped->mapping, &err);
-    else if (binaries->jobs.count == job_count) /* else its copy decides */
-        misses_remove(&binaries->misses, &mapped->mapping);
-}
-
-/* A file that hung took every open one with it. */
-static bool reopen(const struct desk *desk, struct job *job, struct error *err)
-{
-    struct file_status before = job->file.status;
-
-    if (courier_holds(desk->courier, &job->file))
-        return true;
-    if (!open_mapped(desk, &job->mapped, &job->file, err))
-        return false;
-    return job->mapped.mapping.build_id.size || job->file.status.changed_ns == before.changed_ns ||
-           fail(err, "it was overwritten before it could be read");
-}
-
-static bool copy(struct binaries *binaries, struct job *job, struct bundle_file *identity,
-                 struct error *err)
-{
-    const struct desk *desk = binaries->desk;
-    struct binary *binary = job->binary;
-
-    if (!desk_has_time(desk, err) || !reopen(desk, job, err))
-        return false;
-    if (!binary->key.size) {
-        if (!pack_hash_content(desk, &job->file, &identity->content_hash, err))
-            return false;
-
-        struct build_id key = build_id_from(buffer_bytes(&identity->content_hash));
-        struct binary *same = find_binary(binaries, &key);
-
-        if (same) {
-            views_redirect(&binaries->views, binary, same);
-            binary->state = BINARY_DROPPED;
-            return true;
-        }
-        binary->key = key;
-        index_binary(binaries, binary);
+    if (!span || mapped->time_ns < span->sighting.from_ns) {
+        look_for(binaries, mapped);
+    } else if (mapped->time_ns > span->sighting.to_ns && span->held.generation) {
+        free(span->unchecked.mapping.path);
+        span->unchecked = *mapped;
+        span->unchecked.mapping.path = string_copy(mapped->mapping.path);
+    } else if (mapped->time_ns > span->sighting.to_ns) {
+        look_for(binaries, mapped);
     }
-    if (!pack_binary(desk, &job->mapped, &job->file, identity, err))
+    copy_queue_see(&binaries->queue, inode_spans_latest(&binaries->spans, &mapped->mapping),
+                   &mapped->mapping);
+}
+
+/* While it is held, its number is not given out again. Deleting it counts as a change, but is none.
+ */
+static bool is_held_unchanged(struct binaries *binaries, struct inode_span *span)
+{
+    const struct file_status *now = &span->held.status;
+
+    return opener_stat(binaries->context->opener, &span->held, &(struct error){0}) &&
+           (is_unchanged(span, now) || (!now->links && now->size == span->status.size &&
+                                        now->modified_ns == span->status.modified_ns));
+}
+
+static void check_lingering(struct binaries *binaries)
+{
+    binaries->lingering_count = 0;
+    for (size_t i = 0; i < binaries->spans.list.count; i++) {
+        struct inode_span *span = binaries->spans.list.items[i];
+        struct mapped unchecked = span->unchecked;
+        uint64_t now = now_ns();
+
+        if (!span->held.generation)
+            continue;
+
+        bool has_changed = unchecked.mapping.path && !is_held_unchanged(binaries, span);
+
+        span->unchecked.mapping.path = NULL;
+        if (unchecked.mapping.path && !has_changed)
+            inode_span_extend(span, now);
+        if (has_changed || now > span->sighting.to_ns + LINGER_NS)
+            opener_close(binaries->context->opener, &span->held);
+        if (has_changed)
+            look_for(binaries, &unchecked);
+        binaries->lingering_count += span->held.generation != 0;
+        free(unchecked.mapping.path);
+    }
+}
+
+static void queue_companions(struct binaries *binaries, struct queued_copy asker)
+{
+    struct queued_copy companion = asker;
+
+    companion.span = NULL;
+    if (copy_of_debug_file(&asker.copy, binaries->context, &companion.copy))
+        copy_queue_add(&binaries->queue, companion);
+    if (copy_of_shared_file(&asker.copy, binaries->context, &companion.copy))
+        copy_queue_add(&binaries->queue, companion);
+}
+
+/* False if the bundle has that content already. */
+static bool accept_identity(struct binaries *binaries, struct queued_copy *queued)
+{
+    struct inode_span *span = queued->span;
+    const struct elf_facts *facts = &queued->copy.facts;
+    struct binary *binary = span->binary, *same = binary_with(binaries, facts->digest.data);
+
+    span->sighting.elf_offset = facts->offset;
+    span->sighting.elf_size = facts->size;
+    if (!facts->size)
+        inode_spans_widen(&binaries->spans, span);
+    if (same) {
+        same->seen_ns = MAX(same->seen_ns, binary->seen_ns);
+        span->binary = same;
+        binary->state = BINARY_DROPPED;
         return false;
-    binary->state = BINARY_WRITTEN;
+    }
+    binary->state = BINARY_IN_BUNDLE;
+    memcpy(binary->digest, facts->digest.data, BUNDLER_DIGEST_BYTES);
+    id_map_set(&binaries->id_by_digest, hash_digest(binary->digest), 0, binary->id);
+    queued->copy.sighting = span->sighting;
+    queued->copy.sighting.file = binary->id;
     return true;
 }
 
-void binaries_copy_next(struct binaries *binaries)
+/* `failure` is NULL if there was none. What was written of a file stays, and gives what it can. */
+static void end_copy(struct binaries *binaries, struct queued_copy *place,
+                     const struct error *failure)
 {
-    struct job job = binaries->jobs.items[0];
-    struct bundle_file identity = {.id = job.binary->id, .build_id = job.binary->key};
-    struct error err = {0};
+    const struct bundle_context *context = binaries->context;
+    struct queued_copy queued = copy_queue_take(&binaries->queue, place);
+    struct copy *copy = &queued.copy;
+    struct binary *own =
+        queued.span && queued.span->binary->id == copy->about.id ? queued.span->binary : NULL;
 
-    memmove(binaries->jobs.items, binaries->jobs.items + 1, --binaries->jobs.count * sizeof job);
-    if (copy(binaries, &job, &identity, &err)) {
-        misses_remove(&binaries->misses, &job.mapped.mapping);
-    } else {
-        job.binary->state = BINARY_DROPPED;
-        outbox_forget(binaries->desk->outbox, job.binary->id);
-        misses_add(&binaries->misses, &job.mapped.mapping, &err);
-    }
-    courier_close(binaries->desk->courier, &job.file);
-    buffer_free(&identity.content_hash);
-    free(job.mapped.mapping.path);
+    if (own && !copy->has_written)
+        own->state = BINARY_DROPPED;
+    if (own)
+        own->is_partial = failure != NULL;
+    if (failure && queued.span)
+        misses_add(&binaries->misses, &copy->mapped.mapping, failure);
+    else if (failure && copy->is_identified)
+        outbox_put_omission(context->outbox, copy->group,
+                            &(struct bundle_omission){copy->about.path, (char *)failure->cause});
+    else if (queued.span)
+        misses_remove(&binaries->misses, &copy->mapped.mapping);
+    copy_end(copy, context);
+}
+
+void binaries_step(struct binaries *binaries)
+{
+    struct queued_copy *queued = copy_queue_next(&binaries->queue, binaries->context->samples);
+    struct error err = {0};
+    enum copy_progress progress = copy_step(&queued->copy, binaries->context, &err);
+
+    if (progress == COPY_IDENTIFIED && (!queued->span || accept_identity(binaries, queued)))
+        queue_companions(binaries, *queued);
+    else if (progress != COPY_GOES_ON)
+        end_copy(binaries, queued, progress == COPY_FAILED ? &err : NULL);
+}
+
+void binaries_give_up(struct binaries *binaries, const struct error *cause)
+{
+    check_lingering(binaries);
+    array_each (queued, &binaries->queue.list)
+        queued->copy.generation = queued->copy.file.generation = 0; /* they end with the children */
+    while (binaries_are_waiting(binaries))
+        end_copy(binaries, array_last(&binaries->queue.list), cause);
 }
 
 uint64_t binaries_report(struct binaries *binaries)
 {
-    views_report(&binaries->views, binaries->desk->outbox, binaries->report_group);
-    return misses_report(&binaries->misses, binaries->desk->outbox, binaries->report_group);
+    check_lingering(binaries);
+    inode_spans_report(&binaries->spans, binaries->context->outbox, binaries->report_group);
+    return misses_report(&binaries->misses, binaries->context->outbox, binaries->report_group);
 }
 
 void binaries_forget_before(struct binaries *binaries, uint64_t time_ns)
 {
-    struct outbox *outbox = binaries->desk->outbox;
+    struct outbox *outbox = binaries->context->outbox;
     size_t kept = 0;
 
-    binaries_report(binaries);
+    /* The next snapshot gives these another try. */
+    array_each (binary, &binaries->known)
+        if ((*binary)->is_partial)
+            (*binary)->state = BINARY_DROPPED;
     outbox_forget(outbox, binaries->report_group);
     binaries->report_group = outbox_new_id(outbox);
-    views_forget_before(&binaries->views, time_ns);
+    inode_spans_forget_before(&binaries->spans, binaries->context->opener, time_ns);
     misses_forget_before(&binaries->misses, time_ns);
-    array_each (binary, &binaries->known) {
-        if ((*binary)->state == BINARY_WRITTEN && (*binary)->seen_ns >= time_ns) {
-            binaries->known.items[kept++] = *binary;
+    id_map_free(&binaries->id_by_digest);
+    array_each (place, &binaries->known) {
+        struct binary *binary = *place;
+
+        if (binary->state == BINARY_IN_BUNDLE && binary->seen_ns >= time_ns) {
+            binaries->known.items[kept++] = binary;
+            id_map_set(&binaries->id_by_digest, hash_digest(binary->digest), 0, binary->id);
         } else {
-            outbox_forget(outbox, (*binary)->id);
-            free(*binary);
+            outbox_forget(outbox, binary->id);
+            free(binary);
         }
     }
     binaries->known.count = kept;
-    id_map_free(&binaries->known_by_key);
-    array_each (binary, &binaries->known)
-        index_binary(binaries, *binary);
     binaries_report(binaries);
 }

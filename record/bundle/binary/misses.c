@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "format/support/text.h"
-#include "record/bundle/access/locate.h"
+#include "record/bundle/opener/locate.h"
 
 #define FIRST_PAUSE_NS (10 * NS_PER_MS)
 #define LONGEST_PAUSE_NS (60 * NS_PER_S)
@@ -16,6 +16,7 @@ struct miss {
     char *path;
     char *reason; /* NULL if it is no omission, or no longer */
     uint32_t major, minor;
+    uint64_t inode;
     uint32_t reported_in; /* a group */
     unsigned tries;
     bool hung, rewritten;
@@ -35,8 +36,9 @@ static struct miss *find_or_add(struct misses *misses, const struct tape_mapping
 
     if (miss || misses->list.count == MAX_MISSES)
         return miss;
-    array_push(&misses->list, (struct miss){mapping_identity(mapping), mapping_plain_path(mapping),
-                                            .major = mapping->major, .minor = mapping->minor});
+    array_push(&misses->list, (struct miss){mapping_identity(mapping), path_unmarked(mapping->path),
+                                            .major = mapping->major, .minor = mapping->minor,
+                                            .inode = mapping->inode});
     miss = array_last(&misses->list);
     id_map_set(&misses->by_identity, miss->identity, 0, (uint32_t)misses->list.count);
     return miss;
@@ -55,7 +57,7 @@ void misses_add(struct misses *misses, const struct tape_mapping *mapping, const
     miss->rewritten = err->code == ESTALE;
     miss->hung = err->code == ETIMEDOUT;
     misses->has_hung |= miss->hung;
-    if (miss->hung)
+    if (miss->hung || err->code == ECHILD)
         miss->pause_ns = LONGEST_PAUSE_NS;
     else if (++miss->tries >= PROMPT_TRIES)
         miss->pause_ns = MIN(2 * miss->pause_ns + FIRST_PAUSE_NS, LONGEST_PAUSE_NS);
@@ -70,18 +72,8 @@ void misses_remove(struct misses *misses, const struct tape_mapping *mapping)
     if (!miss)
         return;
     free(miss->reason);
-    *miss = (struct miss){miss->identity, miss->path, .major = miss->major, .minor = miss->minor};
-}
-
-/* A mapping with a build id tells no device, and then the folder is all there is to go by. */
-static bool is_neighbour(const struct miss *miss, const struct tape_mapping *mapping)
-{
-    size_t folder_bytes = (size_t)(path_base_name(miss->path) - miss->path);
-
-    if (mapping->inode && (miss->major || miss->minor))
-        return mapping->major == miss->major && mapping->minor == miss->minor;
-    return path_base_name(mapping->path) == mapping->path + folder_bytes &&
-           memcmp(mapping->path, miss->path, folder_bytes) == 0;
+    *miss = (struct miss){miss->identity, miss->path, .major = miss->major, .minor = miss->minor,
+                          .inode = miss->inode};
 }
 
 bool misses_allow(struct misses *misses, const struct tape_mapping *mapping)
@@ -96,7 +88,8 @@ bool misses_allow(struct misses *misses, const struct tape_mapping *mapping)
     if (!misses->has_hung)
         return true;
     array_each (other, &misses->list) {
-        if (other->hung && now < other->retry_ns && is_neighbour(other, mapping)) {
+        if (other->hung && now < other->retry_ns && other->major == mapping->major &&
+            other->minor == mapping->minor) {
             struct error err;
 
             error_set(&err, 0, false, "%s", other->reason);
@@ -115,9 +108,9 @@ uint64_t misses_report(struct misses *misses, struct outbox *outbox, uint32_t gr
         if (!miss->reason)
             continue;
         if (miss->reported_in != group)
-            outbox_put_omission(
-                outbox, group,
-                &(struct bundle_omission){miss->path, miss->reason, miss->rewritten});
+            outbox_put_omission(outbox, group,
+                                &(struct bundle_omission){miss->path, miss->reason, miss->rewritten,
+                                                          miss->major, miss->minor, miss->inode});
         miss->reported_in = group;
         count++;
     }

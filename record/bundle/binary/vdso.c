@@ -2,83 +2,77 @@
 
 #include <link.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
-#include "format/content_hash.h"
-#include "record/bundle/bundler.h"
-#include "record/bundle/elf/elf_file.h"
+#include "format/support/file.h"
 
-static struct bytes own_vdso(void)
+enum { MAX_VDSO_BYTES = 64 << 10, MAX_STEPS = 8 };
+
+static bool repeat(const struct bundle_context *context, struct bundler_request request,
+                   enum bundler_action action)
 {
-    const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
-
-    if (!header)
-        return (struct bytes){0};
-    /* The section table comes last. */
-    return (struct bytes){(const uint8_t *)header,
-                          header->e_shoff + (size_t)header->e_shnum * header->e_shentsize};
-}
-
-static bool read_build_id(struct bytes image, struct build_id *id)
-{
-    struct elf_source source = elf_source_in_memory(&image);
-    struct elf_file elf;
+    struct bundler_reply reply = {0};
     struct error ignored;
-    bool ok = elf_file_read(&elf, &source, &ignored);
+    bool ok = true;
 
-    *id = elf.build_id;
-    elf_file_free(&elf);
+    request.action = action;
+    for (int step = 0; ok && step < MAX_STEPS && (!step || reply.more); step++)
+        ok = bundle_call(context, 0, request, &reply, &ignored);
+    wire_free(&bundler_reply_schema, &reply);
     return ok;
 }
 
-struct build_id own_vdso_build_id(void)
-{
-    struct build_id id;
-
-    read_build_id(own_vdso(), &id);
-    return id;
-}
-
-static bool put_image(struct outbox *outbox, struct bytes image, uint64_t start)
+/* The bundler takes only files, so the image is given to it in one. */
+static bool put_image(const struct bundle_context *context, int fd, uint64_t start)
 {
     struct tape_mapping mapping = {.start = start, .path = "[vdso]"};
-    struct bundle_sighting sighting = bundle_sighting_of(&mapping);
-    struct bundle_file about = {outbox_new_id(outbox), BUNDLE_ELF, mapping.path, now_ns(),
-                                .size = image.size};
-    struct content_hasher hasher = {0};
-    struct error ignored;
+    struct bundler_request request = {
+        .file = {outbox_new_id(context->outbox), BUNDLE_ELF, mapping.path, now_ns()},
+        .sighting = bundle_sighting_of(&mapping),
+        .is_vdso = true,
+    };
+    struct stat status;
 
-    if (!read_build_id(image, &about.build_id) ||
-        !outbox_put_piece(outbox, 0, about.id, 0, image, &ignored))
+    if (fstat(fd, &status) != 0 || !bundler_link_give(context->bundler, fd, &(struct error){0}))
         return false;
-    if (!about.build_id.size) {
-        content_hasher_add(&hasher, image);
-        content_hasher_finish(&hasher, &about.content_hash);
-    }
-    sighting.file = about.id;
-    sighting.to_ns = UINT64_MAX;
-    outbox_put_file(outbox, 0, &about);
-    outbox_put_sighting(outbox, 0, &sighting);
-    buffer_free(&about.content_hash);
-    return true;
+    request.sighting.file = request.file.id;
+    request.sighting.to_ns = UINT64_MAX;
+    request.file_bytes = (uint64_t)status.st_size;
+    request.modified_ns =
+        (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec;
+
+    bool ok = repeat(context, request, BUNDLER_IDENTIFY) && repeat(context, request, BUNDLER_COPY);
+
+    return repeat(context, request, BUNDLER_CLOSE) && ok;
 }
 
-void vdso_put_own(struct outbox *outbox)
+void vdso_put_own(const struct bundle_context *context)
 {
-    struct bytes image = own_vdso();
+    const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+    int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
 
-    put_image(outbox, image, (uintptr_t)image.data);
+    /* The section table comes last. */
+    if (fd >= 0 &&
+        write_all(fd, header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize))
+        put_image(context, fd, (uintptr_t)header);
+    close_fd(&fd);
 }
 
-bool vdso_put_of_process(struct outbox *outbox, const struct mapped *mapped)
+bool vdso_put_of_process(const struct bundle_context *context, const struct mapped *mapped)
 {
-    size_t size = MIN(mapped->mapping.size, ELF_PIECE_BYTES);
+    size_t size = MIN(mapped->mapping.size, MAX_VDSO_BYTES);
     struct iovec local = {memory_alloc(size), size};
     struct iovec remote = {(void *)(uintptr_t)mapped->mapping.start, size};
+    int fd = memfd_create("vdso", MFD_CLOEXEC);
     bool ok =
+        fd >= 0 &&
         process_vm_readv((pid_t)mapped->family[0], &local, 1, &remote, 1, 0) == (ssize_t)size &&
-        put_image(outbox, (struct bytes){local.iov_base, size}, mapped->mapping.start);
+        write_all(fd, local.iov_base, size) && put_image(context, fd, mapped->mapping.start);
 
     free(local.iov_base);
+    close_fd(&fd);
     return ok;
 }

@@ -33,7 +33,7 @@ static uint32_t id_for(const struct bundle *bundle, struct tape_mapping mapping,
 {
     mapping.path = mapping.path ?: "/file";
 
-    const struct bundled_file *file = bundle_file_for(bundle, &mapping, time_ns);
+    const struct bundled_file *file = bundle_file_for(bundle, &mapping, time_ns).file;
 
     return file ? file->about.id : 0;
 }

@@ -69,7 +69,7 @@ static void load(struct fixture *fixture)
     fixture->bundle = bundle_new();
     ASSERT_OK(bundle_add_chunk(fixture->bundle, buffer_bytes(&payload), &err));
     bundle_finish(fixture->bundle);
-    fixture->jit = jit_load(&fixture->header, fixture->bundle, &fixture->notes);
+    fixture->jit = jit_load(&fixture->header, fixture->bundle, UINT64_MAX, &fixture->notes);
     fixture->process = jit_process_for(fixture->jit, PID, 0, UINT64_MAX, NULL);
     buffer_free(&payload);
 }

@@ -52,7 +52,7 @@ static const struct {
     {"//anon", 1 << NOTICE_GENERATED_CODE},
     {"/dev/zero (deleted)", 1 << NOTICE_GENERATED_CODE},
     {"/memfd:code (deleted)", 1 << NOTICE_GENERATED_CODE | 1 << NOTICE_FILE},
-    {"/jdk/lib/server/libjvm.so", 1 << NOTICE_JVM | 1 << NOTICE_FILE},
+    {"/jdk/lib/server/libjvm.so", 1 << NOTICE_RUNTIME | 1 << NOTICE_FILE},
     {"/work/jit-12.dump", 1 << NOTICE_JITDUMP},
     {"[vdso]", 1 << NOTICE_VDSO},
     {"[vsyscall]", 0},

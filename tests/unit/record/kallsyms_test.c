@@ -1,22 +1,14 @@
 #include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include "format/support/file.h"
-#include "record/bundle/kernel/kallsyms.h"
+#include "record/bundler/kallsyms.h"
 #include "tests/unit/test.h"
 
 static bool read_text(struct kallsyms *table, const char *text, struct error *err)
 {
-    int fd = memfd_create("kallsyms", 0);
-    char path[32];
+    FILE *file = fmemopen((char *)text, strlen(text), "r");
+    bool ok = kallsyms_read(table, file, err);
 
-    ck_assert(write_all(fd, text, strlen(text)));
-    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-
-    bool ok = kallsyms_read(table, path, err);
-
-    close(fd);
+    fclose(file);
     return ok;
 }
 

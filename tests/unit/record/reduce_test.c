@@ -2,6 +2,7 @@
 #include <link.h>
 
 #include "format/support/file.h"
+#include "format/support/units.h"
 #include "tests/unit/record/reduced_copy.h"
 #include "tests/unit/test.h"
 
@@ -17,20 +18,19 @@ static struct buffer read_own_program(void)
     return program;
 }
 
-static void read_elf(const struct bytes *bytes, struct elf_file *elf)
+static struct elf_file *read_elf(struct bytes bytes)
 {
-    struct elf_source source = elf_source_in_memory(bytes);
+    struct elf_file *elf;
 
-    ASSERT_OK(elf_file_read(elf, &source, &err));
+    ASSERT_OK(elf = elf_file_from_bytes("", bytes, &err));
+    return elf;
 }
 
 static struct bytes content_of(const struct elf_file *elf, const char *name)
 {
-    const struct elf_section *section = elf_file_section(elf, name);
-    const struct bytes *file = elf->source.file;
+    const struct elf_section *section = elf_file_section_named(elf, name);
 
-    return section ? (struct bytes){file->data + section->offset, section->size}
-                   : (struct bytes){0};
+    return section ? section->stored : (struct bytes){0};
 }
 
 /* A line with the name and address of each function. */
@@ -54,35 +54,31 @@ TEST(reduced_file_keeps_functions_and_unwind_tables_and_drops_code_and_data)
     struct buffer program = read_own_program();
     struct bytes original_bytes = buffer_bytes(&program);
     struct reduced_copy copy;
-    struct elf_file original, reduced;
 
-    ASSERT_OK(reduced_copy_make(original_bytes, &copy, &err));
+    ASSERT_OK(reduced_copy_make(original_bytes, KEEP_TABLES, &copy, &err));
 
-    struct bytes reduced_bytes = {copy.data, copy.size};
+    struct elf_file *original = read_elf(original_bytes),
+                    *reduced = read_elf((struct bytes){copy.data, copy.size});
+    struct buffer before = list_functions(original), after = list_functions(reduced);
 
-    read_elf(&original_bytes, &original);
-    read_elf(&reduced_bytes, &reduced);
-
-    struct buffer before = list_functions(&original), after = list_functions(&reduced);
-
-    ck_assert_ptr_nonnull(strstr(buffer_string(&after), "elf_copy_reduced "));
+    ck_assert_ptr_nonnull(strstr(buffer_string(&after), "reduction_next "));
     ck_assert(bytes_equal(buffer_bytes(&before), buffer_bytes(&after)));
-    ck_assert(bytes_equal(build_id_bytes(&original.build_id), build_id_bytes(&reduced.build_id)));
-    ck_assert(bytes_equal(content_of(&original, ".eh_frame"), content_of(&reduced, ".eh_frame")));
-    ck_assert(bytes_equal(content_of(&original, ".plt"), content_of(&reduced, ".plt")));
-    ck_assert(!elf_file_section(&reduced, ".text") && !elf_file_section(&reduced, ".rodata"));
+    ck_assert(bytes_equal(build_id_bytes(&original->build_id), build_id_bytes(&reduced->build_id)));
+    ck_assert(bytes_equal(content_of(original, ".eh_frame"), content_of(reduced, ".eh_frame")));
+    ck_assert(bytes_equal(content_of(original, ".plt"), content_of(reduced, ".plt")));
+    ck_assert(!content_of(reduced, ".text").size && !content_of(reduced, ".rodata").size);
     ck_assert_ptr_null(
         memmem(copy.data, copy.size, "reduce_test_datum", strlen("reduce_test_datum")));
     ck_assert_uint_lt(copy.written_bytes, copy.size / 2);
-    elf_file_free(&original);
-    elf_file_free(&reduced);
+    elf_file_close(original);
+    elf_file_close(reduced);
     buffer_free(&before);
     buffer_free(&after);
     buffer_free(&program);
     free(copy.data);
 }
 
-TEST(names_survive_in_a_string_table_of_several_windows)
+TEST(names_survive_in_a_string_table_of_several_pieces)
 {
     enum { TEXT = 1, SYMBOLS, STRINGS, NAMES, SECTIONS, FUNCTIONS = 40000, NAME_BYTES = 251 };
     static const char section_names[] = "\0.symtab\0.strtab";
@@ -92,7 +88,7 @@ TEST(names_survive_in_a_string_table_of_several_windows)
         [STRINGS] = {9, SHT_STRTAB, .sh_size = FUNCTIONS * NAME_BYTES},
         [NAMES] = {0, SHT_STRTAB, .sh_size = sizeof section_names},
     };
-    Elf64_Ehdr header = {ELFMAG "\2\1", .e_shoff = sizeof header, .e_shentsize = sizeof *sections,
+    Elf64_Ehdr header = {ELFMAG "\2\1\1", .e_shoff = sizeof header, .e_shentsize = sizeof *sections,
                          .e_shnum = SECTIONS, .e_shstrndx = NAMES};
     struct buffer file = {0};
     struct reduced_copy copy;
@@ -110,7 +106,7 @@ TEST(names_survive_in_a_string_table_of_several_windows)
         buffer_put_u8(&file, 0);
     }
     buffer_put(&file, section_names, sizeof section_names);
-    ASSERT_OK(reduced_copy_make(buffer_bytes(&file), &copy, &err));
+    ASSERT_OK(reduced_copy_make(buffer_bytes(&file), KEEP_TABLES, &copy, &err));
     for (size_t i = 0, at = sections[STRINGS].sh_offset; i < FUNCTIONS; i++, at += NAME_BYTES)
         if (i % 3 ? memcmp(copy.data + at, file.data + at, NAME_BYTES) != 0 : copy.data[at])
             ck_abort_msg("name %zu is wrong", i);
@@ -123,15 +119,24 @@ TEST(sections_that_overlap_are_refused)
     struct buffer program = read_own_program();
     struct bytes bytes = buffer_bytes(&program);
     struct reduced_copy copy;
-    struct elf_file elf;
+    struct elf_file *elf = read_elf(bytes);
+    size_t index = (size_t)(elf_file_section_named(elf, ".eh_frame") - elf->sections.items);
 
-    read_elf(&bytes, &elf);
+    ((ElfW(Shdr) *)(program.data + elf->sections_offset))[index].sh_offset = 0;
+    ASSERT_FAILS(reduced_copy_make(bytes, KEEP_TABLES, &copy, &err), "overlap");
+    elf_file_close(elf);
+    buffer_free(&program);
+    free(copy.data);
+}
 
-    size_t index = (size_t)(elf_file_section(&elf, ".eh_frame") - elf.sections.items);
+TEST(whole_copy_has_every_byte_once)
+{
+    struct buffer program = read_own_program();
+    struct reduced_copy copy;
 
-    ((ElfW(Shdr) *)(program.data + elf.sections_offset))[index].sh_offset = 0;
-    ASSERT_FAILS(reduced_copy_make(bytes, &copy, &err), "overlap");
-    elf_file_free(&elf);
+    ASSERT_OK(reduced_copy_make(buffer_bytes(&program), KEEP_ALL, &copy, &err));
+    ck_assert_uint_eq(copy.written_bytes, program.size);
+    ck_assert(bytes_equal(buffer_bytes(&program), (struct bytes){copy.data, copy.size}));
     buffer_free(&program);
     free(copy.data);
 }

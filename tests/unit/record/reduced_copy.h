@@ -1,45 +1,52 @@
 /* Reducing an ELF file in memory, for the tests and the fuzzer. */
 #pragma once
 
-#include "record/bundle/elf/reduce.h"
+#include "record/bundler/reduce.h"
 
 struct reduced_copy {
     uint8_t *data, *written; /* each as long as the original */
     size_t size, written_bytes;
 };
 
-/* Aborts if the piece breaks the sink's contract. */
-static inline bool reduced_copy_put(void *context, uint64_t offset, struct bytes bytes,
-                                    UNUSED struct error *err)
+/* Aborts if the piece lies outside the file, or overlaps another. */
+static inline void reduced_copy_put(struct reduced_copy *copy, struct reduced_piece piece)
 {
-    struct reduced_copy *copy = context;
+    struct bytes bytes = piece.bytes;
 
     if (!bytes.size)
-        return true;
-    if (offset > copy->size || bytes.size > copy->size - offset ||
-        memchr(copy->written + offset, 1, bytes.size))
+        return;
+    if (piece.offset > copy->size || bytes.size > copy->size - piece.offset ||
+        memchr(copy->written + piece.offset, 1, bytes.size))
         abort();
-    memcpy(copy->data + offset, bytes.data, bytes.size);
-    memset(copy->written + offset, 1, bytes.size);
+    memcpy(copy->data + piece.offset, bytes.data, bytes.size);
+    memset(copy->written + piece.offset, 1, bytes.size);
     copy->written_bytes += bytes.size;
-    return true;
 }
 
 /* `copy->data` is for the caller to free, also after a failure. */
-static inline bool reduced_copy_make(struct bytes original, struct reduced_copy *copy,
-                                     struct error *err)
+static inline bool reduced_copy_make(struct bytes original, enum reduction_level level,
+                                     struct reduced_copy *copy, struct error *err)
 {
-    struct elf_source source = elf_source_in_memory(&original);
-    struct elf_sink sink = {reduced_copy_put, copy};
-    struct elf_file elf;
+    struct elf_file *elf = elf_file_from_bytes("", original, err);
+
+    if (elf && level == KEEP_TABLES && !reduction_is_possible(elf))
+        level = KEEP_ALL;
+
+    struct reduction *reduction = elf ? reduction_new(elf, level, err) : NULL;
+    bool ok = reduction;
 
     *copy = (struct reduced_copy){memory_zeroed(original.size + 1, 1),
                                   memory_zeroed(original.size + 1, 1), original.size};
-
-    bool ok = elf_file_read(&elf, &source, err) &&
-              (elf.sections.count ? elf_copy_reduced : elf_copy_whole)(&elf, &sink, err);
-
-    elf_file_free(&elf);
+    if (ok) {
+        array_each (piece, reduction_headers(reduction))
+            reduced_copy_put(copy, *piece);
+        while (!reduction_is_done(reduction))
+            reduced_copy_put(copy, reduction_next(reduction));
+        if (copy->written_bytes != reduction_size(reduction))
+            abort();
+    }
+    reduction_free(reduction);
+    elf_file_close(elf);
     free(copy->written);
     return ok;
 }

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "format/support/buffer.h"
-#include "record/bundle/access/root_path.h"
+#include "record/target/root_path.h"
 #include "tests/unit/test.h"
 
 static int make_root(void)

@@ -222,9 +222,25 @@ static size_t read_dated_tapes(struct content contents[MAX_FILES])
     return count;
 }
 
+static bool put_bundle(const struct feeder *feeder, uint32_t group, struct bytes payload)
+{
+    struct chunk_header header = {CHUNK_FORMAT_TAPE, TAPE_BUNDLE,
+                                  writer_recording_id(feeder->writer), .sequence = group};
+    struct chunk_packer *packer = chunk_packer_new(1);
+    struct buffer chunk = {0};
+
+    chunk_pack(packer, &header, payload, &chunk);
+
+    bool ok = writer_bundle(feeder->writer, group, buffer_bytes(&chunk));
+
+    chunk_packer_free(packer);
+    buffer_free(&chunk);
+    return ok;
+}
+
 static void add_bundle(const struct feeder *feeder, uint32_t group, const char *text)
 {
-    ck_assert(writer_bundle(feeder->writer, group, (struct bytes){(const uint8_t *)text, 1}));
+    ck_assert(put_bundle(feeder, group, (struct bytes){(const uint8_t *)text, 1}));
 }
 
 TEST(every_sample_is_written_once_and_what_names_it_twice)
@@ -428,9 +444,9 @@ TEST(the_bundle_gets_only_its_share_of_max_size)
     struct feeder feeder = start((struct output_settings){.max_bytes = 128 * KIB});
     struct bytes payload = {(const uint8_t *)noise, sizeof noise};
 
-    ck_assert(writer_bundle(feeder.writer, 1, payload));
+    ck_assert(put_bundle(&feeder, 1, payload));
     ck_assert_uint_lt(writer_bundle_room(feeder.writer), sizeof noise);
-    ck_assert(!writer_bundle(feeder.writer, 2, payload));
+    ck_assert(!put_bundle(&feeder, 2, payload));
     finish(&feeder);
 }
 

@@ -1,0 +1,23 @@
+/* The recorded programs that generate code, from their first sign of it until they end. */
+#pragma once
+
+#include "record/bundle/context.h"
+#include "record/bundle/inbox.h"
+
+struct jit_processes;
+
+struct jit_processes *jit_processes_new(const struct bundle_context *context);
+void jit_processes_free(struct jit_processes *processes);
+
+void jit_processes_see(struct jit_processes *processes, const struct notice *notice);
+
+/* Writes what their files have gained. Unless `completely`, some may wait for a later call. */
+void jit_processes_follow(struct jit_processes *processes, bool completely);
+
+/* Looks at the perf maps that grew of late: the looks date their lines. False if there are none. */
+bool jit_processes_watch_maps(struct jit_processes *processes);
+
+/* Makes every process that may be asked due for a map. */
+void jit_processes_want_maps(struct jit_processes *processes);
+/* Asks those that are due, and takes answers. True while one is being asked. */
+bool jit_processes_ask(struct jit_processes *processes);

@@ -1,0 +1,103 @@
+/* Asks HotSpot for a map of its compiled methods, or has an older one load an agent. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "format/support/file.h"
+#include "format/support/text.h"
+#include "record/runtime/jvm/attach.h"
+#include "record/runtime/runtime.h"
+
+#ifdef HAVE_JVMTI
+/* The agent travels inside the recorder, so that it is there on any host and in any container. */
+__asm__(".pushsection .rodata\n"
+        "jvmti_agent_start: .incbin \"libringtape-jvmti.so\"\n"
+        "jvmti_agent_end:\n"
+        ".popsection");
+extern const uint8_t jvmti_agent_start[] __attribute__((visibility("hidden")));
+extern const uint8_t jvmti_agent_end[] __attribute__((visibility("hidden")));
+
+static struct bytes agent_library(void)
+{
+    return (struct bytes){jvmti_agent_start,
+                          (uintptr_t)jvmti_agent_end - (uintptr_t)jvmti_agent_start};
+}
+#else
+static struct bytes agent_library(void)
+{
+    return (struct bytes){0};
+}
+#endif
+
+static bool write_agent(const char *name, struct error *err)
+{
+    struct bytes library = agent_library();
+
+    if (!library.size)
+        return fail(err,
+                    "it is too old for Compiler.perfmap, and " REC_NAME " was built without a JDK");
+    unlink(name);
+
+    int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500);
+    bool ok = (fd >= 0 && write_all(fd, library.data, library.size)) ||
+              fail_errno(err, errno, "cannot write /tmp/%s", name);
+
+    close_fd(&fd);
+    return ok;
+}
+
+static bool load_agent(const struct hotspot *jvm, uint64_t since_ns, struct error *err)
+{
+    char path[64], options[32];
+    const char *name = path + strlen("/tmp/");
+    struct hotspot_reply reply;
+
+    snprintf(path, sizeof path, "/tmp/.ringtape-jvmti-%u.so", jvm->owner.inner_pid);
+    snprintf(options, sizeof options, "since=%" PRIu64, since_ns);
+
+    bool ok = write_agent(name, err) &&
+              hotspot_command(jvm, (const char *[]){"load", path, "true", options}, &reply, err);
+
+    unlink(name);
+    /* The agent's own result follows, in words that differ between releases. */
+    if (ok && (reply.status ||
+               !(same_string(reply.text, "0") || same_string(reply.text, "return code: 0"))))
+        return fail(err, "it could not load an agent from its /tmp (%s)", reply.text);
+    return ok;
+}
+
+static bool ask(const struct runtime_question *question, struct runtime_answer *answer,
+                struct error *err)
+{
+    struct hotspot jvm;
+    struct hotspot_reply reply;
+
+    if (!hotspot_attach(&jvm, question->pid, question->start_ticks, err))
+        return false;
+    if (question->wants_flags) {
+        if (!hotspot_command(&jvm, (const char *[]){"printflag", "PreserveFramePointer", "", ""},
+                             &reply, err))
+            return false;
+        answer->keeps_frame_pointer = strstr(reply.text, "+PreserveFramePointer");
+    }
+    if (!question->wants_names)
+        return true;
+    if (!hotspot_command(&jvm, (const char *[]){"jcmd", "Compiler.perfmap", "", ""}, &reply, err))
+        return false;
+    if (strstr(reply.text, "Unknown diagnostic command"))
+        return load_agent(&jvm, question->since_ns, err);
+    return (!reply.status && !strstr(reply.text, "Failed to create")) ||
+           fail(err, "it could not write its map (%s)", reply.text);
+}
+
+const struct askable_runtime askable_jvm = {
+    .library = "libjvm.so",
+    .noun = "a JVM",
+    .option = "--jvm",
+    .its_code = "Java methods",
+    .marks = {.kind = BUNDLE_JVM_MAP, .from_jvm = true},
+    .patience_ns = JVM_PATIENCE_NS,
+    .ask = ask,
+};
