@@ -224,12 +224,12 @@ static size_t read_dated_tapes(struct content contents[MAX_FILES])
 
 static bool put_bundle(const struct feeder *feeder, uint32_t group, struct bytes payload)
 {
-    struct chunk_header header = {CHUNK_FORMAT_TAPE, TAPE_BUNDLE,
-                                  writer_recording_id(feeder->writer), .sequence = group};
+    struct chunk_header framing = {CHUNK_FORMAT_TAPE, TAPE_BUNDLE,
+                                   writer_recording_id(feeder->writer), .sequence = group};
     struct chunk_packer *packer = chunk_packer_new(1);
     struct buffer chunk = {0};
 
-    chunk_pack(packer, &header, payload, &chunk);
+    chunk_pack(packer, &framing, payload, &chunk);
 
     bool ok = writer_bundle(feeder->writer, group, buffer_bytes(&chunk));
 
