@@ -44,7 +44,7 @@ static int record(const struct settings *settings, struct target *target,
 static int open_and_record(const struct settings *settings)
 {
     bool tape_on_stdout = same_string(or_empty(settings->output.path), "-");
-    struct signals signals = {-1, -1, .witness_fd = -1};
+    struct signals signals = {-1, -1};
     struct writer *writer = NULL;
     struct target target;
     struct error err = {0};

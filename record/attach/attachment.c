@@ -1,21 +1,24 @@
 #include "record/attach/attachment.h"
 
 #include <errno.h>
-#include <poll.h>
 
 #include "format/support/file.h"
 #include "format/support/hash.h"
+#include "record/attach/escape.h"
 #include "record/attach/refusal.h"
 #include "record/host/descriptor_limit.h"
+#include "record/target/signals.h"
 
 enum {
     MAX_LAYERS = 4,
     MAX_PASSES = 32,
     MIN_SWEEPS = 2,
-    MAX_SWEEPS = 3,
+    MIN_SWEEPS_UNDER_CHURN = 3,
+    MAX_SWEEPS_WHILE_IN_DOUBT = 16,
     MAX_SWEEPS_WHILE_UNCOVERED = 50,
-    SWEEP_PAUSE_MS = 10,
 };
+
+#define QUICK_ATTACH_NS (200 * NS_PER_MS)
 
 struct opener {
     struct attachment *attachment;
@@ -26,9 +29,20 @@ struct opener {
     struct id_map tried;               /* (tid, CPU) */
     struct id_map covered;             /* (pid, CPU) for which some thread was opened */
     struct id_map refused;             /* pid */
-    struct id_map listed;              /* pid */
-    size_t opened_count;
+    descriptor_array probes;           /* the last event of each thread and CPU that was opened */
 };
+
+bool attachment_may_go_on(struct attachment *attachment, struct error *err)
+{
+    if (!attachment->began_ns)
+        attachment->began_ns = now_ns();
+    if (now_ns() - attachment->began_ns < QUICK_ATTACH_NS || !signals_stop_is_pending())
+        return true;
+    error_set(err, 0, false, "stopped by a signal while attaching, after %s: there is no result",
+              format_duration(now_ns() - attachment->began_ns).text);
+    return fail_advice(err, "each thread is opened on each CPU. With sudo, --method cpu and "
+                            "--cgroup open none.");
+}
 
 /* All events on one task, cgroup or CPU. Returns 0, or the errno of the first failure. */
 static int open_events(struct opener *opener, int pid, uint32_t cpu, unsigned long flags)
@@ -39,18 +53,23 @@ static int open_events(struct opener *opener, int pid, uint32_t cpu, unsigned lo
 
         if (event->source && !event_exists_on_cpu(event->source, cpu))
             continue;
+        attr.read_format |= READING_FORMAT;
         attr.inherit = opener->inherit;
         /* Enabling later would race with the threads that inherit the event meanwhile. */
         attr.disabled = attr.enable_on_exec = opener->wait_for_exec;
+        for (size_t timer = 0; !timer || (timer < MAX_TIMERS && event->timers_ns[timer]); timer++) {
+            if (event->timers_ns[timer])
+                attr.sample_period = event->timers_ns[timer];
 
-        int fd = perf_event_open(&attr, pid, (int)cpu, flags);
+            int fd = perf_event_open(&attr, pid, (int)cpu, flags);
 
-        if (fd < 0) {
-            opener->failed = event;
-            return errno;
+            if (fd < 0) {
+                opener->failed = event;
+                return errno;
+            }
+            array_push(&opener->attachment->descriptors, (struct descriptor){fd, i, cpu});
+            descriptor_limit_leave_room_after(fd);
         }
-        array_push(&opener->attachment->descriptors, (struct descriptor){fd, i, cpu});
-        descriptor_limit_leave_room_after(fd);
     }
     return 0;
 }
@@ -82,6 +101,10 @@ static bool fail_open(const struct opener *opener, int code, uint32_t cpu, struc
     if (is_refusal(code))
         return refusal_fail_paranoid(
             opener->failed->source ? opener->failed->source->name : "this recording", -1, err);
+    /* Some PMUs cannot leave the kernel out, as an ordinary user must. */
+    if (code == EINVAL && opener->failed->source && opener->failed->attr.exclude_kernel &&
+        !opener->failed->source->attr.exclude_kernel)
+        return refusal_fail_paranoid(opener->failed->source->name, 1, err);
     if (opener->target->kind != TARGET_CGROUP || !takes_no_event(opener->target, cpu))
         return opener->failed->source
                    ? event_fail_unsupported(opener->failed->source, code, err)
@@ -120,13 +143,16 @@ static bool is_root(const struct target *target, uint32_t pid)
 static bool open_on_thread(struct opener *opener, uint32_t pid, uint32_t tid, uint32_t cpu,
                            struct error *err)
 {
+    const descriptor_array *descriptors = &opener->attachment->descriptors;
+    size_t count = descriptors->count;
     int code = open_events(opener, (int)tid, cpu, 0);
     struct perf_event_attr dummy = dummy_event();
 
     id_map_set(&opener->tried, tid, cpu, 1);
     if (!code) {
         id_map_set(&opener->covered, pid, cpu, 1);
-        opener->opened_count++;
+        if (descriptors->count > count)
+            array_push(&opener->probes, *array_last(descriptors));
         return true;
     }
     if (code == ESRCH) {
@@ -152,7 +178,8 @@ static bool pass(struct opener *opener, const process_stat_array *processes, uin
         proc_list_threads(process->pid, &tids);
         for (size_t i = tids.count; ok && i-- > 0;)
             if (!id_map_get(&opener->tried, tids.items[i], cpu))
-                ok = open_on_thread(opener, process->pid, tids.items[i], cpu, err);
+                ok = attachment_may_go_on(opener->attachment, err) &&
+                     open_on_thread(opener, process->pid, tids.items[i], cpu, err);
     }
     array_free(&tids);
     return ok;
@@ -170,13 +197,13 @@ static bool sweep_cpu(struct opener *opener, const process_stat_array *processes
     double layers = 0;
 
     for (int passes = 0; passes < MAX_PASSES && layers < MAX_LAYERS; passes++) {
-        size_t tried = opener->tried.count, opened = opener->opened_count;
+        size_t tried = opener->tried.count, opened = opener->probes.count;
 
         if (!pass(opener, processes, cpu, err))
             return false;
         if (opener->tried.count == tried)
             break;
-        layers += (double)(opener->opened_count - opened) / (double)(opener->tried.count - tried);
+        layers += (double)(opener->probes.count - opened) / (double)(opener->tried.count - tried);
     }
     return true;
 }
@@ -209,18 +236,6 @@ static uint32_t uncovered_root(const struct opener *opener, const process_stat_a
     return 0;
 }
 
-/* Returns whether any process is new. */
-static bool list_processes(struct opener *opener, process_stat_array *processes)
-{
-    size_t known = opener->listed.count;
-
-    processes->count = 0;
-    target_list_processes(opener->target, processes);
-    array_each (process, processes)
-        id_map_set(&opener->listed, process->pid, 0, 1);
-    return opener->listed.count > known;
-}
-
 static bool check_coverage(struct opener *opener, const process_stat_array *processes,
                            const u32_array *cpus, struct error *err)
 {
@@ -238,29 +253,52 @@ static bool check_coverage(struct opener *opener, const process_stat_array *proc
     return opener->covered.count || fail(err, "process %s has exited", opener->target->name);
 }
 
+/* The pause also lets a thread appear that was half born while its parent was opened. */
+static enum escape_verdict pause_and_watch(const struct opener *opener,
+                                           const process_stat_array *processes, bool churns)
+{
+    u32_array pids = {0};
+
+    array_each (process, processes)
+        if (!id_map_get(&opener->refused, process->pid, 0))
+            array_push(&pids, process->pid);
+
+    /* Reading the events of thousands of threads takes time, and only a new one can escape. */
+    enum escape_verdict verdict =
+        escape_watch(&pids, churns ? &opener->probes : &(descriptor_array){0});
+
+    array_free(&pids);
+    return verdict;
+}
+
 static bool open_on_threads(struct opener *opener, const u32_array *cpus, struct error *err)
 {
     process_stat_array processes = {0};
-    bool ok = true, again = true;
+    enum escape_verdict verdict = ESCAPE_NONE_SEEN;
+    bool ok = true, again = true, churns = false;
 
-    /* The pause lets a thread appear that was half born while its parent was opened. */
     for (int sweeps = 1; ok && again; sweeps++) {
+        size_t tried = opener->tried.count;
+
         if (sweeps > 1)
-            poll(NULL, 0, SWEEP_PAUSE_MS);
-
-        bool grew = list_processes(opener, &processes);
-
+            verdict = pause_and_watch(opener, &processes, churns);
+        processes.count = 0;
+        target_list_processes(opener->target, &processes);
         ok = sweep(opener, &processes, cpus, err);
+        churns |= opener->attachment->outrun || (sweeps > 1 && opener->tried.count > tried);
 
-        bool restless = grew || opener->attachment->outrun;
         uint32_t uncovered = uncovered_root(opener, &processes, cpus);
 
         if (uncovered)
             again =
                 !id_map_get(&opener->refused, uncovered, 0) && sweeps < MAX_SWEEPS_WHILE_UNCOVERED;
+        else if (verdict != ESCAPE_NONE_SEEN)
+            again = sweeps < MAX_SWEEPS_WHILE_IN_DOUBT;
         else
-            again = !opener->wait_for_exec && sweeps < (restless ? MAX_SWEEPS : MIN_SWEEPS);
+            again =
+                !opener->wait_for_exec && sweeps < (churns ? MIN_SWEEPS_UNDER_CHURN : MIN_SWEEPS);
     }
+    opener->attachment->escaped |= verdict == ESCAPE_SEEN;
     ok = ok && check_coverage(opener, &processes, cpus, err);
     array_free(&processes);
     return ok;
@@ -283,13 +321,6 @@ bool attachment_add(struct attachment *attachment, const struct target *target,
     id_map_free(&opener.tried);
     id_map_free(&opener.covered);
     id_map_free(&opener.refused);
-    id_map_free(&opener.listed);
+    array_free(&opener.probes);
     return ok;
-}
-
-void attachment_close(struct attachment *attachment)
-{
-    array_each (descriptor, &attachment->descriptors)
-        close_fd(&descriptor->fd);
-    array_free(&attachment->descriptors);
 }

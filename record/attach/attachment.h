@@ -1,29 +1,29 @@
 /* Opens events on a target, by either method. It knows nothing of rings. */
 #pragma once
 
+#include "record/attach/descriptors.h"
 #include "record/events/events.h"
 #include "record/target/target.h"
 
+enum { MAX_TIMERS = 4 };
+
 struct attach_event {
-    /* The attachment sets `inherit`, `disabled` and `enable_on_exec`. */
+    /* The attachment sets `inherit`, `disabled` and `enable_on_exec`, and adds to `read_format`. */
     struct perf_event_attr attr;
     const struct event *source; /* what the user named; NULL for the recorder's own */
+    /* Unless the first is 0, the event is opened once with each period that is not. */
+    uint64_t timers_ns[MAX_TIMERS];
 };
 
 typedef ARRAY(struct attach_event) attach_event_array;
 
-struct descriptor {
-    int fd;
-    uint32_t event; /* its index */
-    uint32_t cpu;
-    bool connected; /* to a ring; for the caller to set */
-};
-
 /* A zeroed attachment is empty. */
 struct attachment {
-    ARRAY(struct descriptor) descriptors;
+    descriptor_array descriptors;
+    uint64_t began_ns;
     size_t refused_descendants;
-    bool outrun; /* some thread ended between being listed and being opened */
+    bool outrun;  /* some thread ended between being listed and being opened */
+    bool escaped; /* to the last, threads were seen to run without the events */
 };
 
 /*
@@ -34,4 +34,9 @@ struct attachment {
 bool attachment_add(struct attachment *attachment, const struct target *target,
                     enum attach_method method, const attach_event_array *events,
                     const u32_array *cpus, struct error *err);
-void attachment_close(struct attachment *attachment);
+
+/*
+ * Fails if a stop signal waits. Call it between the steps of any work that is done for each thread:
+ * on a busy host, that can take minutes. An attach that is quick is finished all the same.
+ */
+bool attachment_may_go_on(struct attachment *attachment, struct error *err);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "format/support/file.h"
+#include "record/attach/timers.h"
 #include "record/host/descriptor_limit.h"
 #include "record/host/host.h"
 
@@ -149,6 +150,10 @@ static void note_attachment(const struct sampler *sampler)
                    string_printf("%zu of the target's descendants belong to another user or are "
                                  "not dumpable, and are left out; root can record them.",
                                  attachment->refused_descendants));
+    if (attachment->escaped)
+        array_push(&header->notes,
+                   string_copy("threads start and end too fast to be opened, and some are left "
+                               "out; with sudo, --method cpu misses none."));
     array_each (event, &header->events)
         samples_kernel |= !event->exclude_kernel;
     if (samples_kernel && !header->kernel_text && !host_shows_kernel_addresses())
@@ -175,9 +180,15 @@ bool sampler_open(struct sampler *sampler, const struct sampling_request *reques
 {
     sampler->target = target;
     sampler->header = header;
-    if (!probe_host(sampler, err) || !event_set_resolve(&sampler->events, &request->events, err) ||
+    if (!probe_host(sampler, err) ||
         !plan_choose_method(request->method, target->kind, &sampler->host.permissions,
                             &header->method, err))
+        return false;
+
+    struct event_request events = request->events;
+
+    events.on_threads = header->method == ATTACH_INHERIT;
+    if (!event_set_resolve(&sampler->events, &events, err))
         return false;
     array_each (note, &sampler->events.notes)
         array_push(&header->notes, string_copy(*note));
@@ -185,6 +196,8 @@ bool sampler_open(struct sampler *sampler, const struct sampling_request *reques
         !open_rings(sampler, request->ring_bytes, err))
         return false;
     plan_fit_ring(&sampler->plan, request, sampler->sizes.samples_bytes, header);
+    for (size_t i = 0; i < header->events.count; i++)
+        timers_choose(&sampler->plan.events.items[i], &header->events.items[i], header->method);
     if (!check_sample_fits(sampler, err) || !attach(sampler, &header->cpus, err))
         return false;
     note_attachment(sampler);
@@ -193,7 +206,7 @@ bool sampler_open(struct sampler *sampler, const struct sampling_request *reques
 
 void sampler_close(struct sampler *sampler)
 {
-    attachment_close(&sampler->attachment);
+    descriptors_close(&sampler->attachment.descriptors);
     close_rings(sampler);
     plan_free(&sampler->plan);
     event_set_free(&sampler->events);
@@ -206,6 +219,9 @@ bool sampler_connect(struct sampler *sampler, enum tape_kind kind, struct error 
     array_each (descriptor, &sampler->attachment.descriptors) {
         if (descriptor->connected || kind_of(descriptor) != kind)
             continue;
+        if (descriptor->event == SIDE_BAND_EVENT && sampler->header->method == ATTACH_INHERIT &&
+            !attachment_may_go_on(&sampler->attachment, err))
+            return false;
         if (!cpu || cpu->rings.cpu != descriptor->cpu)
             cpu = find_cpu(sampler, descriptor->cpu);
         descriptor->connected = true;
@@ -218,11 +234,10 @@ bool sampler_connect(struct sampler *sampler, enum tape_kind kind, struct error 
 
 static uint64_t read_lost(const struct descriptor *descriptor)
 {
-    struct {
-        uint64_t count, lost;
-    } values;
+    struct event_reading reading;
 
-    return read(descriptor->fd, &values, sizeof values) == sizeof values ? values.lost : 0;
+    descriptor_read(descriptor, &reading);
+    return reading.lost;
 }
 
 static void close_events_on(struct sampler *sampler, uint32_t cpu)

@@ -44,6 +44,9 @@ static bool check_targets(const struct count_request *request, const struct targ
         error_set(err, 0, true, "--count takes no value");
         return fail_advice(err, "for a sample at every Nth event, as in perf, write --period N.");
     }
+    if (ends_with(or_empty(request->output), ".html"))
+        return fail_usage(err, "--count writes text, JSON or CSV, and %s would be no page",
+                          request->output);
     if (request->by_cpu && !on_cpus)
         return fail_usage(err, "--separate-cpu needs --system-wide, --cpu-list or --cgroup");
     if (request->by_thread && !target->pids.count && !request->tids.count)
@@ -198,14 +201,14 @@ int count_run(const struct count_request *request, const struct event_request *e
     struct run run = {
         .request = request,
         .target = {.command_pidfd = -1, .end_fd = -1},
-        .signals = {.stop_fd = -1, .request_fd = -1, .witness_fd = -1},
+        .signals = {.stop_fd = -1, .request_fd = -1},
         .end_ns = planned_length_ns(request),
     };
     struct event_request wanted = *events;
     struct error err = {0};
     int status = EXIT_SUCCESS;
 
-    wanted.counting = true;
+    wanted.counting = wanted.on_threads = true;
     if (check_targets(request, target, &err) && event_set_resolve(&run.set, &wanted, &err) &&
         open_target(&run, *target, &err) && start(&run, console, &err) &&
         count_until_stop(&run, &err)) {

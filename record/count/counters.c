@@ -28,7 +28,7 @@ struct bank {
 struct counter {
     const struct descriptor *descriptor; /* its fd is -1 once it has proved redundant */
     size_t total;
-    struct counter_value last;
+    struct event_reading last;
 };
 
 struct counters {
@@ -88,7 +88,7 @@ static bool plan_events(struct counters *counters, struct error *err)
                 return refusal_fail_paranoid(event->name, 1, err);
             planned.attr.exclude_kernel = planned.attr.exclude_hv = narrowed = true;
         }
-        planned.attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+        planned.attr.read_format = READING_FORMAT;
         array_push(&bank->events, planned);
     }
     if (narrowed)
@@ -124,6 +124,9 @@ static bool open_on_threads(struct counters *counters, const u32_array *tids, st
 {
     counters->of_target.opened = ON_THREADS;
     array_each (tid, tids) {
+        if (!attachment_may_go_on(&counters->of_target.attachment, err))
+            return false;
+
         int code = open_on_thread(counters, *tid);
 
         if (code == EACCES || code == EPERM)
@@ -187,7 +190,7 @@ static bool open_by_sweeps(struct counters *counters, struct error *err)
 {
     struct bank *bank = &counters->of_target;
 
-    attachment_close(&bank->attachment);
+    descriptors_close(&bank->attachment.descriptors);
     bank->opened = ON_THREADS_BY_CPU;
     array_each (event, &bank->events)
         overlap_prepare(&event->attr);
@@ -320,7 +323,7 @@ struct counters *counters_open(const struct count_request *request, const struct
 
 static void bank_close(struct bank *bank)
 {
-    attachment_close(&bank->attachment);
+    descriptors_close(&bank->attachment.descriptors);
     array_free(&bank->events);
     array_free(&bank->tids);
 }
@@ -348,19 +351,32 @@ uint64_t counters_tend(struct counters *counters)
 
 const total_array *counters_read(struct counters *counters)
 {
+    const struct command *command = &counters->target->command;
+
     counters_tend(counters);
     array_each (total, &counters->totals)
         total->sum = (struct counter_value){0};
     array_each (counter, &counters->all) {
-        struct counter_value now, *sum = &counters->totals.items[counter->total].sum;
-        int fd = counter->descriptor->fd;
+        struct total *total = &counters->totals.items[counter->total];
+        struct counter_value *sum = &total->sum;
+        struct event_reading now;
 
-        if (fd < 0 || read(fd, &now, sizeof now) != sizeof now)
+        if (counter->descriptor->fd < 0)
             continue;
+        if (!descriptor_read(counter->descriptor, &now)) {
+            total->lost_its_counter = true;
+            continue;
+        }
+        total->has_run |= now.running_ns > 0;
         sum->count += now.count - counter->last.count;
         sum->enabled_ns += now.enabled_ns - counter->last.enabled_ns;
         sum->running_ns += now.running_ns - counter->last.running_ns;
         counter->last = now;
     }
+    /* Once a thread has exited, its event reads as if all were well. But a command does run. */
+    array_each (total, &counters->totals)
+        if (total->event->attr.pinned && !total->has_run && command_has_ended(command) &&
+            counters->target->kind == TARGET_COMMAND)
+            total->lost_its_counter = true;
     return &counters->totals;
 }

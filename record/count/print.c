@@ -127,6 +127,10 @@ static void print_text_row(const struct count_report *report, const struct total
         buffer_printf(out, "%s %-8" PRIu32, place_kind(report->request), total->place);
     buffer_printf(out, "%19s %-2s  %-*s", value_of(total, true, "not counted").text, unit_of(event),
                   name_columns, event->name);
+    if (total_share_counted(total) == 0) {
+        buffer_put_string(out, "  (no counter was free: count fewer events at once)\n");
+        return;
+    }
     if (counts_time(event))
         buffer_printf(out, "  %15.3f CPUs", rate / (double)NS_PER_S);
     else

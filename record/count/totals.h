@@ -20,11 +20,13 @@ struct total {
      * enabled all the time that the thread runs anywhere. 1 for counters on CPUs.
      */
     uint32_t sharers;
+    bool has_run;
+    bool lost_its_counter; /* a pinned event does not take turns: it stops for good */
 };
 
 typedef ARRAY(struct total) total_array;
 
-/* The part of the time in which the event had a counter of the CPU; 0 if it never got one. */
+/* The part of the time in which the event had a counter of the CPU; 0 if its count is unknown. */
 double total_share_counted(const struct total *total);
 /* The count, scaled up to all of the time. */
 uint64_t total_estimate(const struct total *total);

@@ -108,11 +108,9 @@ uint64_t event_host_cpu_hz(const struct event_host *host)
     return hz >= 1e7 && hz <= 1e11 ? (uint64_t)hz : USUAL_CPU_HZ;
 }
 
-int event_host_probe(const struct event_host *host, const struct event *event)
+static int probe_on(const struct event_host *host, const struct event *event, int pid, int cpu)
 {
     struct perf_event_attr attr = event->attr;
-    int pid = event->whole_cpus_only ? -1 : 0;
-    int cpu = event->cpus.count ? (int)event->cpus.items[0] : -1;
 
     attr.disabled = true;
     if (attr.freq) {
@@ -126,11 +124,27 @@ int event_host_probe(const struct event_host *host, const struct event *event)
     if (code == EACCES && !attr.exclude_kernel) {
         attr.exclude_kernel = attr.exclude_hv = true;
         code = host->try_open(&attr, pid, cpu);
-        /* Some PMUs cannot tell the modes apart. */
-        if (code == EINVAL)
+        /*
+         * Some PMUs cannot tell the modes apart, so the event may exist for root. AMD's precise
+         * one is among them, but there the user can do with less precision.
+         */
+        if (code == EINVAL && !attr.precise_ip)
             code = EACCES;
     }
+    return code;
+}
+
+int event_host_probe(const struct event_host *host, const struct event *event)
+{
+    int code = probe_on(host, event, event->whole_cpus_only ? -1 : 0,
+                        event->cpus.count ? (int)event->cpus.items[0] : -1);
+
     return code == EACCES || code == EPERM || code == ENOSYS ? 0 : code;
+}
+
+bool event_host_has_on_cpus(const struct event_host *host, const struct event *event)
+{
+    return probe_on(host, event, -1, event->cpus.count ? (int)event->cpus.items[0] : 0) == 0;
 }
 
 bool event_host_counts_cycles(const struct event_host *host)

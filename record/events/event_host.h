@@ -26,4 +26,6 @@ uint64_t event_host_cpu_hz(const struct event_host *host);
 
 /* 0 if the event exists, or if it is forbidden to find out; or else the kernel's errno. */
 int event_host_probe(const struct event_host *host, const struct event *event);
+/* Whether the caller can open it on a CPU. */
+bool event_host_has_on_cpus(const struct event_host *host, const struct event *event);
 bool event_host_counts_cycles(const struct event_host *host);

@@ -105,8 +105,27 @@ static void complete(const struct event_spec *spec, const struct event_request *
         set_rate(spec, request, &event->attr);
 }
 
-/* Settles what depends on the host. Returns 0, or the errno if the host lacks the event. */
-static int fit_to_host(const struct event_host *host, const struct event_spec *spec,
+/* Returns 0, or the errno if the host lacks the event. */
+static int probe(const struct event_request *request, const struct event_spec *spec,
+                 struct event *event)
+{
+    const struct event_host *host = event_host_or_default(request->host);
+    int code = event_host_probe(host, event);
+
+    /* Before Linux 6.2, AMD's precise PMU takes no event on a thread. */
+    if (code == EINVAL && !request->on_threads && event_host_has_on_cpus(host, event))
+        return 0;
+    /* Apple's cores, and precise events on some others, cannot count in guests. */
+    if (code == EOPNOTSUPP && !strpbrk(spec->modifiers, "GH")) {
+        event->attr.exclude_guest = true;
+        code = event_host_probe(host, event);
+        event->attr.exclude_guest = !code;
+    }
+    return code;
+}
+
+/* Settles what depends on the host. Returns as probe() does. */
+static int fit_to_host(const struct event_request *request, const struct event_spec *spec,
                        struct event *event)
 {
     struct perf_event_attr *attr = &event->attr;
@@ -114,20 +133,11 @@ static int fit_to_host(const struct event_host *host, const struct event_spec *s
     /* These exist wherever they have a name, and closing a tracepoint is slow. */
     if (attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT)
         return 0;
-    if (strchr(spec->modifiers, 'P')) {
-        attr->precise_ip = MAX_PRECISION;
-        while (attr->precise_ip && event_host_probe(host, event) != 0)
-            attr->precise_ip--;
-    }
-
-    int code = event_host_probe(host, event);
-
-    /* Apple's cores, and precise events on some others, cannot count in guests. */
-    if (code == EOPNOTSUPP && !strpbrk(spec->modifiers, "GH")) {
-        attr->exclude_guest = true;
-        code = event_host_probe(host, event);
-    }
-    return code;
+    if (strchr(spec->modifiers, 'P'))
+        for (attr->precise_ip = MAX_PRECISION; attr->precise_ip; attr->precise_ip--)
+            if (probe(request, spec, event) == 0)
+                return 0;
+    return probe(request, spec, event);
 }
 
 /* Whether these are cycles, and the host lacks them at any precision. */
@@ -201,7 +211,7 @@ static bool add_found(struct event_set *set, const struct event_request *request
     array_each (event, found) {
         complete(spec, request, event);
 
-        int result = fit_to_host(host, spec, event);
+        int result = fit_to_host(request, spec, event);
 
         if (result) {
             code = result;

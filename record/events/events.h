@@ -15,6 +15,7 @@ struct event_request {
     uint64_t frequency_hz; /* -F, or 0. An event's own rate wins over these two */
     uint64_t period;       /* --period, or 0 */
     bool counting;         /* for --count: no rates, and ocount's form in place of operf's */
+    bool on_threads;       /* the events will be opened on threads, not on CPUs */
     const struct event_host *host; /* NULL for this machine */
 };
 

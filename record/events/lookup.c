@@ -97,12 +97,13 @@ static bool find_by_terms(const struct lookup *lookup, struct error *err)
 {
     const struct event_spec *spec = lookup->spec;
 
-    if (!spec->terms.count)
+    if (!spec->has_slashes)
         return true;
     array_each (pmu, &lookup->pmus)
         if (pmu_answers_to(pmu, spec->name) && !add_with_terms(lookup, pmu, err))
             return false;
-    if (lookup->found->count)
+    /* Without terms, the name may be an event's, as in cycles/period=1000/. */
+    if (lookup->found->count || !spec->terms.count)
         return true;
     error_set(err, 0, false, "this host has no PMU named %s", spec->name);
     return fail_advice(err, "'" REC_NAME " --list-events' shows what it has; after the name of an "

@@ -205,6 +205,7 @@ bool event_spec_parse(const char *text, bool counting, struct event_spec *spec, 
     spec->name = string_copy(head);
     spec->label = string_copy(text);
     spec->modifiers = string_copy("");
+    spec->has_slashes = terms != NULL;
 
     bool ok = (*head || fail_usage(err, "the name is missing")) &&
               (!fields || parse_fields(fields, counting, spec, err)) &&

@@ -7,8 +7,9 @@ struct event_spec {
     char *name;         /* of an event, a PMU, or a tracepoint's subsystem */
     string_array words; /* after colons: unit masks, or the tracepoint in its subsystem */
     string_array terms; /* between slashes, but for period=, freq= and name= */
-    char *modifiers;    /* perf's letters */
-    char *label;        /* what to call it: as it was typed, but without OProfile's numbers */
+    bool has_slashes;
+    char *modifiers; /* perf's letters */
+    char *label;     /* what to call it: as it was typed, but without OProfile's numbers */
     uint64_t period, frequency_hz;
 };
 

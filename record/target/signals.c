@@ -1,11 +1,10 @@
 #include "record/target/signals.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,43 +15,23 @@ enum { COMMAND_POLL_MS = 20 };
 #define SECOND_DELIVERY_NS (30 * NS_PER_MS)
 #define COMMAND_GRACE_NS (500 * NS_PER_MS)
 
-static _Noreturn void become_witness(int channel)
-{
-    pid_t pid = getpid();
-    int nowhere = open("/dev/null", O_WRONLY);
-
-    if (write_all(channel, &pid, sizeof pid) && dup2(channel, STDIN_FILENO) >= 0 &&
-        dup2(nowhere, STDOUT_FILENO) >= 0 && dup2(nowhere, STDERR_FILENO) >= 0)
-        execl("/bin/cat", "cat", NULL);
-    _exit(EXIT_FAILURE);
-}
-
 /*
- * A signal does not say whether it was sent to the process or to its group, which the command
- * shares. So an idle bystander in the group keeps such signals blocked, where /proc shows them. It
- * is another program and no child, so that pkill and pidof do not take it for the recorder or the
- * command; and it ends when the recorder does.
+ * A signal does not say whether it was sent to the recorder alone or to its process group, which
+ * the command shares. So an idle child keeps the same signals blocked, and /proc shows whether it
+ * got one too. It drops the recorder's name, or pkill and pidof would signal both.
  */
-static void start_witness(struct signals *signals)
+static pid_t start_witness(void)
 {
-    int ends[2];
+    pid_t recorder = getpid(), child = fork();
 
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        return;
-
-    pid_t child = fork();
-
-    if (child == 0) {
-        if (fork() == 0)
-            become_witness(ends[1]);
-        _exit(EXIT_SUCCESS);
-    }
-    close(ends[1]);
-    signals->witness_fd = ends[0];
-    if (child > 0) {
-        recv(ends[0], &signals->witness, sizeof signals->witness, MSG_WAITALL);
-        waitpid(child, NULL, 0);
-    }
+    if (child != 0)
+        return MAX(child, 0);
+    prctl(PR_SET_NAME, "signal-witness");
+    memset(program_invocation_name, '-', strlen(program_invocation_name));
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    while (getppid() == recorder)
+        pause();
+    _exit(EXIT_SUCCESS);
 }
 
 static int open_blocked(const sigset_t *set)
@@ -76,11 +55,11 @@ bool signals_open(struct signals *signals, const struct target *target, struct e
     sigaddset(&requests, SIGUSR2);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    *signals = (struct signals){open_blocked(&stops), open_blocked(&requests), .witness_fd = -1};
+    *signals = (struct signals){open_blocked(&stops), open_blocked(&requests)};
     if (signals->stop_fd < 0 || signals->request_fd < 0)
         return fail_errno(err, errno, "cannot wait for signals");
     if (target->kind == TARGET_COMMAND)
-        start_witness(signals);
+        signals->witness = start_witness();
     return true;
 }
 
@@ -88,7 +67,17 @@ void signals_close(struct signals *signals)
 {
     close_fd(&signals->stop_fd);
     close_fd(&signals->request_fd);
-    close_fd(&signals->witness_fd);
+    if (signals->witness && kill(signals->witness, SIGKILL) == 0)
+        waitpid(signals->witness, NULL, 0);
+}
+
+bool signals_stop_is_pending(void)
+{
+    sigset_t pending;
+
+    sigpending(&pending);
+    return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+           sigismember(&pending, SIGHUP);
 }
 
 const char *stop_describe(const struct stop *stop)

@@ -8,7 +8,6 @@ struct signals {
     int stop_fd;    /* SIGINT, SIGTERM and, unless it is ignored, SIGHUP */
     int request_fd; /* SIGUSR2 */
     pid_t witness;  /* shows which signals went to the whole process group; or 0 */
-    int witness_fd;
 };
 
 /*
@@ -17,6 +16,9 @@ struct signals {
  */
 bool signals_open(struct signals *signals, const struct target *target, struct error *err);
 void signals_close(struct signals *signals);
+
+/* Whether a stop signal waits to be read. */
+bool signals_stop_is_pending(void);
 
 /* A signal that has come, or a `number` of 0. */
 struct signal_arrival {

@@ -134,6 +134,8 @@ static const struct {
     {"sched:sched_wakeup/period=10/k", "sched:sched_wakeup/period=10/k", 2, 318, 10, "k"},
     {"cpu/event=0x1c0,umask=2,edge,name=mine/u", "mine", 4, 0x1000402c0, 0, "u"},
     {"cpu/r1a8/", "cpu/r1a8/", 4, 0x1a8, 0, "uk"},
+    {"cpu//u", "cpu//u", 4, 0, 0, "u"},
+    {"cpu/period=4096/", "cpu/period=4096/", 4, 0, 4096, "uk"},
     {"mem-loads", "mem-loads", 4, 0x1cd, 0, "uk"},
     {"cycles/period=0x1000/", "cycles/period=0x1000/", 0, 0, 4096, "uk"},
     {"CPU_CLK_UNHALTED:100000000:0:1:1", "CPU_CLK_UNHALTED", 0, 0, 100000000, "uk"},
@@ -233,6 +235,39 @@ TEST(capital_p_takes_the_highest_precision_that_works)
     ASSERT_OK(resolve(host, "cycles:P", &err));
     ck_assert_uint_eq(only_attr()->precise_ip, 1);
     ASSERT_FAILS(resolve(host, "cycles:ppp", &err), "modifier P");
+}
+
+/* AMD's precise PMU, which before Linux 6.2 takes no thread, and cannot leave a mode out. */
+static int opens_as_amd_for_root(const struct perf_event_attr *attr, int pid, int cpu UNUSED)
+{
+    if (attr->precise_ip > 2)
+        return EOPNOTSUPP;
+    return attr->precise_ip && (pid != -1 || attr->exclude_kernel || attr->exclude_guest) ? EINVAL
+                                                                                          : 0;
+}
+
+static int opens_as_amd_for_a_user(const struct perf_event_attr *attr, int pid, int cpu)
+{
+    return !attr->exclude_kernel || pid == -1 ? EACCES : opens_as_amd_for_root(attr, -1, cpu);
+}
+
+TEST(on_amd_precision_goes_to_those_who_can_have_it)
+{
+    const struct event_host root = {plain_host().root, opens_as_amd_for_root};
+    const struct event_host user = {root.root, opens_as_amd_for_a_user};
+
+    ASSERT_OK(resolve(root, "cycles:pp", &err));
+    ck_assert_uint_eq(only_attr()->precise_ip, 2);
+    ASSERT_OK(resolve(root, "cycles:P", &err));
+    ck_assert_uint_eq(only_attr()->precise_ip, 2);
+    ck_assert(!only_attr()->exclude_guest);
+    ASSERT_OK(
+        resolve_as((struct event_request){.on_threads = true, .host = &root}, "cycles:P", &err));
+    ck_assert_uint_eq(only_attr()->precise_ip, 0);
+    ASSERT_OK(resolve(user, "cycles:P", &err));
+    ck_assert_uint_eq(only_attr()->type, PERF_TYPE_HARDWARE);
+    ck_assert_uint_eq(only_attr()->precise_ip, 0);
+    ASSERT_FAILS(resolve(user, "cycles:pp", &err), "modifier P");
 }
 
 TEST(a_pattern_gives_each_tracepoint_under_its_own_name)

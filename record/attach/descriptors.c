@@ -1,0 +1,64 @@
+#include "record/attach/descriptors.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "format/support/file.h"
+
+enum { MANY_DESCRIPTORS = 1000 };
+
+bool descriptor_read(const struct descriptor *descriptor, struct event_reading *reading)
+{
+    *reading = (struct event_reading){0};
+    return read(descriptor->fd, reading, sizeof *reading) > 0;
+}
+
+/* Holds the events, and nothing that anyone could be waiting on, until `pipe_fd` ends. */
+static _Noreturn void hold_events(const bool *is_event, int end_fd, int pipe_fd)
+{
+    char byte;
+
+    for (int fd = 0; fd < end_fd; fd++)
+        if (!is_event[fd] && fd != pipe_fd)
+            close(fd);
+    _exit(read(pipe_fd, &byte, sizeof byte) != 0);
+}
+
+/*
+ * The last close of an event takes it off its threads, and for thousands on a busy host that takes
+ * seconds. So a child does it, and the user need not wait. Returns the descriptor to close last.
+ */
+static int leave_last_close_to_child(const descriptor_array *descriptors)
+{
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return -1;
+
+    int end_fd = ends[1] + 1;
+
+    array_each (descriptor, descriptors)
+        end_fd = MAX(end_fd, descriptor->fd + 1);
+
+    bool *is_event = memory_zeroed((size_t)end_fd, sizeof *is_event);
+
+    array_each (descriptor, descriptors)
+        if (descriptor->fd >= 0)
+            is_event[descriptor->fd] = true;
+    if (fork() == 0)
+        hold_events(is_event, end_fd, ends[0]);
+    free(is_event);
+    close(ends[0]);
+    return ends[1];
+}
+
+void descriptors_close(descriptor_array *descriptors)
+{
+    int child_fd =
+        descriptors->count >= MANY_DESCRIPTORS ? leave_last_close_to_child(descriptors) : -1;
+
+    array_each (descriptor, descriptors)
+        close_fd(&descriptor->fd);
+    close_fd(&child_fd);
+    array_free(descriptors);
+}
