@@ -10,23 +10,26 @@ ARFLAGS = cr
 format_libs = libformat.a $(FORMAT_LIBS) -lm
 elf_libs = libformat-elf.a $(ELF_LIBS)
 record_libs = librecord.a $(PFM_LIBS) $(SECCOMP_LIBS) $(elf_libs) $(format_libs)
-convert_libs = libconvert.a $(DW_LIBS) $(elf_libs) $(IBERTY_LIBS) $(DEFLATE_LIBS) $(format_libs)
-report_libs = libreport.a $(JSON_LIBS) $(PROTOBUF_LIBS) $(CAPSTONE_LIBS) $(MD_LIBS) $(format_libs)
+demangle_libs = libformat-demangle.a $(IBERTY_LIBS)
+convert_libs = libconvert.a $(DW_LIBS) $(elf_libs) $(demangle_libs) $(DEFLATE_LIBS) $(format_libs)
+report_libs = libreport.a $(JSON_LIBS) $(PROTOBUF_LIBS) $(CAPSTONE_LIBS) $(MD_LIBS) \
+	$(demangle_libs) $(format_libs)
 
 bin_PROGRAMS = rec
 noinst_LIBRARIES = libformat.a libformat-elf.a librecord.a
 if !RECORDER_ONLY
 bin_PROGRAMS += conv rpt
-noinst_LIBRARIES += libconvert.a libreport.a
+noinst_LIBRARIES += libformat-demangle.a libconvert.a libreport.a
 endif
 CLEANFILES =
-EXTRA_DIST = README.md dev doc
+EXTRA_DIST = README.md CHANGELOG.md dev doc
 
 ## format/
 
 libformat_a_SOURCES = $(format_sources)
-# Apart, so that rpt does without libelf.
+# Apart, so that rpt does without libelf, and rec without libiberty.
 libformat_elf_a_SOURCES = $(format_elf_sources)
+libformat_demangle_a_SOURCES = $(format_demangle_sources)
 
 ## record/
 

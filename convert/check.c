@@ -18,8 +18,10 @@ static bool count_samples(struct recording *recording, struct batch_reader *read
             return fail_context(err, "%s", recording->source);
         while (batch_reader_next(reader, &item))
             good += item.record.type == PERF_RECORD_SAMPLE && item.readable;
-        if (!batch_reader_was_whole(reader))
+        if (!batch_reader_was_whole(reader)) {
             health->damaged_bytes += chunk_end(&batch->chunk) - batch->chunk.offset;
+            recording->damaged_file = recording->damaged_file ?: batch->file_name;
+        }
         health->samples += good;
         health->samples_damaged += batch->chunk.header.count - MIN(good, batch->chunk.header.count);
     }
@@ -44,7 +46,7 @@ bool check_inputs(const struct inputs *inputs, struct error *err)
 
         all_whole &= whole;
         line.size = 0;
-        text_put_printable(&line, recording->source);
+        text_put_printable(&line, summary_file_to_blame(recording));
         printf("%s: %s, %s sample%s in %s, %s lost\n", buffer_string(&line),
                whole ? "ok" : "not whole", format_count(health->samples).text,
                plural(health->samples),

@@ -6,6 +6,11 @@
 enum { MAX_LISTED_IMAGES = 8, MAX_LISTED_OMISSIONS = 5 };
 #define LISTED_PERCENT 1.0
 
+const char *summary_file_to_blame(const struct recording *recording)
+{
+    return recording->damaged_file ?: recording->unfinished_file ?: recording->file_before_hole ?: recording->source;
+}
+
 bool summary_is_whole(const struct recording *recording, struct error *err)
 {
     const struct profile_health *health = &recording->health;
@@ -21,15 +26,26 @@ bool summary_is_whole(const struct recording *recording, struct error *err)
                       health->samples_damaged == 1 ? " is" : "s are");
     if (recording->first_fault)
         buffer_printf(&faults, "; %s", recording->first_fault);
+
+    const char *blamed = summary_file_to_blame(recording),
+               *unfinished = recording->unfinished_file ?: recording->source;
+
     if (faults.size)
-        error_set(err, 0, false, "%s is damaged%s:%s", recording->source,
-                  health->unfinished ? " and unfinished" : "", buffer_string(&faults) + 1);
+        error_set(err, 0, false, "%s is damaged%s:%s", blamed,
+                  health->unfinished && same_string(blamed, unfinished) ? " and unfinished" : "",
+                  buffer_string(&faults) + 1);
     else if (health->unfinished)
         error_set(err, 0, false,
                   "%s is unfinished: its recorder was killed or still runs, or the file was cut",
-                  recording->source);
+                  blamed);
+    else if (health->files_missing)
+        error_set(
+            err, 0, false,
+            "the recording has a hole: %s of its rotated files %s missing, the first after %s",
+            format_count(health->files_missing).text, health->files_missing == 1 ? "is" : "are",
+            blamed);
 
-    bool whole = !faults.size && !health->unfinished;
+    bool whole = !faults.size && !health->unfinished && !health->files_missing;
 
     buffer_free(&faults);
     return whole;

@@ -12,3 +12,6 @@ void summary_warn(const struct recording *recording, const struct console *conso
 /* The hot images that lack names, with their cures; then the totals and the next command. */
 void summary_print(const struct assembly *assembly, const char *output, bool for_report,
                    const struct console *console);
+
+/* Of the files of a recording, the one that is at fault; else the first. */
+const char *summary_file_to_blame(const struct recording *recording);

@@ -60,13 +60,15 @@ static inline struct bytes items(struct cursor *cursor, uint64_t count, size_t s
     return cursor_bytes(cursor, MIN(count, UINT32_MAX) * size);
 }
 
-static void skip_counter_values(struct cursor *cursor, uint64_t format)
+static struct bytes counter_values(struct cursor *cursor, uint64_t format)
 {
+    struct cursor start = *cursor;
     uint64_t count = format & PERF_FORMAT_GROUP ? cursor_u64(cursor) : 1;
 
     cursor_skip(cursor,
                 words_of(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
     items(cursor, count, sizeof(uint64_t) + words_of(format, PERF_FORMAT_ID | FORMAT_LOST));
+    return cursor_bytes(&start, cursor->offset - start.offset);
 }
 
 static void skip_branches(struct cursor *cursor, uint64_t branch_type)
@@ -118,7 +120,7 @@ bool kernel_sample_parse(const struct tape_event *event, const struct kernel_rec
     origin->cpu = (uint32_t)word_if(&cursor, type & PERF_SAMPLE_CPU);
     sample->period = type & PERF_SAMPLE_PERIOD ? cursor_u64(&cursor) : event->period;
     if (type & PERF_SAMPLE_READ)
-        skip_counter_values(&cursor, event->read_format);
+        sample->counters = counter_values(&cursor, event->read_format);
     if (type & PERF_SAMPLE_CALLCHAIN)
         sample->callchain = items(&cursor, cursor_u64(&cursor), sizeof(uint64_t));
     if (type & PERF_SAMPLE_RAW)

@@ -42,6 +42,7 @@ struct kernel_sample {
     uint64_t period; /* the event's own if the sample has none */
     uint64_t cgroup;
     uint64_t data_address;
+    struct bytes counters; /* as read(2) gives them. They follow the period */
     struct bytes raw;
     struct bytes callchain; /* u64s, with the PERF_CONTEXT_* marks */
     uint64_t regs_abi;      /* PERF_SAMPLE_REGS_ABI_* */

@@ -27,6 +27,7 @@ static const struct wire_field health_fields[] = {
     WIRE_FIELD(21, U64, idle_samples),
     WIRE_FIELD(22, U64S, cuts),
     WIRE_FIELD(23, U32, command_status),
+    WIRE_FIELD(24, U64, files_missing),
 };
 const struct wire_schema profile_health_schema = WIRE_SCHEMA(health_fields);
 #undef WIRE_STRUCT
@@ -45,10 +46,9 @@ static const struct wire_schema recording_schema = WIRE_SCHEMA(recording_fields)
 
 #define WIRE_STRUCT struct profile_event
 static const struct wire_field event_fields[] = {
-    WIRE_FIELD(1, STRING, name),
-    WIRE_FIELD(2, BOOL, counts_time),
-    WIRE_FIELD(3, BOOL, off_cpu),
-    WIRE_NESTED(4, MESSAGES, fields, sample_field_schema),
+    WIRE_FIELD(1, STRING, name),  WIRE_FIELD(2, BOOL, counts_time),
+    WIRE_FIELD(3, BOOL, off_cpu), WIRE_NESTED(4, MESSAGES, fields, sample_field_schema),
+    WIRE_FIELD(5, U64S, cuts),
 };
 const struct wire_schema profile_event_schema = WIRE_SCHEMA(event_fields);
 #undef WIRE_STRUCT
@@ -73,12 +73,12 @@ static const struct wire_schema file_schema = WIRE_SCHEMA(file_fields);
 
 #define WIRE_STRUCT struct profile_function
 static const struct wire_field function_fields[] = {
-    WIRE_FIELD(1, STRING, name),       WIRE_FIELD(2, STRING, linkage_name),
-    WIRE_FIELD(3, U32, image),         WIRE_FIELD(4, U32, unnamed),
-    WIRE_FIELD(5, U32, file),          WIRE_FIELD(6, U32, line),
-    WIRE_FIELD(7, U64, address),       WIRE_FIELD(8, U64, size),
-    WIRE_FIELD(9, BUFFER, code),       WIRE_FIELD(10, STRING, full_name),
-    WIRE_FIELD(11, STRING, qualifier),
+    WIRE_FIELD(1, STRING, name),    WIRE_FIELD(2, STRING, linkage_name),
+    WIRE_FIELD(3, U32, image),      WIRE_FIELD(4, U32, unnamed),
+    WIRE_FIELD(5, U32, file),       WIRE_FIELD(6, U32, line),
+    WIRE_FIELD(7, U64, address),    WIRE_FIELD(8, U64, size),
+    WIRE_FIELD(9, BUFFER, code),    WIRE_FIELD(10, STRING, parameters),
+    WIRE_FIELD(11, STRING, origin),
 };
 static const struct wire_schema function_schema = WIRE_SCHEMA(function_fields);
 #undef WIRE_STRUCT
@@ -159,6 +159,8 @@ void profile_init(struct profile *profile)
 
 void profile_free(struct profile *profile)
 {
+    array_each (function, &profile->functions)
+        free(function->plain_name);
     /* Their rows point to nothing, and are many. */
     array_free(&profile->frames);
     array_free(&profile->stacks);

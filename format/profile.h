@@ -40,7 +40,8 @@ struct profile_health {
     ARRAY(struct tape_gap) doubts; /* in the profile's time */
     uint64_t throttles, throttled_ns;
     uint64_t chunks_missing, damaged_bytes;
-    bool unfinished; /* the recorder was killed, or the file was cut */
+    uint64_t files_missing; /* rotated ones, from between those that were converted */
+    bool unfinished;        /* the recorder was killed, or the file was cut */
     char *stop_reason;
     uint32_t command_status; /* not 0 if the recorded command failed */
     /* Coverage is sampled_ns / charged_ns, and unknown if charged_ns is 0. */
@@ -63,6 +64,7 @@ struct profile_event {
     bool counts_time; /* weights are nanoseconds, not occurrences */
     bool off_cpu;     /* a sample is one wait: its time is the start, its weight the length */
     sample_field_list fields;
+    u64_array cuts; /* as in profile_health, but of this event in all recordings */
 };
 
 enum image_kind {
@@ -102,17 +104,20 @@ struct profile_function {
     uint32_t file, line; /* of its declaration */
     uint64_t address, size;
     struct buffer code; /* `size` bytes, if it was sampled and its code could be had */
-    char *full_name;    /* with parameters, where the symbol has them; "" if that is `name` */
-    char *qualifier;    /* what tells it from others of that full name, such as "a.c"; or "" */
+    char *parameters;   /* "(int)", if it has overloads that `linkage_name` does not tell; or "" */
+    /*
+     * Where it comes from, if others may have its name: "a.c:12", "a.c", LOCAL_ORIGIN or a hash. It
+     * is "" for a function that the whole program knows by that name.
+     */
+    char *origin;
+    char *plain_name; /* not in the file. rpt keeps `name` here when it has to make that longer */
 };
 
-/*
- * Two rows are one function if their images, full names and qualifiers are equal. So it is for a
- * function's inlined copies, and for the pieces that a compiler cuts it into.
- */
-static inline const char *profile_function_full_name(const struct profile_function *function)
+#define LOCAL_ORIGIN "local"
+
+static inline const char *profile_function_plain_name(const struct profile_function *function)
 {
-    return function->full_name && *function->full_name ? function->full_name : function->name;
+    return function->plain_name ?: function->name;
 }
 
 /*

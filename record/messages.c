@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "format/advice.h"
 #include "format/support/text.h"
 
 /* Below this many expected samples, chance and the ticks of /proc outweigh any real gap. */
@@ -90,13 +91,16 @@ static double percent(uint64_t part, uint64_t whole)
 static void warn_of_losses(const struct console *console, const struct recording *recording)
 {
     const struct tape_totals *totals = &recording->totals;
-    uint64_t all = totals->samples_kept + totals->samples_filtered + totals->samples_lost;
+    const char *fewer = advice_for_fewer_samples(&recording->header);
+    double lost_percent = loss_percent(totals->samples_lost, totals->samples_kept,
+                                       totals->samples_filtered, totals->samples_lost);
 
-    if (percent(totals->samples_lost, all) > 1)
-        console_warn(console, "%.1f%% of samples were lost %s", percent(totals->samples_lost, all),
+    if (lost_percent > 1)
+        console_warn(console, "%.1f%% of samples were lost because %s %s.", lost_percent,
                      2 * totals->samples_lost_output > totals->samples_lost
-                         ? "because the output was too slow. Write to a faster place, or lower -F."
-                         : "because rings were full. Lower -F, or raise --ring-size.");
+                         ? "the output was too slow. Write to a faster place, or use"
+                         : "rings were full. Raise --ring-size, or use",
+                     fewer);
     if (totals->side_band_lost)
         console_warn(console,
                      "%s side-band records were lost, so some samples will lack names%s. "
@@ -104,9 +108,9 @@ static void warn_of_losses(const struct console *console, const struct recording
                      format_count(totals->side_band_lost).text,
                      totals->descendants_in_doubt ? ", and descendants may be missing" : "");
     if (totals->throttles)
-        console_warn(console, "the kernel throttled sampling %s time%s, for %s. Lower -F.",
+        console_warn(console, "the kernel throttled sampling %s time%s, for %s. Use %s.",
                      format_count(totals->throttles).text, plural(totals->throttles),
-                     format_duration(totals->throttled_ns).text);
+                     format_duration(totals->throttled_ns).text, fewer);
 }
 
 /* The event that gives every sample, if it is a clock. */
@@ -133,13 +137,14 @@ static bool warn_of_coverage(const struct console *console, const struct recordi
     if (coverage >= 90 || charged_ns < MIN_JUDGED_SAMPLES * clock->period ||
         charged_ns < MIN_JUDGED_TICKS * PROC_TICK_NS)
         return false;
-    console_warn(console, "samples cover only %.0f%% of the target's %s of CPU time. %s", coverage,
-                 format_duration(charged_ns).text,
-                 recording->header.method == ATTACH_INHERIT
-                     ? "Short threads and setuid programs escape this method: raise -F, or use "
-                       "sudo and --method cpu."
-                     : "The kernel takes none while interrupts are off; where the CPU has "
-                       "counters, try -e cycles.");
+    console_warn(
+        console, "samples cover only %.0f%% of the target's %s of CPU time. %s", coverage,
+        format_duration(charged_ns).text,
+        recording->header.method == ATTACH_INHERIT
+            ? "Short threads and setuid programs escape this method: raise the rate, or use "
+              "sudo and --method cpu."
+            : "The kernel takes none while interrupts are off; where the CPU has "
+              "counters, try -e cycles.");
     return true;
 }
 
@@ -149,10 +154,11 @@ static void warn_of_no_samples(const struct console *console, const struct recor
 
     if (totals->has_cpu_time && totals->user_ns + totals->system_ns == 0)
         console_warn(console, "no samples: the target used next to no CPU time. Record it under "
-                              "load or for longer, raise -F, or see its waits with --off-cpu.");
+                              "load or for longer, or see its waits with --off-cpu.");
     else
-        console_warn(console, "no samples: the events fired too rarely. Record for longer, or "
-                              "raise the rate.");
+        console_warn(console,
+                     "no samples: the events fired too rarely. Record for longer, or use %s.",
+                     advice_for_more_samples(&recording->header));
 }
 
 static void advise(const struct console *console, const struct recording *recording)

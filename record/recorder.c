@@ -406,6 +406,10 @@ bool recorder_finish(struct recorder *recorder, struct error *err)
     bundle_manager_finish(recorder->relay.bundle, recording->stop.cause == STOP_SIGNAL);
     recorder->relay.bundle = NULL;
     recording->totals.stop_reason = string_copy(stop_describe(&recording->stop));
+    if (recording->stop.cause == STOP_COMMAND_EXITED)
+        recording->totals.command_status =
+            (uint32_t)command_exit_status(&recorder->target->command);
+    sampler_note_shared_counters(&recorder->sampler, &recording->totals.notes);
     current_totals(recorder);
     recording->totals.time_ns = recorder->stop_ns;
     return writer_finish(recorder->writer, &recording->totals, &recording->written, err);

@@ -45,6 +45,7 @@ static uint32_t event_row(struct profile *profile, const struct tape_event *even
             return row;
     }
     wire_copy(&profile_event_schema, &wanted, array_add(&profile->events));
+    array_extend(&array_last(&profile->events)->cuts, CUT_END);
     return (uint32_t)profile->events.count - 1;
 }
 
@@ -53,6 +54,7 @@ uint32_t *assembly_event_rows(struct assembly *assembly, const struct indexed_re
     const struct tape_header *header = &indexed->recording->header;
     uint32_t *rows = memory_zeroed(header->events.count, sizeof *rows), first = 0;
 
+    array_extend(&indexed->recording->health.cuts, CUT_END);
     for (size_t i = 0; i < header->events.count; i++) {
         if (header->events.items[i].role != EVENT_SIDE_BAND)
             rows[i] = event_row(&assembly->profile, &header->events.items[i]);

@@ -37,6 +37,15 @@ uint32_t assembly_thread_row(struct assembly *assembly, const struct sampled_thr
 void assembly_add_samples(struct assembly *assembly, const struct indexed_recording *indexed,
                           const struct sample_block *samples);
 
+/* Counts one sample, of a row that assembly_event_rows() gave, by how its stack ends. */
+static inline void assembly_count_cut(struct assembly *assembly,
+                                      const struct indexed_recording *indexed, uint32_t event,
+                                      enum stack_cut cut)
+{
+    assembly->profile.events.items[event].cuts.items[cut]++;
+    indexed->recording->health.cuts.items[cut]++;
+}
+
 /* Takes the blocks that are full; with `all`, the last one too. */
 struct full_blocks assembly_take_blocks(struct assembly *assembly, bool all);
 /* Appends their chunks to `out`, and frees them. Any thread may call it. */

@@ -125,6 +125,7 @@ static uint32_t function_row(struct filling *filling, struct profile_function fu
     buffer_put_u8(&filling->key, by_address);
     key_text(filling, function.name);
     key_text(filling, function.linkage_name);
+    key_text(filling, function.origin);
 
     uint32_t row = number_of_key(filling, &filling->functions);
 
@@ -133,6 +134,8 @@ static uint32_t function_row(struct filling *filling, struct profile_function fu
 
         function.name = string_copy(function.name);
         function.linkage_name = string_copy(mangled ? function.linkage_name : "");
+        function.parameters = string_copy(or_empty(function.parameters));
+        function.origin = string_copy(or_empty(function.origin));
         array_push(&profile->functions, function);
     }
     return row;
@@ -148,7 +151,9 @@ static uint32_t named_function_row(struct filling *filling, uint32_t image,
                                         image,
                                         NAMED,
                                         file_row(filling, &frame->declared_in),
-                                        frame->declared_line};
+                                        frame->declared_line,
+                                        .parameters = (char *)frame->parameters,
+                                        .origin = (char *)frame->origin};
 
     if (holds_code) {
         function.address = description->start;

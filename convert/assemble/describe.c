@@ -67,6 +67,8 @@ static void keep_frames(struct description_group *group, const struct code_name 
 
         frame.name = keep(group, frame.name) ?: "[unnamed]";
         frame.linkage_name = keep(group, frame.linkage_name);
+        frame.parameters = keep(group, frame.parameters);
+        frame.origin = keep(group, frame.origin);
         frame.file = keep_file(group, frame.file);
         frame.declared_in = keep_file(group, frame.declared_in);
         array_push(&group->frames, frame);

@@ -60,9 +60,7 @@ static void join_counts(struct recording *recording, const struct resolved *reso
 {
     struct profile_health *health = &recording->health;
 
-    array_extend(&health->cuts, CUT_END);
-    for (size_t cut = 0; cut < CUT_END; cut++)
-        health->cuts.items[cut] += resolved->cuts[cut];
+    recording->damaged_file = recording->damaged_file ?: resolved->damaged_file;
     health->sampled_ns += resolved->sampled_ns;
     health->idle_samples += resolved->idle_samples;
     health->duplicates += resolved->duplicates;
@@ -87,6 +85,8 @@ static bool join(struct task_list *tasks, struct worker *worker, struct error *e
         columns[COLUMN_THREAD][i] = thread_row(assembly, worker, columns[COLUMN_THREAD][i]);
         columns[COLUMN_STACK][i] = stack_row(assembly, worker, columns[COLUMN_STACK][i]);
         columns[COLUMN_EVENT][i] = tasks->event_rows[columns[COLUMN_EVENT][i]];
+        assembly_count_cut(assembly, tasks->indexed, (uint32_t)columns[COLUMN_EVENT][i],
+                           resolved->cuts.items[i]);
     }
     assembly_add_samples(assembly, tasks->indexed, &resolved->samples);
     array_each (mark, &resolved->marks) {

@@ -94,7 +94,7 @@ static void add_wait(struct waits *waits, const struct switch_mark *out, uint64_
     if (!paired || gap_within(recording->sample_gaps.items, recording->sample_gaps.count,
                               start_ns + 1, end_ns - 1))
         state = STATE_UNKNOWN;
-    recording->health.cuts.items[out->cut]++;
+    assembly_count_cut(waits->assembly, waits->indexed, waits->event, out->cut);
 
     const uint64_t values[COLUMN_END] = {
         [COLUMN_TIME] = indexed_recording_profile_time(waits->indexed, start_ns),
@@ -213,7 +213,6 @@ bool waits_finish(struct waits *waits, struct error *err)
 
     recording->sample_gaps.count =
         gaps_merge(recording->sample_gaps.items, recording->sample_gaps.count);
-    array_extend(&recording->health.cuts, CUT_END);
     while (sorter_next(waits->sorter, &entry, &done, err) && !done) {
         if (entry.thread != pairing.thread) {
             end_thread(waits, &pairing);

@@ -11,6 +11,7 @@ struct batch_reader {
     const struct recording *recording;
     uint64_t batch_time_ns;
     struct cursor records;
+    struct buffer chain;
     size_t records_left, samples_left;
 };
 
@@ -29,6 +30,7 @@ void batch_reader_free(struct batch_reader *reader)
         return;
     chunk_unpacker_free(reader->unpacker);
     sample_decoder_free(reader->decoder);
+    buffer_free(&reader->chain);
     free(reader);
 }
 
@@ -70,7 +72,6 @@ void batch_item_parse(struct batch_item *item, const struct recording *recording
 
 bool batch_reader_next(struct batch_reader *reader, struct batch_item *item)
 {
-
     if (!sample_decoder_next(reader->decoder, &reader->records, &item->record))
         return false;
     if (!reader->records_left-- ||
@@ -79,6 +80,8 @@ bool batch_reader_next(struct batch_reader *reader, struct batch_item *item)
         return false;
     }
     batch_item_parse(item, reader->recording, reader->batch_time_ns);
+    if (item->record.type == PERF_RECORD_SAMPLE)
+        deferred_chains_complete(&reader->recording->deferred, &item->sample, &reader->chain);
     return true;
 }
 

@@ -31,6 +31,7 @@ void recording_free(struct recording *recording)
     id_map_free(&recording->event_by_id);
     history_free(&recording->history);
     bundle_free(recording->bundle);
+    deferred_chains_free(&recording->deferred);
     free(recording->first_fault);
     free(recording->source);
     free(recording);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "convert/bundle/bundle.h"
+#include "convert/input/deferred_chains.h"
 #include "convert/timeline/history.h"
 #include "format/input_file.h"
 #include "format/profile.h"
@@ -15,6 +16,7 @@ struct batch {
      * at `offset`. `header.count` is the number of samples.
      */
     struct chunk chunk;
+    const char *file_name;
 };
 
 struct recording {
@@ -31,6 +33,10 @@ struct recording {
      * known; the passes count the rest.
      */
     struct profile_health health;
+    /* Of its files, the first that is damaged and the first that is unfinished; or NULL. */
+    const char *damaged_file, *unfinished_file;
+    const char *file_before_hole;
+    struct deferred_chains deferred;
     char *first_fault;         /* why a chunk with good checksums was not read, or NULL */
     uint64_t charged_until_ns; /* where `charged_ns` ends; UINT64_MAX if with the samples */
     ARRAY(struct tape_gap) sample_gaps; /* when samples are known to be missing */

@@ -2,7 +2,7 @@
 
 #include "convert/jit/announcements.h"
 #include "convert/jit/load.h"
-#include "convert/names/symbols/demangle.h"
+#include "format/demangle/demangle.h"
 #include "format/support/hash.h"
 
 struct jit_process {
@@ -179,6 +179,10 @@ static struct source_frame *add_frame(struct jit *jit, const struct jit_code *co
         demangle(original, &shown);
     frame->name = shown.size ? kept_text(jit, buffer_bytes(&shown)) : original;
     frame->linkage_name = frame->name != original ? original : NULL;
+    shown.size = 0;
+    if (code->runtime && code->runtime->put_parameters)
+        code->runtime->put_parameters(&shown, original);
+    frame->parameters = shown.size ? kept_text(jit, buffer_bytes(&shown)) : NULL;
     buffer_free(&shown);
     return frame;
 }

@@ -2,6 +2,7 @@
 
 #include "convert/names/elf/function_index.h"
 #include "convert/names/elf/unpack.h"
+#include "format/demangle/demangle.h"
 #include "format/support/text.h"
 
 struct image *image_new(struct image_context *context, const struct tape_header *header)
@@ -141,14 +142,32 @@ struct runtime_binary image_runtime(struct image *image)
     return image_symbols_of(image)->runtime;
 }
 
+/* DWARF tells it better, where there is any. */
+static const char *origin_of(struct image *image, const struct symbol *symbol)
+{
+    const struct symbol_table *table = &image->symbols.functions;
+    struct bytes hash = symbol_rust_hash(symbol->name);
+
+    if (hash.size)
+        return interner_text(&image->names.texts, interner_add(&image->names.texts, hash));
+    if (symbol->scope != SYMBOL_LOCAL || symbol_is_unique(symbol->name) ||
+        ends_with(symbol->name, "@plt"))
+        return NULL;
+    return symbol->file ? path_base_name(table->files.items[symbol->file - 1]) : LOCAL_ORIGIN;
+}
+
 static void describe_native(struct image *image, uint64_t address, struct code_name *name)
 {
     const struct symbol *symbol = image_symbols_at(image_symbols_of(image), address);
 
+    image->names.has_ada = image->symbols.functions.has_ada;
     if (symbol) {
+        struct source_frame *frame = array_add(&name->frames);
+
         name->start = symbol->start;
         name->size = symbol->size;
-        name_cache_name_frame(&image->names, symbol->name, array_add(&name->frames));
+        name_cache_name_frame(&image->names, symbol->name, frame);
+        frame->origin = origin_of(image, symbol);
     }
     if (!image->debug_info_opened)
         image->debug_info =

@@ -37,6 +37,7 @@ void resolver_free(struct resolver *resolver)
     sample_block_free(&resolver->resolved.samples);
     array_free(&resolver->resolved.marks);
     array_free(&resolver->resolved.losses);
+    array_free(&resolver->resolved.cuts);
     batch_reader_free(resolver->reader);
     stack_builder_free(resolver->stacks);
     free(resolver->tasks);
@@ -48,8 +49,10 @@ void resolver_clear(struct resolver *resolver)
 {
     struct resolved *resolved = &resolver->resolved;
 
-    *resolved = (struct resolved){resolved->samples, resolved->marks, resolved->losses};
-    resolved->samples.count = resolved->marks.count = resolved->losses.count = 0;
+    *resolved =
+        (struct resolved){resolved->samples, resolved->marks, resolved->losses, resolved->cuts};
+    resolved->samples.count = resolved->marks.count = resolved->losses.count =
+        resolved->cuts.count = 0;
 }
 
 static void look_up_task(struct resolver *resolver, struct cached_task *slot, uint64_t time_ns)
@@ -122,7 +125,7 @@ static void add_sample(struct resolver *resolver, const struct indexed_recording
                                                           origin->cpu, MARK_STACK, stack.cut});
         return;
     }
-    resolved->cuts[stack.cut]++;
+    array_push(&resolved->cuts, (uint8_t)stack.cut);
     if (sampled_thread_is_idle(&task->thread))
         resolved->idle_samples++;
     else if (item->event == clock && origin->time_ns <= recording->charged_until_ns)
@@ -201,6 +204,7 @@ bool resolver_add_batch(struct resolver *resolver, const struct indexed_recordin
             add_switch(resolver, indexed, &item);
     }
     if (!batch_reader_was_whole(resolver->reader)) {
+        resolved->damaged_file = resolved->damaged_file ?: batch->file_name;
         resolved->damaged_bytes += chunk_end(&batch->chunk) - batch->chunk.offset;
         resolved->damaged_samples +=
             batch->chunk.header.count - MIN(samples, batch->chunk.header.count);

@@ -1,5 +1,4 @@
-/* Resolves batches against their indexed recording. One resolver serves one thread, and shares
- * nothing. */
+/* Resolves batches against their recording. One resolver serves one thread, and shares nothing. */
 #pragma once
 
 #include "convert/input/ring_times.h"
@@ -21,9 +20,10 @@ struct resolved {
     struct sample_block samples;
     ARRAY(struct switch_mark) marks;
     ARRAY(struct tape_gap) losses; /* of samples or switches, in a ring */
-    uint64_t cuts[CUT_END];
+    ARRAY(uint8_t) cuts;           /* enum stack_cut, beside the samples */
     uint64_t sampled_ns, idle_samples, duplicates, unpaired;
     uint64_t damaged_samples, damaged_bytes;
+    const char *damaged_file;
 };
 
 struct resolver {

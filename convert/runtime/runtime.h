@@ -82,6 +82,8 @@ struct runtime {
     bool (*function_at)(const void *tables, uint64_t address, struct runtime_function *function);
     /* Appends the name that people know a function by, given the name that was announced. */
     void (*put_name)(struct buffer *out, const char *announced);
+    /* Appends what tells a function from its overloads, such as "(int)"; or nothing. */
+    void (*put_parameters)(struct buffer *out, const char *name);
     /* Reads the path of an entry in a jitdump's line table, if that is no plain string. */
     struct bytes (*read_line_path)(struct cursor *entries, const struct jit_code *code,
                                    bool is_last);

@@ -85,15 +85,19 @@ static bool fail_unknown(const struct command_line *line, const char *word, stru
 {
     char *name = string_copy_n(word + 2, strcspn(word + 2, "="));
     struct buffer similar = {0};
-    size_t completions = 0;
+    size_t completions = 0, nearest = 2;
 
+    /* Options that the help does not list exist only to be refused or ignored. */
+    for (size_t i = 0; i < line->row_count; i++)
+        if (line->rows[i].name && line->rows[i].help)
+            nearest = MIN(nearest, text_distance(name, line->rows[i].name));
     for (size_t i = 0; i < line->row_count; i++) {
         const char *known = line->rows[i].name;
 
-        if (!known)
+        if (!known || !line->rows[i].help)
             continue;
         completions += starts_with(known, name);
-        if (starts_with(known, name) || text_distance(name, known) <= 2)
+        if (starts_with(known, name) || text_distance(name, known) <= nearest)
             buffer_printf(&similar, "%s--%s", similar.size ? " or " : "", known);
     }
     error_set(err, 0, true, "%s option --%s", completions > 1 ? "ambiguous" : "unknown", name);

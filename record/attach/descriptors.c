@@ -13,6 +13,24 @@ bool descriptor_read(const struct descriptor *descriptor, struct event_reading *
     return read(descriptor->fd, reading, sizeof *reading) > 0;
 }
 
+double descriptors_share_running(const descriptor_array *descriptors, uint32_t event,
+                                 size_t sharers)
+{
+    double enabled_ns = 0, running_ns = 0, count = 0, stopped = 0;
+
+    array_each (descriptor, descriptors) {
+        struct event_reading reading;
+
+        if (descriptor->event != event)
+            continue;
+        count++;
+        stopped += !descriptor_read(descriptor, &reading);
+        enabled_ns += (double)reading.enabled_ns / (double)sharers;
+        running_ns += (double)reading.running_ns;
+    }
+    return (enabled_ns ? MIN(running_ns / enabled_ns, 1) : 1) * (count ? 1 - stopped / count : 1);
+}
+
 /* Holds the events, and nothing that anyone could be waiting on, until `pipe_fd` ends. */
 static _Noreturn void hold_events(const bool *is_event, int end_fd, int pipe_fd)
 {

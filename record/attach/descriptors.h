@@ -26,5 +26,12 @@ struct event_reading {
 /* False, and all zeros, for a pinned event that the kernel could not give a counter. */
 bool descriptor_read(const struct descriptor *descriptor, struct event_reading *reading);
 
+/*
+ * The part of the time in which an event had a counter. An event on a thread is opened on each of
+ * `sharers` CPUs, and is enabled on all while it runs on one.
+ */
+double descriptors_share_running(const descriptor_array *descriptors, uint32_t event,
+                                 size_t sharers);
+
 /* Leaves the array empty. It is quick however many there are. */
 void descriptors_close(descriptor_array *descriptors);

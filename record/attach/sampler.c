@@ -12,6 +12,8 @@
 
 #define SIDE_BAND_RING_BYTES (512 * KIB)
 
+#define MIN_UNSHARED 0.98
+
 /* Rings are locked memory, and take at most this part of the machine's unless the user insists. */
 enum { MEMORY_SHARE = 32 };
 
@@ -316,4 +318,22 @@ uint64_t sampler_read_lost(const struct sampler *sampler, enum tape_kind kind)
         if (sampler->host.features.lost_count && kind_of(descriptor) == kind)
             lost += read_lost(descriptor);
     return lost;
+}
+
+void sampler_note_shared_counters(const struct sampler *sampler, string_array *notes)
+{
+    for (uint32_t event = 0; event < sampler->header->events.count; event++) {
+        const struct tape_event *described = &sampler->header->events.items[event];
+        double share = 1;
+
+        if (described->type != PERF_TYPE_SOFTWARE && described->type != PERF_TYPE_TRACEPOINT)
+            share = descriptors_share_running(
+                &sampler->attachment.descriptors, event,
+                sampler->header->method == ATTACH_INHERIT ? sampler->cpus.count : 1);
+        if (share < MIN_UNSHARED)
+            array_push(notes, string_printf("%s had a counter for only %.0f%% of the time, and its "
+                                            "weights are of that time; "
+                                            "record fewer events at once.",
+                                            described->name, 100 * share));
+    }
 }

@@ -32,8 +32,7 @@ bool sampler_open(struct sampler *sampler, const struct sampling_request *reques
                   const struct target *target, struct tape_header *header, struct error *err);
 void sampler_close(struct sampler *sampler);
 
-/* Sends the events of TAPE_SIDE_BAND or TAPE_SAMPLES to their rings, unless they go there already.
- */
+/* Sends those events of TAPE_SIDE_BAND or TAPE_SAMPLES to their rings that do not go there yet. */
 bool sampler_connect(struct sampler *sampler, enum tape_kind kind, struct error *err);
 
 /*
@@ -45,3 +44,5 @@ bool sampler_follow_cpus(struct sampler *sampler, u32_array *added, struct error
 void sampler_disable(struct sampler *sampler, enum tape_kind kind);
 /* The kernel's count of all that was lost; 0 before Linux 6.0. */
 uint64_t sampler_read_lost(const struct sampler *sampler, enum tape_kind kind);
+/* Tells of events that had to take turns on the CPU's counters, or never got one. */
+void sampler_note_shared_counters(const struct sampler *sampler, string_array *notes);

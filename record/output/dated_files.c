@@ -11,8 +11,10 @@
 #include <unistd.h>
 
 #include "format/support/file.h"
+#include "format/support/hash.h"
 #include "format/support/text.h"
 #include "format/support/units.h"
+#include "record/output/in_use.h"
 
 #define ENDING ".zst"
 #define UNFINISHED ".part"
@@ -32,11 +34,15 @@ struct dated_files {
     unsigned newest_number;
     bool counted; /* the older files, since the newest was created */
     uint64_t older_bytes;
+    /* The clock may be set back, so this run knows its own files by their order. From 1. */
+    struct id_map order_by_name;
+    uint32_t created_count;
 };
 
 struct old_file {
     char *name;
     uint64_t bytes;
+    uint32_t order; /* 0 if an earlier run left it */
 };
 
 typedef ARRAY(struct old_file) old_file_array;
@@ -68,6 +74,7 @@ void dated_files_free(struct dated_files *files)
     free(files->prefix);
     free(files->pattern);
     free(files->newest);
+    id_map_free(&files->order_by_name);
     free(files);
 }
 
@@ -111,6 +118,16 @@ static int create_new(const char *path, bool unfinished)
     return fd;
 }
 
+static bool is_bounded(const struct dated_files *files)
+{
+    return files->max_files != UINT64_MAX || files->max_bytes != UINT64_MAX;
+}
+
+static uint64_t hash_name(const char *name)
+{
+    return hash_bytes(string_bytes(name));
+}
+
 int dated_files_create(struct dated_files *files, bool unfinished, char **path, struct error *err)
 {
     for (;;) {
@@ -119,9 +136,13 @@ int dated_files_create(struct dated_files *files, bool unfinished, char **path, 
 
         if (fd >= 0) {
             give_to_sudo_user(fd);
+            tape_mark_in_use(fd);
             free(files->newest);
             files->newest = string_copy(path_base_name(candidate));
             files->counted = false;
+            if (is_bounded(files))
+                id_map_set(&files->order_by_name, hash_name(files->newest), 0,
+                           ++files->created_count);
             *path = candidate;
             return fd;
         }
@@ -152,9 +173,11 @@ static bool is_older_file(const struct dated_files *files, const char *name)
            fnmatch(STAMP_PATTERN "_" DIGITS_3 ENDING, name, 0) == 0;
 }
 
-static int compare_age(const void *a, const void *b)
+static int compare_age(const void *left, const void *right)
 {
-    return strcmp(((const struct old_file *)a)->name, ((const struct old_file *)b)->name);
+    const struct old_file *a = left, *b = right;
+
+    return COMPARE(a->order, b->order) ?: strcmp(a->name, b->name);
 }
 
 static void list_older_files(struct dated_files *files, DIR *folder, old_file_array *older)
@@ -167,7 +190,9 @@ static void list_older_files(struct dated_files *files, DIR *folder, old_file_ar
             fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
             !S_ISREG(status.st_mode))
             continue;
-        array_push(older, (struct old_file){string_copy(entry->d_name), (uint64_t)status.st_size});
+        array_push(older, (struct old_file){
+                              string_copy(entry->d_name), (uint64_t)status.st_size,
+                              id_map_get(&files->order_by_name, hash_name(entry->d_name), 0)});
         files->older_bytes += (uint64_t)status.st_size;
     }
     array_sort(older, compare_age);
@@ -176,7 +201,7 @@ static void list_older_files(struct dated_files *files, DIR *folder, old_file_ar
 
 bool dated_files_make_room(struct dated_files *files, uint64_t bytes, struct error *err)
 {
-    if (files->max_files == UINT64_MAX && files->max_bytes == UINT64_MAX)
+    if (!is_bounded(files))
         return true;
     if (files->counted && (!files->older_bytes || files->older_bytes + bytes <= files->max_bytes))
         return true;
@@ -192,7 +217,9 @@ bool dated_files_make_room(struct dated_files *files, uint64_t bytes, struct err
     size_t count = older.count + 1;
 
     array_each (file, &older) {
-        if (ok && (count > files->max_files || files->older_bytes + bytes > files->max_bytes)) {
+        if (ok && (count > files->max_files || files->older_bytes + bytes > files->max_bytes) &&
+            (file->order || !tape_is_in_use(dirfd(folder), file->name))) {
+            id_map_remove(&files->order_by_name, hash_name(file->name), 0);
             ok = unlinkat(dirfd(folder), file->name, 0) == 0 || errno == ENOENT ||
                  fail_errno(err, errno, "cannot delete the old file %s", file->name);
             files->older_bytes -= file->bytes;

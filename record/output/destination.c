@@ -10,6 +10,7 @@
 #include "format/support/options.h"
 #include "format/support/text.h"
 #include "format/support/units.h"
+#include "record/output/in_use.h"
 
 #define DEFAULT_NAME "data.zst"
 #define MIN_MAX_BYTES (8 * KIB)
@@ -116,6 +117,10 @@ bool destination_open(struct destination *destination, const struct output_setti
     bool appends = settings->append && !same_string(destination->path, "-") &&
                    stat(destination->path, &status) == 0 && S_ISREG(status.st_mode);
 
+    if (!appends && !settings->rotate_ns && stat(destination->path, &status) == 0 &&
+        S_ISREG(status.st_mode) && tape_is_in_use(AT_FDCWD, destination->path))
+        return fail(err, "another " REC_NAME " is still writing %s", destination->path) ||
+               fail_advice(err, "name another file with -o, or stop that one first.");
     if (appends ? !open_for_append(destination, settings->max_bytes, err)
                 : !open_fresh(destination, err))
         return false;
@@ -135,6 +140,8 @@ int destination_take(struct destination *destination, struct error *err)
     int *held = destination->append_fd >= 0 ? &destination->append_fd : &destination->fresh.fd;
     int fd = *held;
 
+    if (!destination->is_stream)
+        tape_mark_in_use(fd);
     if (destination->append_fd < 0 && !output_file_commit(&destination->fresh, true, err))
         return -1;
     *held = -1;

@@ -80,24 +80,6 @@ void draft_pack(struct draft *draft, struct chunk_packer *packer)
     chunk_pack(packer, &draft->header, buffer_bytes(&draft->payload), &draft->packed);
 }
 
-void draft_keep_first_half(struct draft *draft)
-{
-    struct sample_decoder *decoder = sample_decoder_new();
-    struct cursor records = cursor_over(buffer_bytes(&draft->payload));
-    struct kernel_record record;
-
-    draft->records /= 2;
-    draft->header.count = 0;
-    for (uint32_t i = 0; i < draft->records && sample_decoder_next(decoder, &records, &record);
-         i++) {
-        draft->header.count += record.type == PERF_RECORD_SAMPLE;
-        if (draft->encoder)
-            sample_encoder_put(draft->encoder, draft->layouts, &record);
-    }
-    draft->payload.size = records.offset;
-    sample_decoder_free(decoder);
-}
-
 void draft_clear(struct draft *draft)
 {
     draft->header = (struct chunk_header){.kind = draft->header.kind};

@@ -31,8 +31,6 @@ bool draft_is_full(const struct draft *draft, const struct item *next);
 
 /* Once, for each content. */
 void draft_pack(struct draft *draft, struct chunk_packer *packer);
-/* Of a packed draft's kernel records. It must then be packed again. */
-void draft_keep_first_half(struct draft *draft);
 /* Of a packed draft. Keeps its memory and its kind. */
 void draft_clear(struct draft *draft);
 void draft_free(struct draft *draft);

@@ -1,151 +1,360 @@
+/*
+ * The stacks that lead to a sample are laid out in depth-first order, where each is followed by all
+ * that it leads to. A total is then a difference of running sums, and a group recurs if its last
+ * range has not ended yet. Unlike a walk through a tree, no step waits for the one before.
+ */
 #include "report/aggregate/call_tree.h"
 
-#define ROUNDING_MARGIN 1.000001
-
-typedef ARRAY(double) bound_array;
-
-struct builder {
-    call_tree *tree;
-    struct groups *groups;
-    struct id_map children;
-    double min_percent;
-    bound_array bounds;
+/* One stack in that order. Position 0 stands above the roots, and one more ends the list. */
+struct position {
+    uint32_t frame;
+    uint32_t end;            /* the position after all that it leads to */
+    uint32_t buckets_before; /* those of all earlier positions */
 };
 
-static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t group)
+struct order {
+    const struct selection *selection;
+    uint32_t count;
+    struct position *positions;
+    /* Sums of the buckets before each. Only waits have the second. */
+    struct amount *sums;
+    uint64_t (*state_sums)[STATE_UNKNOWN + 1];
+};
+
+struct call_tree {
+    struct groups *groups;
+    struct order sides[SIDE_BASE + 1];
+    size_t side_count;
+};
+
+/* A frame of some stacks: of all that start at a position or, inverted, of one bucket's. */
+struct call_place {
+    uint32_t group, frame;
+    uint32_t at; /* a position; inverted, a stack */
+    uint32_t bucket;
+    enum side side;
+};
+
+/* Returns the position of each stack. */
+static uint32_t *place_stacks(struct order *order)
 {
-    call_tree *tree = builder->tree;
-    uint32_t child = id_map_get(&builder->children, parent, group);
+    const struct profile *profile = &order->selection->profile;
+    const struct profile_stack *stacks = profile->stacks.items;
+    /* At first, how many positions a stack needs; once it is placed, its own. */
+    uint32_t *slots = memory_zeroed(profile->stacks.count, sizeof *slots);
 
-    if (child)
-        return child;
-    child = (uint32_t)tree->count;
-    array_push(tree,
-               (struct call_node){parent, group, .next_sibling = tree->items[parent].first_child});
-    tree->items[parent].first_child = child;
-    id_map_set(&builder->children, parent, group, child);
-    return child;
-}
-
-static uint32_t descend(struct builder *builder, enum side side, uint32_t node, uint32_t frame)
-{
-    const struct grouping *grouping = &builder->groups->grouping;
-    uint32_t holder = grouping->sides[side]->profile.frames.items[frame].inlined_into;
-
-    if (holder && grouping->inlines)
-        node = descend(builder, side, node, holder);
-    return child_of(builder, node, groups_of_frame(builder->groups, side, frame));
-}
-
-/* For each group, a percentage that none of its nodes exceeds. */
-static bound_array find_bounds(struct groups *groups, const struct selection *selection)
-{
-    const struct profile *profile = &selection->profile;
-    double *of_stack = memory_zeroed(profile->stacks.count, sizeof *of_stack);
-    double *of_frame = memory_zeroed(profile->frames.count, sizeof *of_frame);
-    bound_array bounds = {0};
-
-    for (size_t row = profile->stacks.count; --row > 0;) {
-        struct profile_stack stack = profile->stacks.items[row];
-        double percent =
-            of_stack[row] + selection_percent(selection, selection->by_stack.items[row]);
-
-        of_stack[stack.caller] += percent;
-        of_frame[stack.frame] += percent;
-    }
-    for (uint32_t frame = 1; frame < profile->frames.count; frame++) {
-        if (!of_frame[frame])
+    array_each (bucket, &order->selection->buckets)
+        slots[bucket->stack] = 1;
+    slots[0] = 1;
+    for (size_t stack = profile->stacks.count; --stack > 0;)
+        if (slots[stack])
+            slots[stacks[stack].caller] = MAX(slots[stacks[stack].caller], 1) + slots[stack];
+    order->count = slots[0];
+    order->positions = memory_zeroed(order->count + 1, sizeof *order->positions);
+    order->positions[0].end = 1;
+    slots[0] = 0;
+    /* A caller's end moves on with each callee that is placed. */
+    for (size_t stack = 1; stack < profile->stacks.count; stack++) {
+        if (!slots[stack])
             continue;
 
-        uint32_t group = groups_of_frame(groups, SIDE_CURRENT, frame);
+        uint32_t *callers_end = &order->positions[slots[stacks[stack].caller]].end,
+                 start = *callers_end;
 
-        array_extend(&bounds, group + 1);
-        bounds.items[group] += of_frame[frame] * ROUNDING_MARGIN;
+        *callers_end += slots[stack];
+        slots[stack] = start;
+        order->positions[start] = (struct position){stacks[stack].frame, start + 1};
     }
-    free(of_stack);
-    free(of_frame);
-    return bounds;
+    return slots;
 }
 
-static bool is_too_small(struct builder *builder, uint32_t frame)
+static void order_init(struct order *order, const struct selection *selection)
 {
-    if (!builder->min_percent)
-        return false;
+    size_t count = selection->buckets.count;
 
-    uint32_t group = groups_of_frame(builder->groups, SIDE_CURRENT, frame);
+    order->selection = selection;
+    order->sums = memory_zeroed(count + 1, sizeof *order->sums);
+    if (selection->event->off_cpu)
+        order->state_sums = memory_zeroed(count + 1, sizeof *order->state_sums);
 
-    return group >= builder->bounds.count || builder->bounds.items[group] < builder->min_percent;
-}
+    uint32_t *position_of_stack = place_stacks(order);
+    struct position *positions = order->positions;
 
-static void add_side(struct builder *builder, enum side side, const struct selection *selection)
-{
-    const struct profile_stack *stacks = selection->profile.stacks.items;
-    size_t count = selection->profile.stacks.count;
-    uint32_t *nodes = memory_zeroed(count, sizeof *nodes);
-    bool *left_out = memory_zeroed(count, sizeof *left_out); /* its node is then a caller's */
-
-    /* At first, `nodes` only marks the stacks that lead to a sample. */
-    for (size_t stack = count; --stack > 0;)
-        if (nodes[stack] || selection->by_stack.items[stack].samples)
-            nodes[stack] = nodes[stacks[stack].caller] = true;
-    nodes[0] = 0;
-    for (size_t row = 1; row < count; row++) {
-        struct profile_stack stack = stacks[row];
-
-        if (!nodes[row])
-            continue;
-        left_out[row] = left_out[stack.caller] || is_too_small(builder, stack.frame);
-        nodes[row] = left_out[row] ? nodes[stack.caller]
-                                   : descend(builder, side, nodes[stack.caller], stack.frame);
-    }
+    array_each (bucket, &selection->buckets)
+        positions[position_of_stack[bucket->stack]].buckets_before++;
+    for (size_t i = 1; i <= order->count; i++)
+        positions[i].buckets_before += positions[i - 1].buckets_before;
     array_each (bucket, &selection->buckets) {
-        struct call_node *node = &builder->tree->items[nodes[bucket->stack]];
+        uint32_t slot = positions[position_of_stack[bucket->stack]].buckets_before--;
 
-        measure_add_bucket(left_out[bucket->stack] ? &node->total : &node->own, side, bucket);
+        order->sums[slot] = bucket->amount;
+        if (order->state_sums)
+            order->state_sums[slot][bucket->state] = bucket->amount.weight;
     }
-    free(nodes);
-    free(left_out);
+    for (size_t i = 1; i <= count; i++) {
+        amount_add(&order->sums[i], order->sums[i - 1]);
+        for (size_t state = 0; order->state_sums && state <= STATE_UNKNOWN; state++)
+            order->state_sums[i][state] += order->state_sums[i - 1][state];
+    }
+    free(position_of_stack);
 }
 
-void call_tree_build(call_tree *tree, struct groups *groups, double min_percent)
+struct call_tree *call_tree_new(struct groups *groups)
 {
-    struct builder builder = {tree, groups};
-    const struct grouping *grouping = &groups->grouping;
+    struct call_tree *tree = NEW(struct call_tree);
 
-    if (min_percent > 0 && !grouping->sides[SIDE_BASE] && !grouping->inlines) {
-        builder.min_percent = min_percent;
-        builder.bounds = find_bounds(groups, grouping->sides[SIDE_CURRENT]);
-    }
-    array_extend(tree, 1);
-    for (enum side side = SIDE_CURRENT; side <= SIDE_BASE; side++)
-        if (grouping->sides[side])
-            add_side(&builder, side, grouping->sides[side]);
-    array_free(&builder.bounds);
-    id_map_free(&builder.children);
-    for (struct call_node *node = array_last(tree); node > tree->items; node--) {
-        measure_add(&node->total, &node->own);
-        measure_add(&tree->items[node->parent].total, &node->total);
-    }
+    tree->groups = groups;
+    tree->side_count = groups->grouping.sides[SIDE_BASE] ? 2 : 1;
+    for (size_t side = 0; side < tree->side_count; side++)
+        order_init(&tree->sides[side], groups->grouping.sides[side]);
+    return tree;
 }
 
-struct measure *call_tree_totals(const call_tree *tree, const uint32_t *key_of_node, size_t key_end)
+void call_tree_free(struct call_tree *tree)
 {
-    struct measure *totals = memory_zeroed(key_end, sizeof *totals);
-    uint32_t *on_path = memory_zeroed(key_end, sizeof *on_path);
-    const struct call_node *nodes = tree->items;
+    for (size_t side = 0; side < tree->side_count; side++) {
+        free(tree->sides[side].positions);
+        free(tree->sides[side].sums);
+        free(tree->sides[side].state_sums);
+    }
+    free(tree);
+}
 
-    for (uint32_t node = nodes[0].first_child; node;) {
-        if (on_path[key_of_node[node]]++ == 0)
-            measure_add(&totals[key_of_node[node]], &nodes[node].total);
+size_t call_tree_size(const struct call_tree *tree)
+{
+    return MAX(tree->sides[SIDE_CURRENT].count, tree->sides[SIDE_BASE].count);
+}
 
-        uint32_t next = nodes[node].first_child;
+static void add_positions(struct measure *sum, const struct call_tree *tree, enum side side,
+                          uint32_t start, uint32_t end)
+{
+    const struct order *order = &tree->sides[side];
+    uint32_t from = order->positions[start].buckets_before,
+             to = order->positions[end].buckets_before;
+    struct amount first = order->sums[from], last = order->sums[to];
 
-        for (; !next && node; node = nodes[node].parent) {
-            on_path[key_of_node[node]]--;
-            next = nodes[node].next_sibling;
+    amount_add(side == SIDE_BASE ? &sum->base : &sum->amount,
+               (struct amount){last.samples - first.samples, last.weight - first.weight,
+                               last.squares - first.squares});
+    for (size_t state = 0; side == SIDE_CURRENT && order->state_sums && state <= STATE_UNKNOWN;
+         state++)
+        sum->state_ns[state] += order->state_sums[to][state] - order->state_sums[from][state];
+}
+
+/* The frame that `frame` was inlined into, if that is a node of its own; or 0. */
+static uint32_t outer_frame(const struct call_tree *tree, enum side side, uint32_t frame)
+{
+    return tree->groups->grouping.inlines
+               ? tree->sides[side].selection->profile.frames.items[frame].inlined_into
+               : 0;
+}
+
+/* Whether this is the outermost occurrence, on its path, of what `key` numbers. */
+static bool is_first_on_path(u32_array *counted_until, uint32_t key, uint32_t start, uint32_t end)
+{
+    array_extend(counted_until, key + 1);
+    if (start < counted_until->items[key])
+        return false;
+    counted_until->items[key] = end;
+    return true;
+}
+
+struct measure *call_tree_totals(struct call_tree *tree)
+{
+    ARRAY(struct measure) totals = {0};
+
+    for (enum side side = SIDE_CURRENT; side < tree->side_count; side++) {
+        u32_array counted_until = {0};
+
+        for (uint32_t start = 1; start < tree->sides[side].count; start++) {
+            struct position position = tree->sides[side].positions[start];
+
+            for (uint32_t frame = position.frame; frame; frame = outer_frame(tree, side, frame)) {
+                uint32_t group = groups_of_frame(tree->groups, side, frame);
+
+                array_extend(&totals, group + 1);
+                if (is_first_on_path(&counted_until, group, start, position.end))
+                    add_positions(&totals.items[group], tree, side, start, position.end);
+            }
         }
-        node = next;
+        array_free(&counted_until);
     }
-    free(on_path);
-    return totals;
+    array_extend(&totals, groups_end(tree->groups));
+    return totals.items;
+}
+
+static uint32_t call_number(struct calls *calls, struct id_map *numbers, uint32_t caller,
+                            uint32_t callee)
+{
+    uint32_t number = id_map_get(numbers, caller, callee);
+
+    if (number)
+        return number;
+    number = (uint32_t)calls->list.count;
+    array_extend(&calls->first[END_CALLER], callee + 1);
+    array_extend(&calls->first[END_CALLEE], caller + 1);
+    array_push(&calls->list, (struct call){{caller, callee},
+                                           {calls->first[END_CALLER].items[callee],
+                                            calls->first[END_CALLEE].items[caller]}});
+    calls->first[END_CALLER].items[callee] = calls->first[END_CALLEE].items[caller] = number;
+    id_map_set(numbers, caller, callee, number);
+    return number;
+}
+
+static void find_calls_of_side(struct call_tree *tree, enum side side, struct calls *calls,
+                               struct id_map *numbers)
+{
+    const struct position *positions = tree->sides[side].positions;
+    u32_array counted_until = {0}, path = {0};
+
+    for (uint32_t start = 1; start < tree->sides[side].count; start++) {
+        while (path.count && positions[*array_last(&path)].end <= start)
+            path.count--;
+
+        uint32_t calling_frame = path.count ? positions[*array_last(&path)].frame : 0;
+
+        array_push(&path, start);
+        for (uint32_t frame = positions[start].frame; frame;
+             frame = outer_frame(tree, side, frame)) {
+            uint32_t caller = outer_frame(tree, side, frame) ?: calling_frame;
+            uint32_t number = call_number(calls, numbers,
+                                          caller ? groups_of_frame(tree->groups, side, caller) : 0,
+                                          groups_of_frame(tree->groups, side, frame));
+
+            if (is_first_on_path(&counted_until, number, start, positions[start].end))
+                add_positions(&calls->list.items[number].total, tree, side, start,
+                              positions[start].end);
+        }
+    }
+    array_free(&counted_until);
+    array_free(&path);
+}
+
+void call_tree_find_calls(struct call_tree *tree, struct calls *calls)
+{
+    struct id_map numbers = {0};
+
+    *calls = (struct calls){0};
+    array_extend(&calls->list, 1);
+    for (enum side side = SIDE_CURRENT; side < tree->side_count; side++)
+        find_calls_of_side(tree, side, calls, &numbers);
+    for (enum call_end end = END_CALLER; end <= END_CALLEE; end++)
+        array_extend(&calls->first[end], groups_end(tree->groups));
+    id_map_free(&numbers);
+}
+
+void calls_free(struct calls *calls)
+{
+    array_free(&calls->list);
+    for (enum call_end end = END_CALLER; end <= END_CALLEE; end++)
+        array_free(&calls->first[end]);
+}
+
+static void add_place(struct call_tree *tree, struct call_level *level, struct call_place place)
+{
+    place.group = groups_of_frame(tree->groups, place.side, place.frame);
+    array_push(&level->places, place);
+}
+
+/* Of the frames of a position, the one that was inlined into `outer`; for 0, the outermost. */
+static uint32_t inner_frame(const struct call_tree *tree, enum side side, uint32_t at,
+                            uint32_t outer)
+{
+    uint32_t frame = tree->sides[side].positions[at].frame;
+
+    while (outer_frame(tree, side, frame) != outer)
+        frame = outer_frame(tree, side, frame);
+    return frame;
+}
+
+static void step_down(struct call_tree *tree, struct call_place from, struct call_level *level)
+{
+    const struct position *positions = tree->sides[from.side].positions;
+
+    if (from.frame != positions[from.at].frame) {
+        from.frame = inner_frame(tree, from.side, from.at, from.frame);
+        add_place(tree, level, from);
+        return;
+    }
+    for (uint32_t at = from.at + 1; at < positions[from.at].end; at = positions[at].end)
+        add_place(tree, level,
+                  (struct call_place){
+                      .frame = inner_frame(tree, from.side, at, 0), .at = at, .side = from.side});
+}
+
+static void step_up(struct call_tree *tree, struct call_place from, struct call_level *level)
+{
+    const struct profile_stack *stacks = tree->sides[from.side].selection->profile.stacks.items;
+
+    from.frame = outer_frame(tree, from.side, from.frame);
+    if (!from.frame) {
+        from.at = stacks[from.at].caller;
+        from.frame = stacks[from.at].frame;
+    }
+    if (from.at)
+        add_place(tree, level, from);
+}
+
+static void add_roots(struct call_tree *tree, bool inverted, enum side side,
+                      struct call_level *level)
+{
+    const struct selection *selection = tree->sides[side].selection;
+
+    if (!inverted)
+        step_down(tree, (struct call_place){.side = side}, level);
+    for (uint32_t i = 0; inverted && i < selection->buckets.count; i++) {
+        uint32_t stack = selection->buckets.items[i].stack;
+
+        add_place(
+            tree, level,
+            (struct call_place){0, selection->profile.stacks.items[stack].frame, stack, i, side});
+    }
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    return COMPARE(((const struct call_place *)left)->group,
+                   ((const struct call_place *)right)->group);
+}
+
+static void measure_place(const struct call_tree *tree, bool inverted,
+                          const struct call_place *place, struct call_node *node)
+{
+    const struct order *order = &tree->sides[place->side];
+
+    if (inverted) {
+        measure_add_bucket(&node->total, place->side,
+                           &order->selection->buckets.items[place->bucket]);
+        return;
+    }
+    add_positions(&node->total, tree, place->side, place->at, order->positions[place->at].end);
+    if (place->frame == order->positions[place->at].frame)
+        add_positions(&node->own, tree, place->side, place->at, place->at + 1);
+}
+
+void call_tree_open(struct call_tree *tree, bool inverted, const struct call_level *above,
+                    const struct call_node *node, struct call_level *level)
+{
+    for (enum side side = SIDE_CURRENT; !node && side < tree->side_count; side++)
+        add_roots(tree, inverted, side, level);
+    for (size_t i = node ? node->first : 0; node && i < node->end; i++)
+        (inverted ? step_up : step_down)(tree, above->places.items[i], level);
+    array_sort(&level->places, compare_places);
+    for (size_t i = 0; i < level->places.count; i++) {
+        const struct call_place *place = &level->places.items[i];
+
+        if (!i || place->group != place[-1].group)
+            array_push(&level->nodes, (struct call_node){place->group, .first = i});
+        array_last(&level->nodes)->end = i + 1;
+        measure_place(tree, inverted, place, array_last(&level->nodes));
+    }
+    if (inverted && !node)
+        array_each (root, &level->nodes)
+            root->own = root->total;
+}
+
+void call_level_free(struct call_level *level)
+{
+    array_free(&level->nodes);
+    array_free(&level->places);
 }

@@ -34,9 +34,7 @@ static double base_scale(const struct diff *diff)
 
 static double sample_weight(struct amount amount, const struct selection *selection)
 {
-    if (!amount.weight)
-        amount = selection->total;
-    return amount.weight ? (double)amount.weight / (double)amount.samples : 1;
+    return amount_typical_weight(amount) ?: amount_typical_weight(selection->total) ?: 1;
 }
 
 /* Half a sample is taken off the difference, because counts are whole. */
@@ -48,25 +46,27 @@ static double deviance(double count, double expected)
 
 /*
  * How many standard deviations the two are apart. This is the likelihood-ratio test of two Poisson
- * counts, which holds for few samples and unequal rates.
+ * counts, which holds for few samples and unequal rates. Samples of uneven weight, as waits are,
+ * count as the fewer even ones that would vary as much.
  */
 static double noise_score(const struct diff *diff, struct amount before, struct amount after)
 {
+    double before_count = (double)before.weight / sample_weight(before, diff->before);
+    double after_count = (double)after.weight / sample_weight(after, diff->after);
     double before_unit = sample_weight(before, diff->before) * base_scale(diff);
     double after_unit = sample_weight(after, diff->after);
-    double samples = (double)before.samples + (double)after.samples;
-    double weight = samples / (1 / before_unit + 1 / after_unit);
+    double weight = (before_count + after_count) / (1 / before_unit + 1 / after_unit);
 
-    if (!samples)
+    if (!weight)
         return 0;
 
-    double ratio = deviance((double)before.samples, weight / before_unit) +
-                   deviance((double)after.samples, weight / after_unit);
+    double ratio =
+        deviance(before_count, weight / before_unit) + deviance(after_count, weight / after_unit);
 
     return sqrt(fmax(ratio, 0));
 }
 
-static double weight_change(const struct diff *diff, const struct change *change)
+double diff_weight_change(const struct diff *diff, const struct change *change)
 {
     return (double)change->after.weight - (double)change->before.weight * base_scale(diff);
 }
@@ -76,16 +76,18 @@ struct change diff_change(const struct diff *diff, struct amount before, struct 
     struct change change = {
         .before = before,
         .after = after,
+        .has_verdict = diff->has_verdicts,
         .share_points =
             selection_percent(diff->after, after) - selection_percent(diff->before, before),
     };
 
     if (before.weight)
         change.growth_percent =
-            100 * weight_change(diff, &change) / ((double)before.weight * base_scale(diff));
+            100 * diff_weight_change(diff, &change) / ((double)before.weight * base_scale(diff));
     else if (after.weight)
         change.growth_percent = INFINITY;
-    change.beyond_noise = fabs(change.growth_percent) > diff->options.noise_percent &&
+    change.beyond_noise = diff->has_verdicts &&
+                          fabs(change.growth_percent) > diff->options.noise_percent &&
                           noise_score(diff, before, after) > diff->critical_score;
     return change;
 }
@@ -98,7 +100,7 @@ bool change_is_growth(const struct change *change)
 const char *change_verdict(const struct change *change)
 {
     if (!change->beyond_noise)
-        return "noise";
+        return change->has_verdict ? "noise" : "none";
     return change_is_growth(change) ? "grew" : "shrank";
 }
 
@@ -109,7 +111,7 @@ int change_compare(const struct diff *diff, const struct change *a, const struct
     /* What grew is what a reader is looking for, even where its share came out of the others'. */
     if (a->beyond_noise && change_is_growth(a) != change_is_growth(b))
         return COMPARE(change_is_growth(b), change_is_growth(a));
-    return COMPARE(fabs(weight_change(diff, b)), fabs(weight_change(diff, a)));
+    return COMPARE(fabs(diff_weight_change(diff, b)), fabs(diff_weight_change(diff, a)));
 }
 
 static int compare_functions(const void *first, const void *second, void *diff)
@@ -121,20 +123,27 @@ static int compare_functions(const void *first, const void *second, void *diff)
     return order ? order : strcmp(a->symbol, b->symbol);
 }
 
-static void compare_each_function(struct diff *diff)
+struct groups diff_groups(const struct diff *diff)
 {
     struct groups groups = {{{diff->after, diff->before}, diff->names, diff->options.inlines}};
 
     groups_add_field(&groups, FIELD_IMAGE, true);
     groups_add_field(&groups, FIELD_SYMBOL, true);
     groups_add_up(&groups);
+    return groups;
+}
+
+static void compare_each_function(struct diff *diff)
+{
+    struct groups groups = diff_groups(diff);
+
     diff->critical_score = diff_critical_score(groups_end(&groups) - 1);
     for (uint32_t group = 1; group < groups_end(&groups); group++) {
         const struct cell *labels = groups_labels(&groups, group);
         const struct measure *own = &groups.own.items[group];
 
         array_push(&diff->functions,
-                   (struct function_change){labels[0].text, labels[1].text,
+                   (struct function_change){labels[0].text, labels[1].text, group,
                                             diff_change(diff, own->base, own->amount)});
     }
     if (diff->functions.count)
@@ -151,6 +160,8 @@ bool diff_compare(const struct selection *before, const struct selection *after,
         return fail(err, "cannot compare different events: the base has %s, and the profile %s",
                     before->event->name, after->event->name) ||
                fail_advice(err, "record both with the same --events, or choose with --event.");
+    diff->has_verdicts = !selection_failed_status(before) && !selection_failed_status(after) &&
+                         before->total.samples && after->total.samples;
     diff->names = name_match_new(&before->profile, &after->profile);
     diff->total = diff_change(diff, before->total, after->total);
     compare_each_function(diff);

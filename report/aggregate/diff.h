@@ -1,18 +1,19 @@
 /* What changed between two selections, and whether it is more than noise. */
 #pragma once
 
-#include "report/select/selection.h"
+#include "report/aggregate/groups.h"
 
 struct change {
     struct amount before, after;
     double share_points;   /* the change in percent of the total */
     double growth_percent; /* of the weight; INFINITY if there was none before */
-    bool beyond_noise;
+    bool beyond_noise, has_verdict;
 };
 
 /* Names point into either selection. */
 struct function_change {
     const char *image, *symbol;
+    uint32_t group;       /* as diff_groups() numbers it */
     struct change change; /* without callees */
 };
 
@@ -27,8 +28,8 @@ struct diff {
     struct diff_options options;
     struct name_match *names;
     struct change total;
-    /* Matched by image name and symbol. Those beyond noise first, then by the size of the change.
-     */
+    bool has_verdicts; /* false if a side is empty, or of a command that failed */
+    /* Matched by image name and symbol. In the order of change_compare(). */
     ARRAY(struct function_change) functions;
     double critical_score; /* how many standard deviations are beyond noise */
 };
@@ -38,14 +39,20 @@ bool diff_compare(const struct selection *before, const struct selection *after,
                   struct diff_options options, struct diff *diff, struct error *err);
 void diff_free(struct diff *diff);
 
+/* One group for each function of either side, for groups_free(). */
+struct groups diff_groups(const struct diff *diff);
+
 /* Judges any other pair, such as a node of a tree, by the same standard. */
 struct change diff_change(const struct diff *diff, struct amount before, struct amount after);
 
 /* The score at which a table of `rows` unchanged rows is unlikely to have one beyond noise. */
 double diff_critical_score(size_t rows);
 
+/* By how much the weight grew, once the base is scaled as the diff asks. */
+double diff_weight_change(const struct diff *diff, const struct change *change);
+
 bool change_is_growth(const struct change *change);
-/* "grew", "shrank" or "noise". */
+/* "grew", "shrank", "noise" or "none". */
 const char *change_verdict(const struct change *change);
 
 /* For qsort: those beyond noise first, then the larger change. */

@@ -78,7 +78,8 @@ static struct cell symbol_cell(const struct subject *subject, const struct group
             : function->name;
     struct buffer simple = {0};
 
-    if (grouping->demangling == DEMANGLE_NONE && *function->linkage_name)
+    if (grouping->demangling == DEMANGLE_NONE && *function->linkage_name &&
+        !(function->plain_name && *function->origin))
         return text_cell(function->linkage_name);
     if (grouping->demangling != DEMANGLE_SMART)
         return name_cell(name);
@@ -103,6 +104,13 @@ static struct cell labels_cell(const string_array *labels, struct interner *stri
     return kept_text(&text, strings);
 }
 
+static const char *path_of(uint32_t file, const struct profile *profile,
+                           const struct grouping *grouping)
+{
+    return grouping->names ? name_match_file(grouping->names, profile, file)
+                           : profile->files.items[file].path;
+}
+
 static struct cell code_value(enum field field, const struct subject *subject,
                               const struct grouping *grouping, struct interner *strings)
 {
@@ -118,17 +126,17 @@ static struct cell code_value(enum field field, const struct subject *subject,
     case FIELD_SYMBOL_ADDRESS:
         return unless_zero(function->address);
     case FIELD_SYMBOL_SOURCE:
-        return source_cell(profile->files.items[function->file].path, function->line, grouping);
+        return source_cell(path_of(function->file, profile, grouping), function->line, grouping);
     case FIELD_SYMBOL_FILE:
-        return text_cell(profile->files.items[function->file].path);
+        return text_cell(path_of(function->file, profile, grouping));
     case FIELD_SYMBOL_LINE:
         return unless_zero(function->line);
     case FIELD_ADDRESS:
         return number_cell(frame->address);
     case FIELD_SOURCE:
-        return source_cell(profile->files.items[frame->file].path, frame->line, grouping);
+        return source_cell(path_of(frame->file, profile, grouping), frame->line, grouping);
     case FIELD_FILE:
-        return text_cell(profile->files.items[frame->file].path);
+        return text_cell(path_of(frame->file, profile, grouping));
     default:
         return unless_zero(frame->line);
     }

@@ -6,7 +6,7 @@
 struct named_side {
     const struct profile *profile;
     struct interner image_names; /* as they are in the profile */
-    ARRAY(const char *) images;
+    ARRAY(const char *) images, files;
     u32_array functions; /* in `names` */
 };
 
@@ -71,6 +71,8 @@ static void name_side(struct named_side *side, const struct profile *profile,
         array_push(&side->images, image->name);
         interner_add(&side->image_names, string_bytes(image->name));
     }
+    array_each (file, &profile->files)
+        array_push(&side->files, file->path);
     array_each (function, &profile->functions) {
         name.size = 0;
         put_stable_name(&name, function->name);
@@ -145,6 +147,71 @@ static void fold_unnamed(struct named_side *side, const struct named_side *other
     id_map_free(&other_builds);
 }
 
+/* The next longer ending of `path` that starts at a folder or at its name; NULL after the last. */
+static const char *previous_ending(const char *path, const char *ending)
+{
+    enum { MAX_ENDING_BYTES = 512 };
+
+    if (ending == path || strlen(ending) > MAX_ENDING_BYTES)
+        return NULL;
+
+    const char *slash = memrchr(path, '/', (size_t)(ending - path) - 1);
+
+    return slash ? slash + 1 : path;
+}
+
+/* Notes each ending of each path that the other side lacks, with its row; UINT32_MAX for several.
+ */
+static void index_endings(const struct named_side *side, const struct named_side *other,
+                          struct id_map *rows)
+{
+    struct interner shared = {0};
+
+    array_each (path, &other->files)
+        interner_add(&shared, string_bytes(*path));
+    for (uint32_t row = 1; row < side->files.count; row++) {
+        const char *path = side->files.items[row];
+
+        if (interner_find(&shared, string_bytes(path)))
+            continue;
+        for (const char *end = path + strlen(path); (end = previous_ending(path, end));) {
+            uint64_t key = hash_bytes(string_bytes(end));
+            uint32_t known = id_map_get(rows, key, 0);
+            bool is_other =
+                known == UINT32_MAX || (known && !same_string(side->files.items[known], path));
+
+            id_map_set(rows, key, 0, is_other ? UINT32_MAX : row);
+        }
+    }
+    interner_free(&shared);
+}
+
+/* A file of `before` takes the path that ends like its own, if on each side only one path ends so.
+ */
+static void follow_folders(struct name_match *match)
+{
+    struct named_side *before = &match->before, *after = &match->after;
+    struct id_map old_rows = {0}, new_rows = {0};
+
+    index_endings(before, after, &old_rows);
+    index_endings(after, before, &new_rows);
+    for (uint32_t row = 1; row < before->files.count; row++) {
+        const char *path = before->files.items[row];
+
+        for (const char *end = path + strlen(path); (end = previous_ending(path, end));) {
+            uint64_t key = hash_bytes(string_bytes(end));
+            uint32_t old_row = id_map_get(&old_rows, key, 0),
+                     new_row = id_map_get(&new_rows, key, 0);
+
+            if (old_row && old_row != UINT32_MAX && new_row && new_row != UINT32_MAX &&
+                same_string(before->profile->files.items[old_row].path, path))
+                before->files.items[row] = after->files.items[new_row];
+        }
+    }
+    id_map_free(&old_rows);
+    id_map_free(&new_rows);
+}
+
 struct name_match *name_match_new(const struct profile *before, const struct profile *after)
 {
     struct name_match *match = NEW(struct name_match);
@@ -152,6 +219,7 @@ struct name_match *name_match_new(const struct profile *before, const struct pro
     name_side(&match->before, before, &match->names);
     name_side(&match->after, after, &match->names);
     follow_renames(match);
+    follow_folders(match);
     fold_unnamed(&match->before, &match->after, &match->names);
     fold_unnamed(&match->after, &match->before, &match->names);
     return match;
@@ -161,6 +229,7 @@ static void free_side(struct named_side *side)
 {
     interner_free(&side->image_names);
     array_free(&side->images);
+    array_free(&side->files);
     array_free(&side->functions);
 }
 
@@ -190,4 +259,10 @@ const char *name_match_function(const struct name_match *match, const struct pro
                                 uint32_t function)
 {
     return interner_text(&match->names, side_of(match, profile)->functions.items[function]);
+}
+
+const char *name_match_file(const struct name_match *match, const struct profile *profile,
+                            uint32_t file)
+{
+    return side_of(match, profile)->files.items[file];
 }

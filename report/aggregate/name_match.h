@@ -14,5 +14,9 @@ const char *name_match_image(const struct name_match *match, const struct profil
 const char *name_match_function(const struct name_match *match, const struct profile *profile,
                                 uint32_t function);
 
+/* Two checkouts have one source file at paths that differ only at the start. */
+const char *name_match_file(const struct name_match *match, const struct profile *profile,
+                            uint32_t file);
+
 /* Appends `name` without the parts that compilers and runtimes number anew in each build or run. */
 void put_stable_name(struct buffer *out, const char *name);

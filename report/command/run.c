@@ -1,5 +1,6 @@
 #include "report/command/run.h"
 
+#include <locale.h>
 #include <unistd.h>
 
 #include "format/support/text.h"
@@ -108,8 +109,10 @@ static bool select_samples(struct run *run, struct error *err)
         return false;
     run->report = (struct report){&settings->options, run->current.selection, &run->current.health};
     if (settings->base) {
-        if (!load(&run->base, settings, err) ||
-            !diff_compare(run->base.selection, run->current.selection, settings->diff, &run->diff,
+        if (!load(&run->base, settings, err))
+            return false;
+        selections_share_names(run->base.selection, run->current.selection);
+        if (!diff_compare(run->base.selection, run->current.selection, settings->diff, &run->diff,
                           err))
             return false;
         run->report.diff = &run->diff;
@@ -186,6 +189,8 @@ int report_run(int argc, char **argv)
     struct error err = {0};
     int status = EXIT_SUCCESS;
 
+    /* Names are UTF-8 whatever the user's locale, and patterns match them by character. */
+    setlocale(LC_CTYPE, "C.UTF-8");
     if (!settings_parse(&run.settings, argc, argv, &err) || !choose_profiles(&run, &err) ||
         !open_output(&run, &err) || !convert_recordings(&run, &err) ||
         !select_samples(&run, &err) || !show_view(&run, &err) || !open_page(&run, &err) ||

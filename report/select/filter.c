@@ -5,6 +5,7 @@
 
 #include "format/support/text.h"
 #include "format/support/units.h"
+#include "report/select/regex.h"
 
 static bool add_range(pattern_array *patterns, char *text, struct error *err)
 {
@@ -21,16 +22,11 @@ static bool add_range(pattern_array *patterns, char *text, struct error *err)
 
 static bool add_regex(pattern_array *patterns, const char *text, struct error *err)
 {
-    regex_t regex;
-    int code = regcomp(&regex, text, REG_EXTENDED | REG_NOSUB);
-    char reason[200];
+    struct name_regex *regex = name_regex_new(text, err);
 
-    if (code == 0) {
-        array_add(patterns)->regex = memory_copy(&regex, sizeof regex);
-        return true;
-    }
-    regerror(code, &regex, reason, sizeof reason);
-    return fail_usage(err, "'%s' is not a regular expression: %s", text, reason);
+    if (regex)
+        array_add(patterns)->regex = regex;
+    return regex;
 }
 
 static bool add_list(pattern_array *patterns, enum criterion criterion, const char *value,
@@ -145,9 +141,7 @@ bool filter_set_time(struct filter *filter, const char *value, struct error *err
 static void patterns_free(pattern_array *patterns)
 {
     array_each (pattern, patterns) {
-        if (pattern->regex)
-            regfree(pattern->regex);
-        free(pattern->regex);
+        name_regex_free(pattern->regex);
         free(pattern->text);
     }
     array_free(patterns);

@@ -2,8 +2,6 @@
  */
 #pragma once
 
-#include <regex.h>
-
 #include "format/profile.h"
 
 enum criterion {
@@ -25,9 +23,9 @@ enum criterion {
 };
 
 struct pattern {
-    char *text;         /* a name, which may hold * and ? */
-    uint64_t low, high; /* or a range of numbers */
-    regex_t *regex;     /* or this */
+    char *text;               /* a name, which may hold * and ? */
+    uint64_t low, high;       /* or a range of numbers */
+    struct name_regex *regex; /* or this */
 };
 
 typedef ARRAY(struct pattern) pattern_array;

@@ -3,6 +3,8 @@
 
 #include "format/support/text.h"
 #include "report/select/filter.h"
+#include "report/select/regex.h"
+#include "report/source/function_names.h"
 #include "report/source/lookup.h"
 
 /* Equal, or matching as a shell pattern if `pattern` holds * or ?. */
@@ -26,10 +28,28 @@ static bool is_signature(const char *rest)
     return !*rest;
 }
 
+/* A pattern without a bracket never sees parameters, or "string" would match half of C++. */
+static bool full_name_matches(const struct pattern *pattern,
+                              const struct profile_function *function)
+{
+    struct buffer full = {0};
+    bool matches = function_put_full_name(function, &full) &&
+                   (pattern->regex ? name_regex_matches(pattern->regex, buffer_string(&full))
+                                   : name_matches(pattern->text, buffer_string(&full)));
+
+    buffer_free(&full);
+    return matches;
+}
+
 bool function_matches(const char *pattern, const struct profile_function *function)
 {
-    return name_matches(pattern, function->name) || same_string(pattern, function->linkage_name) ||
-           (starts_with(function->name, pattern) && is_signature(function->name + strlen(pattern)));
+    const char *name = profile_function_plain_name(function);
+
+    return name_matches(pattern, name) || same_string(pattern, function->linkage_name) ||
+           (starts_with(name, pattern) && is_signature(name + strlen(pattern))) ||
+           (strchr(pattern, '(') &&
+            (function_has_long_name(function, pattern) ||
+             full_name_matches(&(struct pattern){.text = (char *)pattern}, function)));
 }
 
 /* A relative pattern matches the path's end, since the recording host's folders are not these. */
@@ -95,8 +115,10 @@ static bool in_range(const struct pattern *range, uint64_t number)
 static bool pattern_matches_function(const struct pattern *pattern,
                                      const struct profile_function *function)
 {
-    return pattern->regex ? regexec(pattern->regex, function->name, 0, NULL, 0) == 0
-                          : function_matches(pattern->text, function);
+    if (!pattern->regex)
+        return function_matches(pattern->text, function);
+    return name_regex_matches(pattern->regex, profile_function_plain_name(function)) ||
+           (name_regex_has_bracket(pattern->regex) && full_name_matches(pattern, function));
 }
 
 bool patterns_match_function(const pattern_array *patterns, const struct profile_function *function)

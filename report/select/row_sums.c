@@ -57,23 +57,6 @@ void row_sums_add(struct row_sums *sums, size_t row_count, const uint64_t *rows,
     }
 }
 
-void row_sums_move(struct row_sums *sums, size_t row_count, amount_array *total)
-{
-    if (!total->items) {
-        *total = sums->amounts;
-        sums->amounts = (amount_array){0};
-    }
-    extend_table(total, row_count);
-    for (size_t row = 0; row < sums->amounts.count; row++)
-        amount_add(&total->items[row], sums->amounts.items[row]);
-    for (size_t row = 0; row < sums->counts.count; row++) {
-        uint64_t count = sums->counts.items[row];
-
-        amount_add(&total->items[row], amount_of(count, sums->usual_weight));
-    }
-    row_sums_free(sums);
-}
-
 void row_sums_free(struct row_sums *sums)
 {
     array_free(&sums->amounts);

@@ -15,7 +15,14 @@ struct row_sums {
 void row_sums_add(struct row_sums *sums, size_t row_count, const uint64_t *rows,
                   const uint64_t *weights, size_t count);
 
-/* Adds the sums to `total`, which is extended to `row_count`, and leaves `sums` empty. */
-void row_sums_move(struct row_sums *sums, size_t row_count, amount_array *total);
+static inline struct amount row_sums_at(const struct row_sums *sums, size_t row)
+{
+    struct amount amount =
+        amount_of(row < sums->counts.count ? sums->counts.items[row] : 0, sums->usual_weight);
+
+    if (row < sums->amounts.count)
+        amount_add(&amount, sums->amounts.items[row]);
+    return amount;
+}
 
 void row_sums_free(struct row_sums *sums);

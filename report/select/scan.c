@@ -183,70 +183,55 @@ bool scan_input(struct scan *scan, const struct input *input, struct selection *
     return true;
 }
 
-static void add_workers(struct scan *scan, struct selection *selection)
+static void join_buckets(struct scan *scan, struct selection *selection)
 {
-    const struct profile *profile = &selection->profile;
     struct worker *first = scan->workers[0];
-    amount_array by_thread = {0};
 
     for (size_t i = 0; i < scan->worker_count; i++) {
-        struct worker *worker = scan->workers[i];
+        const struct worker *worker = scan->workers[i];
 
         amount_add(&selection->idle, worker->idle);
-        row_sums_move(&worker->by_stack, profile->stacks.count, &selection->by_stack);
-        row_sums_move(&worker->by_thread, profile->threads.count, &by_thread);
         for (size_t k = 0; worker != first && k < worker->buckets.count; k++)
             add_bucket(first, worker->buckets.items[k]);
+        for (uint32_t thread = 1; thread < selection->profile.threads.count; thread++)
+            if (row_sums_at(&worker->by_thread, thread).samples)
+                add_bucket(first,
+                           (struct bucket){.thread = thread,
+                                           .amount = row_sums_at(&worker->by_thread, thread)});
     }
-    for (uint32_t thread = 1; thread < by_thread.count; thread++)
-        if (by_thread.items[thread].samples)
-            add_bucket(first, (struct bucket){.thread = thread, .amount = by_thread.items[thread]});
-    array_free(&by_thread);
-    selection->by_stack.items[0] = (struct amount){0};
     selection->buckets = first->buckets;
     first->buckets = (bucket_array){0};
 }
 
-static void bucket_stacks(struct selection *selection)
-{
-    const amount_array *by_stack = &selection->by_stack;
-
-    array_reserve(&selection->buckets, by_stack->count);
-    for (uint32_t stack = 1; stack < by_stack->count; stack++)
-        if (by_stack->items[stack].samples)
-            array_push(&selection->buckets,
-                       (struct bucket){stack, .amount = by_stack->items[stack]});
-}
-
-static void bucket_frames(struct selection *selection)
-{
-    const struct profile *profile = &selection->profile;
-    bucket_array *buckets = &selection->buckets;
-
-    array_extend(buckets, profile->frames.count);
-    for (uint32_t stack = 1; stack < profile->stacks.count; stack++) {
-        struct bucket *bucket = &buckets->items[profile->stacks.items[stack].frame];
-
-        bucket->stack = stack;
-        amount_add(&bucket->amount, selection->by_stack.items[stack]);
-    }
-    buckets->count = 0;
-    for (size_t frame = 1; frame < profile->frames.count; frame++)
-        if (buckets->items[frame].amount.samples)
-            buckets->items[buckets->count++] = buckets->items[frame];
-}
-
 void scan_finish(struct scan *scan, struct selection *selection)
 {
+    const struct profile *profile = &selection->profile;
     unsigned unbucketed_keys = needs_buckets(scan) ? 0 : scan->filter->keys;
+    uint32_t *stack_of_frame = memory_zeroed(profile->frames.count, sizeof *stack_of_frame);
 
-    add_workers(scan, selection);
-    array_each (amount, &selection->by_stack)
-        amount_add(&selection->total, *amount);
-    if (unbucketed_keys & BY_STACK)
-        bucket_stacks(selection);
-    else if (unbucketed_keys & BY_FRAME)
-        bucket_frames(selection);
+    join_buckets(scan, selection);
+    array_extend(&selection->by_frame, profile->frames.count);
+    for (uint32_t stack = 1; stack < profile->stacks.count; stack++) {
+        uint32_t frame = profile->stacks.items[stack].frame;
+        struct amount amount = {0};
+
+        for (size_t i = 0; i < scan->worker_count; i++)
+            amount_add(&amount, row_sums_at(&scan->workers[i]->by_stack, stack));
+        if (!amount.samples)
+            continue;
+        amount_add(&selection->total, amount);
+        amount_add(&selection->by_frame.items[frame], amount);
+        stack_of_frame[frame] = stack;
+        if (unbucketed_keys & BY_STACK)
+            array_push(&selection->buckets, (struct bucket){stack, .amount = amount});
+    }
+    for (size_t frame = 1; (unbucketed_keys & BY_CODE) == BY_FRAME && frame < profile->frames.count;
+         frame++)
+        if (stack_of_frame[frame])
+            array_push(
+                &selection->buckets,
+                (struct bucket){stack_of_frame[frame], .amount = selection->by_frame.items[frame]});
     if (!selection->buckets.count && selection->total.samples)
         array_push(&selection->buckets, (struct bucket){.amount = selection->total});
+    free(stack_of_frame);
 }

@@ -3,6 +3,7 @@
 #include "format/support/text.h"
 #include "format/support/units.h"
 #include "report/select/scan.h"
+#include "report/source/function_names.h"
 
 static void measure_recordings(struct selection *selection)
 {
@@ -181,6 +182,19 @@ static void compare_rates(struct selection *selection)
     selection->mixed_rate_weight = differ ? lightest : 0;
 }
 
+static uint64_t weight_of_one_count(const struct selection *selection)
+{
+    struct amount total = selection->total;
+
+    if (selection->event->off_cpu)
+        return NS_PER_US;
+    if (selection->mixed_rate_weight)
+        return selection->mixed_rate_weight;
+    if (!amount_is_uneven(total))
+        return 0;
+    return selection->event->counts_time ? NS_PER_US : 1;
+}
+
 static bool load(struct selection *selection, unsigned keys, struct error *err)
 {
     const struct filter *filter = &selection->filter;
@@ -197,8 +211,10 @@ static bool load(struct selection *selection, unsigned keys, struct error *err)
     selection->end_ns = MAX(MIN(selection->last_ns, window.to_ns), selection->start_ns);
     selection->whole = selection->total;
     selection->event_was_chosen = filter->event || selection->sources->from_pipe;
+    function_names_settle((struct profile *[]){&selection->profile}, 1);
     find_symbols(selection);
     compare_rates(selection);
+    selection->count_weight = weight_of_one_count(selection);
     return true;
 }
 
@@ -226,6 +242,13 @@ struct selection *selection_load_event(const struct selection *selection, uint32
     return selection_load(selection->sources, &filter, keys, err);
 }
 
+void selections_share_names(struct selection *one, struct selection *other)
+{
+    function_names_settle((struct profile *[]){&one->profile, &other->profile}, 2);
+    find_symbols(one);
+    find_symbols(other);
+}
+
 void selection_free(struct selection *selection)
 {
     if (!selection)
@@ -233,7 +256,7 @@ void selection_free(struct selection *selection)
     inputs_free(selection->inputs);
     profile_free(&selection->profile);
     array_free(&selection->buckets);
-    array_free(&selection->by_stack);
+    array_free(&selection->by_frame);
     array_free(&selection->event_samples);
     array_free(&selection->symbols);
     free(selection);
@@ -248,7 +271,7 @@ double selection_percent(const struct selection *selection, struct amount amount
 
 uint64_t selection_count(const struct selection *selection, struct amount amount)
 {
-    uint64_t unit = selection->event->off_cpu ? NS_PER_US : selection->mixed_rate_weight;
+    uint64_t unit = selection->count_weight;
 
     return unit ? amount.weight / unit + (amount.weight % unit > (unit - 1) / 2) : amount.samples;
 }

@@ -28,6 +28,22 @@ static inline void amount_add(struct amount *sum, struct amount amount)
     sum->squares += amount.squares;
 }
 
+/* The weight of a sample, averaged by weight. It exceeds the plain mean if weights differ. */
+static inline double amount_typical_weight(struct amount amount)
+{
+    return amount.weight ? MAX(amount.squares / (double)amount.weight,
+                               (double)amount.weight / (double)amount.samples)
+                         : 0;
+}
+
+static inline bool amount_is_uneven(struct amount amount)
+{
+    const double rounding = 1.000001;
+
+    return amount_typical_weight(amount) * (double)amount.samples >
+           (double)amount.weight * rounding;
+}
+
 static inline double percent_of(uint64_t part, uint64_t whole)
 {
     return whole ? 100.0 * (double)part / (double)whole : 0;
@@ -70,7 +86,7 @@ struct selection {
     struct amount total;
     struct amount whole;     /* what 100% is: `total`, unless selection_widen_whole() was called */
     bucket_array buckets;    /* in no order that a result may depend on */
-    amount_array by_stack;   /* indexed by stack, without callees */
+    amount_array by_frame;   /* indexed by the frame that a stack ends in */
     u64_array event_samples; /* indexed by event, before any filter */
     struct amount idle;      /* what --idle would add */
 
@@ -81,6 +97,7 @@ struct selection {
     u32_array symbols;
     /* The weight of a sample at the highest rate, if the recordings' rates differ; else 0. */
     uint64_t mixed_rate_weight;
+    uint64_t count_weight; /* see selection_count(); 0 if that counts samples */
 
     struct inputs *inputs;
 };
@@ -91,12 +108,23 @@ struct selection *selection_load(const struct sources *sources, const struct fil
 /* The same files and filter, for another row of the profile's events. */
 struct selection *selection_load_event(const struct selection *selection, uint32_t event,
                                        unsigned keys, struct error *err);
+/* For the two sides of a diff, before anything refers to their names. */
+void selections_share_names(struct selection *one, struct selection *other);
 void selection_free(struct selection *selection);
 
 /* For messages. */
 static inline const char *selection_name(const struct selection *selection)
 {
     return selection->paths->count == 1 ? selection->paths->items[0] : "the merged profile";
+}
+
+/* The exit status of a recorded command that failed; 0 if none did. */
+static inline uint32_t selection_failed_status(const struct selection *selection)
+{
+    array_each (recording, &selection->profile.recordings)
+        if (recording->health.command_status)
+            return recording->health.command_status;
+    return 0;
 }
 
 static inline uint32_t selection_event_row(const struct selection *selection)
@@ -111,8 +139,9 @@ bool selection_widen_whole(struct selection *selection, struct error *err);
 double selection_percent(const struct selection *selection, struct amount amount);
 
 /*
- * For formats that have one number a stack: samples; but microseconds for waits, and samples at
- * the highest rate where rates differ.
+ * For formats that have one number a stack. It is samples if they all weigh the same, and samples
+ * at the highest rate where recordings differ in that. Else it is the weight: microseconds, or
+ * events.
  */
 uint64_t selection_count(const struct selection *selection, struct amount amount);
 

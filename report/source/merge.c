@@ -3,7 +3,7 @@
 /* Appends `*row` to `table`, which now owns what it points to. */
 #define move_row(table, row) (array_push(table, *(row)), (void)memset(row, 0, sizeof *(row)))
 
-/* Gives the row of `table` that has `key`, moving `row` there if it is the first, and clears `key`.
+/* Gives the row of `table` that has `key`, which it clears. The first `row` with it is moved there.
  */
 #define merge_row(table, index, key, row)                                                          \
     ({                                                                                             \
@@ -38,8 +38,18 @@ static void merge_events(struct merger *merger, struct profile *from, struct buf
 
         /* Copied, because `from` still needs the names to find its samples. */
         put_text(key, event->name);
-        if (interner_add(&merger->events, buffer_bytes(key)) == merger->merged->events.count)
+
+        uint32_t row = interner_add(&merger->events, buffer_bytes(key));
+
+        if (row == merger->merged->events.count) {
             wire_copy(&profile_event_schema, event, array_add(&merger->merged->events));
+        } else {
+            u64_array *cuts = &merger->merged->events.items[row].cuts;
+
+            array_extend(cuts, event->cuts.count);
+            for (size_t cut = 0; cut < event->cuts.count; cut++)
+                cuts->items[cut] += event->cuts.items[cut];
+        }
         key->size = 0;
     }
 }
@@ -81,6 +91,8 @@ static void merge_functions(struct merger *merger, struct profile *from, struct 
         function->image = maps->images[function->image];
         function->file = maps->files[function->file];
         put_text(&maps->key, function->name);
+        put_text(&maps->key, function->linkage_name);
+        put_text(&maps->key, function->origin);
         put_numbers(&maps->key,
                     (uint64_t[]){function->image, function->unnamed, function->file, function->line,
                                  function->address, function->size},

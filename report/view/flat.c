@@ -1,7 +1,7 @@
 /* The views that have one row for each group. */
 #include "format/support/text.h"
 #include "format/support/units.h"
-#include "report/aggregate/inclusive.h"
+#include "report/aggregate/call_tree.h"
 #include "report/source/lookup.h"
 #include "report/view/layout.h"
 
@@ -27,8 +27,12 @@ static bool tabulate(struct layout *layout)
     entry_array entries = {0};
 
     groups_add_up(groups);
-    if (layout->emphasis != OWN_ONLY)
-        totals = inclusive_totals(groups);
+    if (layout->emphasis != OWN_ONLY) {
+        struct call_tree *tree = call_tree_new(groups);
+
+        totals = call_tree_totals(tree);
+        call_tree_free(tree);
+    }
     for (uint32_t group = 1; group < groups_end(groups); group++)
         array_push(&entries, (struct entry){group, &groups->own.items[group],
                                             totals ? &totals[group] : NULL});

@@ -159,9 +159,9 @@ static void add_health(struct table *table, const struct selection *selection,
     struct buffer text = {0};
 
     add_text(table, "Complete", "%s", sum->complete ? "yes" : "no");
-    add_text(table, "Lost", "%s%s (%.1f%%)", sum->lost_is_upper_bound ? "up to " : "",
-             format_count(sum->samples_lost).text,
-             percent_of(sum->samples_lost, sum->samples + sum->samples_lost));
+    add_text(table, "Lost", "%s%s (%.1f%%%s)", sum->lost_is_upper_bound ? "up to " : "",
+             format_count(sum->samples_lost).text, health->lost_percent,
+             selection->profile.events.count > 2 ? " of all events" : "");
     add_count(table, "Side-band", sum->side_band_lost, "records lost");
     if (health->coverage < 0)
         add_text(table, "Coverage", "unknown");
@@ -172,7 +172,7 @@ static void add_health(struct table *table, const struct selection *selection,
     add_text(table, "Unnamed", "%s (%.1f%% of those selected)", format_count(unnamed).text,
              percent_of(unnamed, selection->total.samples));
     add_text(table, "Truncated", "%s (%.1f%%)", format_count(health->truncated).text,
-             percent_of(health->truncated, sum->samples));
+             percent_of(health->truncated, health->judged));
     array_each (warning, &health->warnings) {
         put_warning(&text, warning);
         add_fact(table, warning_is_note(warning) ? "Note" : "Warning", &text);

@@ -33,6 +33,7 @@ static void put_counts(json_t *object, const struct profile_health *health)
         {"idle", health->idle_samples},
         {"side_band_lost", health->side_band_lost},
         {"chunks_missing", health->chunks_missing},
+        {"files_missing", health->files_missing},
         {"damaged_bytes", health->damaged_bytes},
         {"throttles", health->throttles},
         {"throttled_ns", health->throttled_ns},

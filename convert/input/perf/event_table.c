@@ -70,6 +70,8 @@ static bool add_event(struct perf_event_table *table, struct bytes attr_bytes, s
     }
     array_push(&header->events, event);
     array_push(&table->gave_samples, false);
+    table->inherits |= attr.inherit && (attr.sample_type & PERF_SAMPLE_READ);
+    table->asks_for_build_ids |= attr.build_id;
     table->starts_at_exec |= attr.enable_on_exec;
     header->max_stack = MAX(header->max_stack, attr.sample_max_stack);
     return true;

@@ -10,6 +10,8 @@ struct perf_event_table {
     struct id_map by_id;      /* to an event's index plus 1 */
     ARRAY(bool) gave_samples; /* for each event */
     bool has_hardware_trace;  /* such as Intel PT */
+    bool inherits;            /* counts in samples are then each thread's own */
+    bool asks_for_build_ids;  /* in MMAP2 records */
     bool starts_at_exec;      /* perf started a command */
 };
 

@@ -3,11 +3,15 @@
 #include "convert/input/budget.h"
 #include "convert/input/perf/batcher.h"
 #include "convert/input/perf/features.h"
+#include "convert/input/perf/group_samples.h"
 #include "convert/input/perf/origin.h"
 #include "convert/input/perf/side_band.h"
 #include "format/support/units.h"
 
-enum { RECORDS_PER_PROGRESS = 1 << 16 };
+enum { RECORDS_PER_PROGRESS = 1 << 16, PERF_OWN_FINISHED_ROUND = 68 };
+
+/* How long perf may take to copy all rings once. */
+#define ROUND_NS (10 * NS_PER_MS)
 
 /* What does not fit into perf's last compressed record stays in its compressor when it exits. */
 #define UNFLUSHED_NOTE                                                                             \
@@ -24,6 +28,8 @@ struct reader {
     struct perf_features features;
     struct perf_side_band side_band;
     struct perf_batcher batcher;
+    struct group_samples groups;
+    uint64_t round_end_ns; /* the last sample when perf had last copied every ring */
     uint64_t side_band_records;
     size_t budget_bytes;
     bool sampled_kernel, unflushed;
@@ -54,6 +60,9 @@ static bool add_sample(struct reader *reader, const struct tape_event *event,
     recording->first_ns = recording->first_ns ? MIN(recording->first_ns, time_ns) : time_ns;
     recording->last_ns = MAX(recording->last_ns, time_ns);
     recording->id = hash_pair(recording->id ^ sample.ip, time_ns ^ sample.origin.tid);
+    if (readable && event_leads_group(event))
+        return group_samples_add(&reader->groups, &reader->features.events, &reader->batcher,
+                                 record, &sample, time_ns, err);
     return perf_batcher_add_sample(&reader->batcher, record, time_ns, err);
 }
 
@@ -66,12 +75,33 @@ static uint64_t time_by_order(struct reader *reader, const struct kernel_record 
     return reader->clock_ns;
 }
 
+/*
+ * From Linux 5.12 until its fix, an event that asks for build ids sets that flag in the records of
+ * other events too. perf inject sets it rightly, with an id whose size is no disk's major number.
+ */
+static struct kernel_record without_stray_flag(const struct reader *reader,
+                                               struct kernel_record record)
+{
+    enum { MISC_MMAP_BUILD_ID = 1 << 14, IDENTITY_OFFSET = 32, MD5_BYTES = 16, SHA1_BYTES = 20 };
+    struct cursor cursor = cursor_over(record.body);
+
+    cursor_skip(&cursor, IDENTITY_OFFSET);
+
+    uint32_t size = cursor_u32(&cursor);
+
+    if (record.type == PERF_RECORD_MMAP2 && !reader->features.events.asks_for_build_ids &&
+        size != MD5_BYTES && size != SHA1_BYTES)
+        record.misc &= ~MISC_MMAP_BUILD_ID;
+    return record;
+}
+
 static bool add_side_band(struct reader *reader, const struct tape_event *event,
                           const struct perf_record *record, struct error *err)
 {
     const struct history *history = &reader->recording->history;
     size_t file_count = history->files.count;
-    struct record_origin origin;
+    struct kernel_record plain = without_stray_flag(reader, record->record);
+    struct record_origin origin = {0};
 
     /* Each stays in memory, and no compression gets a real one below a byte. */
     if (++reader->side_band_records > reader->layout->file_bytes)
@@ -80,7 +110,9 @@ static bool add_side_band(struct reader *reader, const struct tape_event *event,
         origin.time_ns = 0;
     if (!has_times(event) || !event->sample_id_all)
         origin.time_ns = time_by_order(reader, &record->record);
-    if (!perf_side_band_add(&reader->side_band, &record->record, origin.time_ns))
+    if (plain.type == RECORD_CALLCHAIN_DEFERRED
+            ? !deferred_chains_add(&reader->recording->deferred, &plain, origin.tid)
+            : !perf_side_band_add(&reader->side_band, &plain, origin.time_ns))
         reader->recording->health.damaged_bytes += record->whole.size;
     if (!budget_spend_on_record(&reader->budget_bytes, &record->record,
                                 history->files.count - file_count, err))
@@ -95,6 +127,8 @@ static bool add_record(struct reader *reader, const struct perf_record *record, 
 
     if (type != PERF_RECORD_SAMPLE)
         perf_batcher_pass_over(&reader->batcher, record);
+    if (type == PERF_OWN_FINISHED_ROUND)
+        reader->round_end_ns = reader->recording->last_ns;
     if (type >= PERF_OWN_FIRST)
         return perf_features_add_record(&reader->features, &record->record, err);
 
@@ -143,27 +177,19 @@ static void note_limits(const struct reader *reader)
 {
     const struct tape_header *header = &reader->recording->header;
     bool kernel_is_known = header->kernel_build_id.size || *header->kernel_release;
-    bool lacks_times = false, reads_groups = false;
+    bool lacks_times = false;
 
-    array_each (event, &header->events) {
+    array_each (event, &header->events)
         lacks_times |= event->role == EVENT_SAMPLING && !has_times(event);
-        reads_groups |=
-            (event->sample_type & PERF_SAMPLE_READ) && (event->read_format & PERF_FORMAT_GROUP);
-    }
 
     const struct {
         bool applies;
         const char *text;
     } notes[] = {
         {reader->unflushed, UNFLUSHED_NOTE},
-        {reader->recording->health.unfinished,
-         "perf writes one CPU after the other, so mappings may lie behind the cut: the last "
-         "samples "
-         "can lack names, or have those of code that their process had just replaced"},
         {reader->layout->unfinished && reader->sampled_kernel && !kernel_is_known,
          UNKNOWN_KERNEL_NOTE},
         {lacks_times, "perf recorded no times, so only the order of the samples is known"},
-        {reads_groups, "only the leader of each group of events has samples here"},
         {reader->features.events.has_hardware_trace, "the hardware trace in it is not decoded"},
         {reader->side_band.lost_records > 0,
          "perf keeps mappings and samples in one ring, so mappings may be among what it lost"},
@@ -172,6 +198,17 @@ static void note_limits(const struct reader *reader)
     for (size_t i = 0; i < COUNT_OF(notes); i++)
         if (notes[i].applies)
             recording_note(reader->recording, string_copy(notes[i].text));
+}
+
+/* perf copies one ring after the other, so the mappings of its last samples may lie behind a cut.
+ */
+static void doubt_the_end(const struct reader *reader)
+{
+    struct recording *recording = reader->recording;
+    uint64_t from_ns = MAX(reader->round_end_ns, recording->first_ns + ROUND_NS) - ROUND_NS;
+
+    if (recording->header.events.items[0].ids.count != 1 && recording->last_ns)
+        recording_add_doubt(recording, from_ns, recording->last_ns);
 }
 
 static bool finish(struct reader *reader, struct error *err)
@@ -186,6 +223,8 @@ static bool finish(struct reader *reader, struct error *err)
         return fail_advice(err, "record without perf's --threads.");
     }
     perf_side_band_finish(&reader->side_band);
+    if (health->unfinished || health->damaged_bytes)
+        doubt_the_end(reader);
     perf_features_finish(&reader->features, recording);
     perf_recognize_origin(recording);
     budget_pass_on(reader->budget_bytes, &recording->history);
@@ -215,6 +254,7 @@ struct recording *perf_source_read(const struct input_file *file, const struct c
               read_records(&reader, console, err) && finish(&reader, err);
 
     perf_batcher_free(&reader.batcher);
+    group_samples_free(&reader.groups);
     perf_side_band_free(&reader.side_band);
     perf_features_free(&reader.features);
     if (ok)

@@ -39,6 +39,7 @@ static void note_missing(const struct segment *segment, struct recording *record
         gap = (struct tape_gap){exact->first_ns, exact->last_ns};
     gap.from_ns = MIN(gap.from_ns, gap.to_ns);
     recording->health.chunks_missing += end - first;
+    recording->damaged_file = recording->damaged_file ?: segment->file_name;
     if (kind == TAPE_SAMPLES)
         array_push(&recording->sample_gaps, gap);
     if (kind == TAPE_SIDE_BAND)

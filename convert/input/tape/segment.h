@@ -10,6 +10,7 @@ struct chunk_run {
 
 struct segment {
     uint32_t number;
+    const char *file_name;
     uint64_t start_ns, end_ns;
     uint64_t known_from_ns; /* its side-band is whole from its first reading on */
     uint64_t last_record_ns;

@@ -2,6 +2,8 @@
 
 #include "convert/input/budget.h"
 #include "convert/input/ring_times.h"
+#include "convert/timeline/repeats.h"
+#include "format/support/text.h"
 #include "format/support/units.h"
 
 enum { MAX_EVENTS = 1024 };
@@ -22,6 +24,7 @@ struct segment_reader {
     struct id_map start_by_segment; /* to a row of `starts_ns` */
     u64_array starts_ns;
     struct ring_times side_band_rings;
+    struct repeat_finder repeats;
     uint64_t wasted_bytes[TAPE_KIND_END];
     struct segment current, previous;
     bool has_previous, charge_unknown;
@@ -82,6 +85,7 @@ static bool read_kind(struct segment_reader *reader, struct chunk_run run, enum 
             return fail_context(err, "%s", at->file->name);
         } else {
             reader->recording->health.damaged_bytes += chunk_end(&at->chunk) - at->chunk.offset;
+            reader->recording->damaged_file = reader->recording->damaged_file ?: at->file->name;
             if (!reader->recording->first_fault)
                 reader->recording->first_fault =
                     string_printf("in a %s chunk, %s", tape_kind_name(kind), err->cause);
@@ -262,7 +266,8 @@ static void take_batches(struct segment_reader *reader, struct chunk_run run,
 
         if (!recording->header.events.count)
             break;
-        array_push(&recording->batches, (struct batch){chunk->file->fd, chunk->chunk});
+        array_push(&recording->batches,
+                   (struct batch){chunk->file->fd, chunk->chunk, chunk->file->name});
         segment->samples_present += header->count;
         segment->side_band_needed = MAX(segment->side_band_needed, header->side_band_count);
         if (header->count)
@@ -287,6 +292,8 @@ static void add_totals(struct segment_reader *reader)
     health->throttles += totals->throttles;
     health->throttled_ns += totals->throttled_ns;
     health->unfinished |= !totals->closed;
+    if (!totals->closed && !recording->unfinished_file)
+        recording->unfinished_file = reader->current.file_name;
     array_each (gap, &totals->gaps)
         recording_add_doubt(recording, gap->from_ns, gap->to_ns);
     take_notes(recording, &totals->notes);
@@ -303,7 +310,16 @@ static void add_totals(struct segment_reader *reader)
         health->charged_ns += totals->system_ns;
     reader->charge_unknown |=
         !clock || (!totals->has_cpu_time && (totals->closed || totals->time_ns));
-    recording->charged_until_ns = totals->closed ? UINT64_MAX : totals->time_ns;
+    recording->charged_until_ns = totals->closed ? UINT64_MAX : totals->time_ns ?: reader->current.start_ns;
+}
+
+/* Each file that a flight recorder saves stands alone. */
+static bool is_of_flight_recorder(const struct tape_header *header)
+{
+    array_each (argument, &header->arguments)
+        if (starts_with(*argument, "--keep-l"))
+            return true;
+    return false;
 }
 
 /* Between files that do not follow each other, and after a cut, anything may have happened. */
@@ -312,6 +328,11 @@ static void join_segments(struct segment_reader *reader)
     struct recording *recording = reader->recording;
     const struct segment *previous = &reader->previous, *current = &reader->current;
 
+    if (reader->has_previous && previous->number + 1 != current->number &&
+        !is_of_flight_recorder(&recording->header)) {
+        recording->health.files_missing += current->number - previous->number - 1;
+        recording->file_before_hole = recording->file_before_hole ?: previous->file_name;
+    }
     if (reader->has_previous &&
         (previous->number + 1 != current->number || !previous->totals.closed)) {
         struct tape_gap gap = {later_by(previous->last_record_ns, 1),
@@ -336,7 +357,8 @@ static void begin_segment(struct segment_reader *reader, struct chunk_run run)
     uint32_t number = run.first->chunk.header.segment;
     uint32_t row = id_map_get(&reader->start_by_segment, number, 0);
 
-    *segment = (struct segment){number, row ? reader->starts_ns.items[row - 1] : UINT64_MAX};
+    *segment = (struct segment){number, run.first->file->name,
+                                row ? reader->starts_ns.items[row - 1] : UINT64_MAX};
     for (const struct tape_chunk *at = run.first; at < run.end; at++) {
         const struct chunk_header *header = &at->chunk.header;
 
@@ -370,7 +392,11 @@ bool segment_reader_segment(struct segment_reader *reader, struct chunk_run run,
     segment_find_missing(segment, reader->recording, run, TAPE_SIDE_BAND, &side_band);
     segment_find_missing(segment, reader->recording, run, TAPE_SAMPLES, &samples);
     add_totals(reader);
+
+    uint64_t settled_ns = segment->known_from_ns;
+
     join_segments(reader);
+    history_drop_repeats(&reader->recording->history, &reader->repeats, settled_ns);
     array_free(&snapshots);
     array_free(&side_band);
     array_free(&samples);
@@ -390,7 +416,7 @@ void segment_reader_finish(struct segment_reader *reader)
         health->charged_ns = 0;
     health->unfinished |= !reader->has_previous;
     health->complete = !health->unfinished && !health->damaged_bytes && !health->chunks_missing &&
-                       !health->samples_damaged;
+                       !health->samples_damaged && !health->files_missing;
     budget_pass_on(reader->budget_bytes, &recording->history);
     bundle_finish(recording->bundle);
     wire_free(&tape_totals_schema, &reader->previous.totals);
@@ -398,5 +424,6 @@ void segment_reader_finish(struct segment_reader *reader)
     id_map_free(&reader->start_by_segment);
     array_free(&reader->starts_ns);
     ring_times_free(&reader->side_band_rings);
+    repeat_finder_free(&reader->repeats);
     free(reader);
 }

@@ -109,8 +109,11 @@ static struct recording *read_recording(struct chunk_run all, struct error *err)
                                                   : segment_reader_segment(reader, run, err);
         at = run.end;
     }
-    for (const struct tape_chunk *at = all.first; at < all.end; at++)
+    for (const struct tape_chunk *at = all.first; at < all.end; at++) {
         recording->health.damaged_bytes += at->damage_after_bytes;
+        if (at->damage_after_bytes && !recording->damaged_file)
+            recording->damaged_file = at->file->name;
+    }
     segment_reader_finish(reader);
     if (ok)
         return recording;

@@ -6,6 +6,7 @@
 #include "convert/names/dwarf/qualified_name.h"
 #include "convert/names/dwarf/scopes.h"
 #include "convert/names/dwarf/split_unit.h"
+#include "format/demangle/demangle.h"
 #include "format/support/text.h"
 
 static const char damaged_dwarf[] = "its DWARF cannot be read";
@@ -230,6 +231,23 @@ static struct source_frame declaration_frame(struct debug_info *info, struct uni
                                  .declared_line = (uint32_t)die_number(die, DW_AT_decl_line)};
 }
 
+/* For a frame that has its names. C has one external function of a name; other languages have more.
+ */
+static void set_origin(struct debug_info *info, Dwarf_Die *die, struct source_frame *frame)
+{
+    const char *symbol = frame->linkage_name ?: frame->name;
+    bool is_unique =
+        symbol_is_unique(symbol) ||
+        ((same_string(symbol, frame->name) || symbol_is_piece(symbol) ||
+          starts_with(symbol, GLIBC_ALIAS_PREFIX)) &&
+         !symbol_is_mangled(symbol) && die_attribute(die, DW_AT_external, &(Dwarf_Attribute){0}));
+
+    if (is_unique)
+        frame->origin = NULL;
+    else if (frame->declared_in.path)
+        name_cache_set_origin(info->names, frame->declared_in.path, frame->declared_line, frame);
+}
+
 /* A frame with the names and declaration of the function that `die` is an instance of. */
 static struct source_frame function_frame(struct debug_info *info, struct unit *unit, Dwarf_Die die)
 {
@@ -250,6 +268,8 @@ static struct source_frame function_frame(struct debug_info *info, struct unit *
         name_cache_name_frame(info->names, mangled, &frame);
     else if (name)
         name_unmangled(info, unit, &die, name, &frame);
+    if (frame.name)
+        set_origin(info, &die, &frame);
     array_push(&info->functions, frame);
     id_map_set(&info->function_by_entry, (uintptr_t)die.addr, 0, (uint32_t)info->functions.count);
     return frame;
@@ -286,6 +306,8 @@ static struct source_frame holder_frame(struct debug_info *info, struct unit *un
 
     frame.name = name->frames.items[0].name;
     frame.linkage_name = name->frames.items[0].linkage_name;
+    frame.origin = name->frames.items[0].origin;
+    set_origin(info, function, &frame);
     return frame;
 }
 

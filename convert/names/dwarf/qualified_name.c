@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "convert/names/symbols/demangle.h"
+#include "format/demangle/demangle.h"
 #include "format/support/text.h"
 
 void die_children_free(struct die_children *children)

@@ -148,12 +148,24 @@ static enum symbol_scope scope_of(const struct elf_symbols *symbols, size_t inde
     return ELF64_ST_BIND(info) == STB_WEAK ? SYMBOL_WEAK : SYMBOL_GLOBAL;
 }
 
+static uint16_t add_file(struct symbol_table *table, const char *name)
+{
+    if (!*name || table->files.count == UINT16_MAX)
+        return 0;
+    array_push(&table->files, name);
+    return (uint16_t)table->files.count;
+}
+
 void elf_symbols_add_functions(const struct elf_symbols *symbols, struct symbol_table *table)
 {
+    uint16_t file = 0;
+
     for (size_t i = 0; i < symbols->count; i++) {
         Elf64_Sym entry = elf_symbols_entry(symbols, i);
         unsigned type = ELF64_ST_TYPE(entry.st_info);
 
+        if (type == STT_FILE && !symbols->file->has_holes)
+            file = add_file(table, bytes_string_at(symbols->strings, entry.st_name));
         if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
             continue;
         if (symbols->file->machine == EM_ARM && type != STT_NOTYPE)
@@ -166,12 +178,14 @@ void elf_symbols_add_functions(const struct elf_symbols *symbols, struct symbol_
         if (!limit || !*name || (type == STT_NOTYPE && is_marker(name)) ||
             (!entry.st_size && symbols->file->has_holes))
             continue;
+        table->has_ada |= same_string(name, "adainit") || same_string(name, "__gnat_initialize");
         array_push(&table->symbols, (struct symbol){
                                         .start = entry.st_value,
                                         .size = entry.st_size ? MIN(entry.st_size, limit) : limit,
                                         .name = name,
                                         .scope = scope_of(symbols, i, entry.st_info, name),
                                         .is_label = !entry.st_size,
+                                        .file = file,
                                     });
     }
 }

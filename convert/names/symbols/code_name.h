@@ -11,8 +11,9 @@ struct source_file {
 };
 
 struct source_frame {
-    const char *name;         /* demangled, never empty; NULL only if the code is unnamed */
-    const char *linkage_name; /* or NULL */
+    const char *name;                /* demangled, never empty; NULL only if the code is unnamed */
+    const char *linkage_name;        /* or NULL */
+    const char *parameters, *origin; /* as in struct profile_function; or NULL */
     struct source_file file, declared_in;
     uint32_t line, declared_line;
 };

@@ -1,6 +1,7 @@
 #include "convert/names/symbols/name_cache.h"
 
-#include "convert/names/symbols/demangle.h"
+#include "format/demangle/demangle.h"
+#include "format/support/text.h"
 
 enum { SHOWN_NAME, LINKAGE_NAME };
 
@@ -13,7 +14,7 @@ void name_cache_name_frame(struct name_cache *cache, const char *symbol, struct 
         struct bytes bare = {(const uint8_t *)symbol, symbol_length_without_version(symbol)};
 
         cache->scratch.size = 0;
-        demangle(symbol, &cache->scratch);
+        (cache->has_ada ? demangle_as_ada : demangle)(symbol, &cache->scratch);
         name = interner_add(&cache->texts, buffer_bytes(&cache->scratch));
         linkage_name = interner_add(&cache->texts, bare);
         id_map_set(&cache->by_symbol, (uintptr_t)symbol, SHOWN_NAME, name);
@@ -21,6 +22,16 @@ void name_cache_name_frame(struct name_cache *cache, const char *symbol, struct 
     }
     frame->name = interner_text(&cache->texts, name);
     frame->linkage_name = linkage_name == name ? NULL : interner_text(&cache->texts, linkage_name);
+}
+
+void name_cache_set_origin(struct name_cache *cache, const char *path, uint32_t line,
+                           struct source_frame *frame)
+{
+    cache->scratch.size = 0;
+    buffer_put_string(&cache->scratch, path_base_name(path));
+    if (line)
+        buffer_printf(&cache->scratch, ":%u", line);
+    frame->origin = interner_string(&cache->texts, buffer_string(&cache->scratch));
 }
 
 void name_cache_free(struct name_cache *cache)

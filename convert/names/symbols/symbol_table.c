@@ -1,6 +1,6 @@
 #include "convert/names/symbols/symbol_table.h"
 
-#include "convert/names/symbols/demangle.h"
+#include "format/demangle/demangle.h"
 #include "format/support/sort.h"
 #include "format/support/text.h"
 
@@ -74,6 +74,7 @@ void symbol_table_finish(struct symbol_table *table)
 void symbol_table_free(struct symbol_table *table)
 {
     array_free(&table->symbols);
+    array_free(&table->files);
 }
 
 const struct symbol *symbol_table_at(const struct symbol_table *table, uint64_t address)

@@ -18,11 +18,14 @@ struct symbol {
     uint32_t enclosing; /* the table's own */
     uint8_t scope;      /* enum symbol_scope */
     bool is_label;      /* it has no size of its own: `size` is only a limit */
+    uint16_t file;      /* of a local one: a number in the table's `files`, from 1; or 0 */
 };
 
 /* Push symbols onto a zeroed table, and finish it. Threads may then share it. */
 struct symbol_table {
     ARRAY(struct symbol) symbols;
+    ARRAY(const char *) files; /* source files, borrowed */
+    bool has_ada;
 };
 
 /* Drops aliases and the labels within functions, and ends each other label at the next symbol. */

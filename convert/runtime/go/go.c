@@ -18,6 +18,11 @@ static void *open_binary(struct image_files *files)
         elf_file_note_damage(module.holder, "its Go table cannot be read");
         return NULL;
     }
+    if (table.has_unknown_layout)
+        console_warn(files->context->console,
+                     "%s is from a release of Go whose layout is not known, so its inlined "
+                     "functions count for their callers.",
+                     image_files_path(files));
 
     struct go_binary *binary = NEW(struct go_binary);
 

@@ -3,7 +3,7 @@
 
 #include "convert/names/search/image_files.h"
 
-enum { GO_MODULE_WORDS = 41 };
+enum { GO_MODULE_WORDS = 48 };
 
 /* Each part is 0 or empty if the files do not have it. */
 struct go_module {

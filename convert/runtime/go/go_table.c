@@ -70,19 +70,81 @@ static bool starts_at_text(struct go_table *table, const struct go_module *modul
            function.start == module->entry_point && strncmp(function.name, "_rt0_", 5) == 0;
 }
 
+/* Reads one of a function's inlined calls. Returns the offset of its name, or 0. */
+static uint32_t read_call(const struct go_table *table, const struct go_function *function,
+                          uint32_t number, uint32_t *call_offset, uint32_t *declared_line)
+{
+    size_t size = table->version >= GO_1_20 ? 16 : 20,
+           name_offset = table->version >= GO_1_20 ? 4 : 12;
+    struct cursor call = cursor_over(bytes_slice(function->inlined_calls, number * size, size));
+
+    cursor_skip(&call, name_offset);
+
+    uint32_t name = cursor_u32(&call);
+
+    *call_offset = cursor_u32(&call);
+
+    /* A name that starts in the middle of another shows a layout that is not the known one. */
+    bool is_sound = !call.failed && *call_offset < function->size &&
+                    *bytes_string_at(table->names, name) && (!name || !table->names.data[name - 1]);
+
+    *declared_line = cursor_u32(&call);
+    return is_sound ? name : 0;
+}
+
+/* Whether the first functions that have inlined calls have sound ones in `function_data`. */
+static bool has_sound_calls(const struct go_table *table)
+{
+    enum { FUNCTIONS_TRIED = 4096, CALLS_TRIED = 16 };
+    size_t tried = 0, sound = 0;
+
+    for (uint64_t i = 0; i < MIN(table->function_count, FUNCTIONS_TRIED) && tried < CALLS_TRIED;
+         i++) {
+        struct go_function function;
+
+        if (!go_table_function_at(table, entry_of(table, i), &function) ||
+            !function.has_inlined_calls)
+            continue;
+        tried++;
+        sound += read_call(table, &function, 0, &(uint32_t){0}, &(uint32_t){0}) != 0;
+    }
+    return 4 * sound >= 3 * tried;
+}
+
+/*
+ * The word of moduledata that points at it has moved without a new version of the table: it is 38
+ * in Go 1.18, 40 from 1.20 and 43 from 1.27. So each is tried.
+ */
+static void find_function_data(struct go_table *table, const struct go_module *module)
+{
+    enum { FIRST_WORD = 38 };
+
+    for (size_t word = FIRST_WORD; word < GO_MODULE_WORDS; word++) {
+        table->function_data = module->words[word]
+                                   ? image_files_bytes_at(module->files, module->words[word])
+                                   : (struct bytes){0};
+        if (table->function_data.size && has_sound_calls(table))
+            return;
+    }
+    table->function_data = (struct bytes){0};
+    /* A copy from the bundle may simply lack the section. */
+    table->has_unknown_layout =
+        module->words[0] && (elf_file_section_named(module->holder, ".go.module") ||
+                             elf_file_section_named(module->holder, ".rodata"));
+}
+
 /* Go 1.26 leaves the start of the code out of the header, and a relocation may hide it earlier. */
 static bool place(struct go_table *table, const struct go_module *module)
 {
-    enum { TEXT = 22, FUNCTION_DATA_1_18 = 38, FUNCTION_DATA_1_20 = 40 }; /* words of moduledata */
-    uint64_t function_data =
-        module->words[table->version >= GO_1_20 ? FUNCTION_DATA_1_20 : FUNCTION_DATA_1_18];
+    enum { TEXT = 22 }; /* a word of moduledata */
 
     if (table->version < GO_1_18)
         return true;
-    if (function_data)
-        table->function_data = image_files_bytes_at(module->files, function_data);
     table->text = module->words[TEXT] ?: table->text ?: module->text_symbol;
-    return table->text || starts_at_text(table, module);
+    if (!table->text && !starts_at_text(table, module))
+        return false;
+    find_function_data(table, module);
+    return true;
 }
 
 bool go_table_read(struct go_table *table, const struct go_module *module)
@@ -114,8 +176,11 @@ static void read_inlining(const struct go_table *table, struct cursor *record, u
     if (record->failed || data_count <= INLINED_CALL_DATA)
         return;
     function->call_values = (uint32_t)number_at(values, INLINED_CALL_VALUES, sizeof(uint32_t));
-    function->inlined_calls =
-        bytes_from(table->function_data, number_at(data, INLINED_CALL_DATA, sizeof(uint32_t)));
+
+    uint64_t offset = number_at(data, INLINED_CALL_DATA, sizeof(uint32_t));
+
+    function->has_inlined_calls = function->call_values && offset != UINT32_MAX;
+    function->inlined_calls = bytes_from(table->function_data, offset);
 }
 
 bool go_table_function_at(const struct go_table *table, uint64_t address,
@@ -208,23 +273,15 @@ static bool step_out(const struct go_table *table, const struct go_function *fun
                      uint64_t *address, struct source_frame *frame)
 {
     int32_t number = value_at(table, function, function->call_values, *address);
-    size_t size = table->version >= GO_1_20 ? 16 : 20,
-           name_offset = table->version >= GO_1_20 ? 4 : 12;
-    struct cursor call =
-        cursor_over(bytes_slice(function->inlined_calls, (uint32_t)number * size, size));
+    uint32_t call_offset = 0, line = 0;
+    uint32_t name =
+        number < 0 ? 0 : read_call(table, function, (uint32_t)number, &call_offset, &line);
 
-    cursor_skip(&call, name_offset);
-
-    uint32_t name = cursor_u32(&call);
-    uint32_t call_offset = cursor_u32(&call);
-
-    /* A name that starts in the middle of another shows a layout that is not the known one. */
-    if (number < 0 || call.failed || call_offset >= function->size ||
-        !*bytes_string_at(table->names, name) || (name && table->names.data[name - 1]))
+    if (!name)
         return false;
     frame->name = bytes_string_at(table->names, name);
     frame->declared_in = frame->file;
-    frame->declared_line = cursor_u32(&call);
+    frame->declared_line = line;
     *address = function->start + call_offset;
     return true;
 }

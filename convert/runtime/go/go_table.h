@@ -18,6 +18,7 @@ struct go_table {
     struct bytes names, unit_files, file_names, values;
     struct bytes index, records; /* of functions */
     struct bytes function_data;  /* holds the inlined calls; may be empty */
+    bool has_unknown_layout;     /* so its inlined calls cannot be found */
 };
 
 /* False if it is damaged, or of an unknown version. The table points into the module's bytes. */
@@ -29,6 +30,7 @@ struct go_function {
     uint32_t depth_values, file_values, line_values, call_values; /* offsets, or 0 */
     uint32_t first_unit_file, declared_line;
     struct bytes inlined_calls;
+    bool has_inlined_calls; /* whether or not their table is at hand */
 };
 
 bool go_table_function_at(const struct go_table *table, uint64_t address,

@@ -33,3 +33,39 @@ void java_name_put(struct buffer *out, const char *name)
         buffer_put_string(out, name);
     }
 }
+
+/* Appends the type that starts at `descriptor`, and returns its end. */
+static const char *put_described_type(struct buffer *out, const char *descriptor, const char *end)
+{
+    static const char letters[] = "BCDFIJSZ";
+    static const char *const types[] = {"byte", "char", "double", "float",
+                                        "int",  "long", "short",  "boolean"};
+    size_t dimensions = strspn(descriptor, "[");
+    const char *type = descriptor + dimensions, *letter = strchr(letters, *type);
+    const char *last = letter ? type : memchr(type, ';', (size_t)(end - type)) ?: end;
+
+    if (letter)
+        buffer_put_string(out, types[letter - letters]);
+    else
+        put_dotted(out, type + 1, last);
+    while (dimensions--)
+        buffer_put_string(out, "[]");
+    return last + 1;
+}
+
+void java_name_put_parameters(struct buffer *out, const char *name)
+{
+    const char *start = strchr(name, '('), *end = start ? strchr(start, ')') : NULL;
+
+    if (!end)
+        return;
+    buffer_put_u8(out, '(');
+    /* A descriptor has its return type after them. */
+    if (!end[1])
+        put_dotted(out, start + 1, end);
+    for (const char *at = start + 1; end[1] && at < end;) {
+        buffer_put_string(out, at > start + 1 ? ", " : "");
+        at = put_described_type(out, at, end);
+    }
+    buffer_put_u8(out, ')');
+}

@@ -8,3 +8,5 @@
  * or as JVMTI agents do, "Ljava/lang/String;::length". Any other name is appended as it is.
  */
 void java_name_put(struct buffer *out, const char *name);
+/* Appends "(int, java.lang.String[])", if the name tells them in either form. */
+void java_name_put_parameters(struct buffer *out, const char *name);

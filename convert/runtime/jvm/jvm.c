@@ -35,6 +35,7 @@ const struct runtime jvm_runtime = {
     .is_own_file = is_own_file,
     .is_own_code = is_own_code,
     .put_name = java_name_put,
+    .put_parameters = java_name_put_parameters,
     .announces = ANNOUNCES_SOON,
     .leave_frame = leave_frame,
     .frame_pointer_option = FRAME_POINTER_OPTION,

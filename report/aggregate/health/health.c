@@ -1,5 +1,6 @@
 #include "report/aggregate/health/health.h"
 
+#include "format/advice.h"
 #include "report/aggregate/health/warnings.h"
 #include "report/source/lookup.h"
 
@@ -22,6 +23,7 @@ static void add_recording(struct health *health, const struct profile_health *on
     sum->throttles += one->throttles;
     sum->throttled_ns += one->throttled_ns;
     sum->chunks_missing += one->chunks_missing;
+    sum->files_missing += one->files_missing;
     sum->damaged_bytes += one->damaged_bytes;
     sum->idle_samples += one->idle_samples;
     if (one->charged_ns) {
@@ -30,30 +32,45 @@ static void add_recording(struct health *health, const struct profile_health *on
     }
     array_each (doubt, &one->doubts)
         health->doubt_ns += doubt->to_ns - MIN(doubt->from_ns, doubt->to_ns);
-    for (size_t cut = CUT_NONE + 1; cut < one->cuts.count; cut++) {
-        health->truncated += one->cuts.items[cut];
+}
+
+static void add_cuts(struct health *health, const u64_array *cuts)
+{
+    for (size_t cut = CUT_NONE + 1; cut < cuts->count; cut++) {
+        health->truncated += cuts->items[cut];
         if (cut < CUT_END)
-            sum->cuts.items[cut] += one->cuts.items[cut];
+            health->sum.cuts.items[cut] += cuts->items[cut];
     }
+}
+
+/* Profiles of version 1 count them only for each recording. */
+static void count_cuts(const struct selection *selection, struct health *health)
+{
+    array_each (count, &selection->event->cuts)
+        health->judged += *count;
+    if (selection->event->cuts.count &&
+        health->judged == selection->event_samples.items[selection_event_row(selection)]) {
+        add_cuts(health, &selection->event->cuts);
+        return;
+    }
+    health->judged = health->sum.samples;
+    array_each (recording, &selection->profile.recordings)
+        add_cuts(health, &recording->health.cuts);
 }
 
 static void count_unnamed(const struct selection *selection, struct health *health,
                           struct image_names *images)
 {
     const struct profile *profile = &selection->profile;
-    uint8_t *causes = memory_zeroed(profile->frames.count, sizeof *causes);
 
-    for (uint32_t frame = 1; frame < profile->frames.count; frame++)
-        causes[frame] = (uint8_t)frame_function(profile, frame_holder(profile, frame))->unnamed;
-    for (size_t stack = 1; stack < selection->by_stack.count; stack++) {
-        uint32_t frame = profile->stacks.items[stack].frame;
-        struct amount amount = selection->by_stack.items[stack];
+    for (uint32_t frame = 1; frame < selection->by_frame.count; frame++) {
+        enum unnamed_cause cause = frame_function(profile, frame_holder(profile, frame))->unnamed;
+        struct amount amount = selection->by_frame.items[frame];
 
-        amount_add(&health->unnamed[causes[frame]], amount);
-        if (causes[frame] != NAMED)
-            images[frame_function(profile, frame)->image].weights[causes[frame]] += amount.weight;
+        amount_add(&health->unnamed[cause], amount);
+        if (cause != NAMED)
+            images[frame_function(profile, frame)->image].weights[cause] += amount.weight;
     }
-    free(causes);
 }
 
 void health_assess(const struct selection *selection, struct health *health)
@@ -65,6 +82,9 @@ void health_assess(const struct selection *selection, struct health *health)
     array_extend(&sum->cuts, CUT_END);
     for (size_t i = 1; i < profile->recordings.count; i++)
         add_recording(health, &profile->recordings.items[i].health);
+    count_cuts(selection, health);
+    health->lost_percent =
+        loss_percent(sum->samples_lost, sum->samples, sum->samples_filtered, sum->samples_lost);
     health->coverage = sum->charged_ns ? (double)sum->sampled_ns / (double)sum->charged_ns : -1;
 
     struct image_names *images = memory_zeroed(profile->images.count, sizeof *images);

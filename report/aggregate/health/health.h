@@ -28,7 +28,9 @@ struct health {
     struct profile_health sum; /* of all recordings, without `doubts` and `stop_reason` */
     double coverage;           /* 1 is all; negative if unknown */
     uint64_t doubt_ns;
-    uint64_t truncated;                 /* samples, of all causes */
+    double lost_percent;
+    /* Of `judged` samples: those of the selected event, or of all where a profile does not tell. */
+    uint64_t truncated, judged;
     struct amount unnamed[UNNAMED_END]; /* of the selection; [NAMED] is the rest */
     ARRAY(struct warning) warnings;     /* the gravest first */
 };

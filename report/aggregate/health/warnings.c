@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "format/advice.h"
 #include "format/support/hash.h"
 #include "format/support/text.h"
 #include "format/support/units.h"
@@ -26,6 +27,22 @@ static struct warning *warn(struct health *health, const char *kind, bool minor,
 {
     array_push(&health->warnings, (struct warning){kind, problem, string_copy(advice), minor});
     return array_last(&health->warnings);
+}
+
+/* The same, and it takes `advice` too. */
+static struct warning *warn_with_own(struct health *health, const char *kind, bool minor,
+                                     char *problem, char *advice)
+{
+    struct warning *warning = warn(health, kind, minor, problem, advice);
+
+    free(advice);
+    return warning;
+}
+
+/* Advice is about how it was recorded. Of several recordings, the last stands for all. */
+static const struct tape_header *header_of(const struct selection *selection)
+{
+    return &array_last(&selection->profile.recordings)->header;
 }
 
 static char *describe_damage(const struct profile_health *sum)
@@ -60,12 +77,20 @@ static void warn_of_damage(struct health *health)
         warn(health, "damaged", false, describe_damage(sum),
              "The rest is right. Copy the tape again if you can; '" CONV_NAME
              " --check' verifies it.");
-    if (!sum->complete && !sum->unfinished && !damaged && !sum->side_band_lost)
+    if (sum->files_missing)
+        warn(health, "missing_files", false,
+             string_printf("The recording has a hole: %s of its rotated files %s missing.",
+                           format_count(sum->files_missing).text,
+                           sum->files_missing == 1 ? "is" : "are"),
+             "The rest is right. Give " CONV_NAME " all the files from the first to the last.");
+    if (!sum->complete && !sum->unfinished && !damaged && !sum->side_band_lost &&
+        !sum->files_missing)
         warn(health, "incomplete", false, string_copy("The recording is incomplete."),
              "'" RPT_NAME " --info' says how it ended.");
 }
 
-static void warn_of_losses(struct health *health)
+/* The events share their rings, so a loss is not of any one. */
+static void warn_of_losses(const struct selection *selection, struct health *health)
 {
     const struct profile_health *sum = &health->sum;
     const struct {
@@ -73,20 +98,23 @@ static void warn_of_losses(struct health *health)
         const char *cause, *advice;
     } losses[] = {
         {sum->samples_lost - sum->samples_lost_output, "the kernel's rings were full",
-         "Record with a lower -F, or a smaller --stack-size or --call-graph fp."},
+         "Record with a larger --ring-size, or with"},
         {sum->samples_lost_output, "the output was too slow",
-         "Write the tape to a faster disk or pipe, or record with a lower -F."},
+         "Write the tape to a faster disk or pipe, or record with"},
     };
-    uint64_t produced = sum->samples + sum->samples_lost;
 
     for (size_t i = 0; i < COUNT_OF(losses); i++)
         if (losses[i].count)
-            warn(health, "lost", percent_of(sum->samples_lost, produced) <= LOST_PERCENT,
-                 string_printf("%s%s sample%s (%.1f%%) lost, because %s.",
-                               sum->lost_is_upper_bound ? "Up to " : "",
-                               format_count(losses[i].count).text, plural(losses[i].count),
-                               percent_of(losses[i].count, produced), losses[i].cause),
-                 losses[i].advice);
+            warn_with_own(health, "lost", health->lost_percent <= LOST_PERCENT,
+                          string_printf("%s%s sample%s%s (%.1f%%) lost, because %s.",
+                                        sum->lost_is_upper_bound ? "Up to " : "",
+                                        format_count(losses[i].count).text, plural(losses[i].count),
+                                        selection->profile.events.count > 2 ? " of all events" : "",
+                                        loss_percent(losses[i].count, sum->samples,
+                                                     sum->samples_filtered, sum->samples_lost),
+                                        losses[i].cause),
+                          string_printf("%s %s.", losses[i].advice,
+                                        advice_for_fewer_samples(header_of(selection))));
 }
 
 static void warn_of_doubt(const struct selection *selection, struct health *health)
@@ -108,7 +136,7 @@ static void warn_of_doubt(const struct selection *selection, struct health *heal
                            "to %.2f s is in doubt.",
                            (double)(from_ns - zero_ns) / 1e9, (double)(to_ns - zero_ns) / 1e9),
              "Only names that a snapshot confirms are given. Leave that time out with --time, or "
-             "record again with a lower -F.");
+             "record again with a larger --ring-size.");
     }
     if (sum->descendants_in_doubt)
         warn(health, "descendants", false,
@@ -116,17 +144,20 @@ static void warn_of_doubt(const struct selection *selection, struct health *heal
              "Record with --cgroup or --system-wide, which need no such records.");
 }
 
-static void warn_of_throttling(struct health *health)
+static void warn_of_throttling(const struct selection *selection, struct health *health)
 {
     const struct profile_health *sum = &health->sum;
+    uint64_t whole_ns = sum->sampled_ns ? sum->sampled_ns + sum->throttled_ns
+                                        : selection->last_ns - selection->first_ns;
 
     if (sum->throttles)
-        warn(health, "throttled",
-             percent_of(sum->throttled_ns, sum->sampled_ns + sum->throttled_ns) < THROTTLED_PERCENT,
-             string_printf("The kernel throttled sampling %s time%s, for %s in all.",
-                           format_count(sum->throttles).text, plural(sum->throttles),
-                           format_duration(sum->throttled_ns).text),
-             "Record with a lower -F, or raise the sysctl kernel.perf_event_max_sample_rate.");
+        warn_with_own(
+            health, "throttled", percent_of(sum->throttled_ns, whole_ns) < THROTTLED_PERCENT,
+            string_printf("The kernel throttled sampling %s time%s, for %s in all.",
+                          format_count(sum->throttles).text, plural(sum->throttles),
+                          format_duration(sum->throttled_ns).text),
+            string_printf("Record with %s, or raise the sysctl kernel.perf_event_max_sample_rate.",
+                          advice_for_fewer_samples(header_of(selection))));
 }
 
 static const char *coverage_advice(const struct health *health, bool inherited)
@@ -139,7 +170,7 @@ static const char *coverage_advice(const struct health *health, bool inherited)
         return "The throttling accounts for some or all of it.";
     if (inherited)
         return "Inherited events miss threads and processes that live for only a few periods. "
-               "Record as root or with CAP_PERFMON (--method cpu), or with a higher -F.";
+               "Record as root or with CAP_PERFMON (--method cpu), or at a higher rate.";
     return "The rest ran with interrupts off, or while a hypervisor held the CPU. Record with "
            "-e cycles, where the CPU has it.";
 }
@@ -153,7 +184,8 @@ static void warn_of_coverage(const struct selection *selection, struct health *h
 
     array_each (recording, &selection->profile.recordings)
         inherited |= recording->header.method == ATTACH_INHERIT && recording->health.charged_ns;
-    if (percent < 0 || percent >= (inherited ? SHORT_THREAD_COVERAGE_PERCENT : COVERAGE_PERCENT))
+    if (!selection->event->counts_time || selection->event->off_cpu || percent < 0 ||
+        percent >= (inherited ? SHORT_THREAD_COVERAGE_PERCENT : COVERAGE_PERCENT))
         return;
     warn(health, "coverage",
          percent >= COVERAGE_PERCENT ||
@@ -234,7 +266,7 @@ static void warn_about_callers(const struct selection *selection, struct health 
 {
     const struct profile *profile = &selection->profile;
     const struct profile_health *sum = &health->sum;
-    bool many = percent_of(health->truncated, sum->samples) > CUT_WARNING_PERCENT;
+    bool many = percent_of(health->truncated, health->judged) > CUT_WARNING_PERCENT;
     bool flat = profile->recordings.count > 1;
 
     for (size_t i = 1; i < profile->recordings.count; i++)
@@ -245,7 +277,7 @@ static void warn_about_callers(const struct selection *selection, struct health 
             ->about_callers = true;
     for (enum stack_cut cut = CUT_NONE + 1; cut < CUT_END; cut++) {
         uint64_t count = sum->cuts.items[cut];
-        double percent = percent_of(count, sum->samples);
+        double percent = percent_of(count, health->judged);
 
         if (count)
             warn(health, "truncated", !many || percent < CUT_CAUSE_PERCENT,
@@ -271,7 +303,7 @@ static void warn_of_unknown_waits(const struct selection *selection, struct heal
                            "and the thread may have run in between.",
                            format_duration(unknown_ns).text,
                            percent_of(unknown_ns, selection->total.weight)),
-             "Record fewer processes, or with --call-graph fp, so that no switch is lost.");
+             "Record fewer processes, or with a larger --ring-size, so that no switch is lost.");
 }
 
 static void warn_of_repeats(const struct selection *selection, struct health *health)
@@ -301,7 +333,9 @@ static void add_notes(const struct selection *selection, struct health *health)
             size_t count = seen.entries.count;
 
             if (interner_add(&seen, string_bytes(*note)) > count)
-                warn(health, "note", count >= MAX_NOTES_ABOVE_A_TABLE, string_copy(*note), "");
+                warn(health, "note",
+                     count >= MAX_NOTES_ABOVE_A_TABLE || note_is_about_privileges(*note),
+                     string_copy(*note), "");
         }
     }
     interner_free(&seen);
@@ -317,9 +351,9 @@ void warnings_find(const struct selection *selection, const struct image_names *
 {
     warn_of_damage(health);
     warn_of_repeats(selection, health);
-    warn_of_losses(health);
+    warn_of_losses(selection, health);
     warn_of_doubt(selection, health);
-    warn_of_throttling(health);
+    warn_of_throttling(selection, health);
     warn_of_coverage(selection, health);
     warn_of_unknown_waits(selection, health);
     warn_of_missing_names(selection, images, health);

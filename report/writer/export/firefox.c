@@ -256,7 +256,7 @@ static void put_samples(struct firefox *file, const struct track *track)
         for (size_t i = 0; i < count; i++)
             fprintf(file->out, "%s%" PRIu64, json_comma(i), samples[i].weight / NS_PER_US);
     }
-    if (!waits && !selection->mixed_rate_weight) {
+    if (!selection->count_weight) {
         fputs("],\"weight\":null}", file->out);
         return;
     }
@@ -264,7 +264,7 @@ static void put_samples(struct firefox *file, const struct track *track)
     for (size_t i = 0; i < count; i++)
         fprintf(file->out, "%s%.15g", json_comma(i),
                 waits ? milliseconds(samples[i].weight)
-                      : track_count(selection, (struct amount){1, samples[i].weight}));
+                      : track_count(selection, amount_of(1, samples[i].weight)));
     fputs("]}", file->out);
 }
 

@@ -65,7 +65,7 @@ static void put_track(struct speedscope *file, const struct track *track)
             put_stack(file, samples[i].stack);
             (void)array_add(&file->runs);
         }
-        amount_add(array_last(&file->runs), (struct amount){1, samples[i].weight});
+        amount_add(array_last(&file->runs), amount_of(1, samples[i].weight));
     }
     fputs("],\"weights\":[", file->out);
     for (size_t i = 0; i < file->runs.count; i++)

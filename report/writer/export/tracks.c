@@ -1,7 +1,6 @@
 #include "report/writer/export/tracks.h"
 
 #include "format/support/hash.h"
-#include "format/support/units.h"
 
 struct sorter {
     const struct profile *profile;
@@ -23,7 +22,7 @@ static void add_sample(void *context, const struct sample *sample)
 
     struct track *track = &sorter->tracks->items[number - 1];
 
-    amount_add(&track->amount, (struct amount){1, sample->weight});
+    amount_add(&track->amount, amount_of(1, sample->weight));
     array_push(&track->samples, *sample);
 }
 
@@ -65,7 +64,7 @@ void tracks_free(track_array *tracks)
 
 double track_count(const struct selection *selection, struct amount amount)
 {
-    uint64_t unit = selection->event->off_cpu ? NS_PER_US : selection->mixed_rate_weight;
+    uint64_t unit = selection->count_weight;
 
     return unit ? (double)amount.weight / (double)unit : (double)amount.samples;
 }

@@ -62,9 +62,10 @@ static bool add_event(json_t *events, const struct report *report, struct error 
 
     const struct diff *diff = report->diff;
     struct report base = {report->options, diff->before, report->base_health};
-    json_t *standard = json_pack("{sf sf sf sb}", "criticalScore", diff->critical_score,
-                                 "totalCriticalScore", diff_critical_score(1), "noisePercent",
-                                 diff->options.noise_percent, "byShare", diff->options.by_share);
+    json_t *standard =
+        json_pack("{sf sf sf sb sb}", "criticalScore", diff->critical_score, "totalCriticalScore",
+                  diff_critical_score(1), "noisePercent", diff->options.noise_percent, "byShare",
+                  diff->options.by_share, "hasVerdicts", diff->has_verdicts);
 
     return put_health(json_put(event, "base", standard), &base, err);
 }

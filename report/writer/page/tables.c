@@ -186,7 +186,7 @@ static void source_close(struct source *source)
 
 static void add_sample(void *source, const struct sample *sample)
 {
-    add_row(source, sample, (struct amount){1, sample->weight});
+    add_row(source, sample, amount_of(1, sample->weight));
 }
 
 static bool add_samples(struct tables *tables, const struct report *report, struct error *err)
@@ -234,6 +234,15 @@ static bool starts_thread(const struct page_row *rows, size_t index)
     return !index || rows[index].thread != rows[index - 1].thread;
 }
 
+static uint64_t spread_of(struct amount amount)
+{
+    return amount_is_uneven(amount)
+               ? (uint64_t)MIN(amount_typical_weight(amount) -
+                                   (double)amount.weight / (double)amount.samples,
+                               0x1p63)
+               : 0;
+}
+
 /* In the order in which model/data.js reads them. */
 static void put_columns(const struct tables *tables, struct buffer *out)
 {
@@ -250,6 +259,7 @@ static void put_columns(const struct tables *tables, struct buffer *out)
     put_column(out, i, row_count, rows[i].state);
     put_column(out, i, row_count, rows[i].amount.samples);
     put_column(out, i, row_count, rows[i].amount.weight);
+    put_column(out, i, row_count, spread_of(rows[i].amount));
 }
 
 static json_t *base64(struct bytes bytes)

@@ -117,6 +117,13 @@ static void put_total_change(struct buffer *out, const struct diff *diff)
     buffer_put_string(out, diff->after->event->counts_time
                                ? format_duration(total.after.weight).text
                                : format_count(total.after.weight).text);
+    if (!diff->has_verdicts) {
+        buffer_printf(out, ". No verdict: %s.",
+                      diff->before->total.samples && diff->after->total.samples
+                          ? "a recorded command failed"
+                          : "one side has no samples");
+        return;
+    }
     if (diff->options.by_share)
         buffer_put_string(out, "; only shares are compared");
     else if (isfinite(total.growth_percent))

@@ -1,7 +1,7 @@
 #include "convert/names/dwarf/range_map.h"
 #include "convert/names/dwarf/source_path.h"
-#include "convert/names/symbols/demangle.h"
 #include "convert/names/symbols/symbol_table.h"
+#include "format/demangle/demangle.h"
 #include "tests/unit/test.h"
 
 static const struct {

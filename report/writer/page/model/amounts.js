@@ -1,8 +1,13 @@
 /** Sums of samples and weights, for the selection and for the base of a diff. */
 
-/** @typedef {{samples: number, weight: number, baseSamples: number, baseWeight: number}} Amount */
+/**
+ * `squares` is the sum of each sample's weight squared, which tells how uneven they are.
+ * @typedef {{samples: number, weight: number, squares: number, baseSamples: number,
+ *     baseWeight: number, baseSquares: number}} Amount
+ */
 
-const LANES = 4;
+const LANES = 6;
+const BASE = 3;
 
 /** One sum for each thread, node or function; in one typed array, since there may be millions. */
 export class Amounts {
@@ -16,13 +21,15 @@ export class Amounts {
      * @param {number} index
      * @param {number} samples
      * @param {number} weight
+     * @param {number} squares
      * @param {boolean} [ofBase]
      */
-    addSamples(index, samples, weight, ofBase) {
-        const cell = index * LANES + (ofBase ? 2 : 0);
+    addSamples(index, samples, weight, squares, ofBase) {
+        const cell = index * LANES + (ofBase ? BASE : 0);
 
         this.cells[cell] += samples;
         this.cells[cell + 1] += weight;
+        this.cells[cell + 2] += squares;
     }
 
     /**
@@ -36,15 +43,12 @@ export class Amounts {
         const cell = index * LANES;
         const otherCell = otherIndex * LANES;
 
-        cells[cell] += otherCells[otherCell];
-        cells[cell + 1] += otherCells[otherCell + 1];
-        cells[cell + 2] += otherCells[otherCell + 2];
-        cells[cell + 3] += otherCells[otherCell + 3];
+        for (let lane = 0; lane < LANES; lane++) cells[cell + lane] += otherCells[otherCell + lane];
     }
 
     /** @param {number} index */
     isEmpty(index) {
-        return !this.cells[index * LANES] && !this.cells[index * LANES + 2];
+        return !this.cells[index * LANES] && !this.cells[index * LANES + BASE];
     }
 
     /**
@@ -58,8 +62,10 @@ export class Amounts {
         return {
             samples: cells[cell],
             weight: cells[cell + 1],
-            baseSamples: cells[cell + 2],
-            baseWeight: cells[cell + 3],
+            squares: cells[cell + 2],
+            baseSamples: cells[cell + BASE],
+            baseWeight: cells[cell + BASE + 1],
+            baseSquares: cells[cell + BASE + 2],
         };
     }
 }

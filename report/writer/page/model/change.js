@@ -38,19 +38,33 @@ function deviance(count, expected) {
 }
 
 /**
+ * The weight of a sample, averaged by weight; or NaN.
+ * @param {number} samples
+ * @param {number} weight
+ * @param {number} squares
+ */
+const typicalWeight = (samples, weight, squares) => Math.max(squares / weight, weight / samples);
+
+/** @param {Amount} amount */
+const unitOf = (amount) => typicalWeight(amount.samples, amount.weight, amount.squares);
+
+/** @param {Amount} amount */
+const baseUnitOf = (amount) =>
+    typicalWeight(amount.baseSamples, amount.baseWeight, amount.baseSquares);
+
+/**
  * How many standard deviations the amount is from the base's.
  * @param {Amount} amount
  * @param {Amount} total
  * @param {number} baseScale
  */
 function noiseScore(amount, total, baseScale) {
-    const baseUnit =
-        baseScale *
-        (amount.baseWeight / amount.baseSamples || total.baseWeight / total.baseSamples || 1);
-    const unit = amount.weight / amount.samples || total.weight / total.samples || 1;
-    const weight = (amount.baseSamples + amount.samples) / (1 / baseUnit + 1 / unit);
-    const ratio =
-        deviance(amount.baseSamples, weight / baseUnit) + deviance(amount.samples, weight / unit);
+    const baseUnit = baseScale * (baseUnitOf(amount) || baseUnitOf(total) || 1);
+    const unit = unitOf(amount) || unitOf(total) || 1;
+    const baseCount = (baseScale * amount.baseWeight) / baseUnit;
+    const count = amount.weight / unit;
+    const weight = (baseCount + count) / (1 / baseUnit + 1 / unit);
+    const ratio = deviance(baseCount, weight / baseUnit) + deviance(count, weight / unit);
 
     return weight && Math.sqrt(Math.max(ratio, 0));
 }
@@ -70,10 +84,13 @@ export function changeOf(model, amount, criticalScore = model.data.base?.critica
     const before = amount.baseWeight * baseScale;
     const size = amount.weight - before;
     const growthPercent = size && (100 * size) / before;
+    const hasVerdict = Boolean(model.data.base?.hasVerdicts);
     const beyondNoise =
+        hasVerdict &&
         Math.abs(growthPercent) > (model.data.base?.noisePercent ?? 0) &&
         noiseScore(amount, total, baseScale) > criticalScore;
     const direction = size > 0 ? 'grew' : 'shrank';
+    const otherwise = hasVerdict ? 'noise' : 'none';
 
     return {
         size,
@@ -82,6 +99,6 @@ export function changeOf(model, amount, criticalScore = model.data.base?.critica
         growthPercent,
         relative: size && size / Math.max(amount.weight, before),
         beyondNoise,
-        verdict: beyondNoise ? direction : 'noise',
+        verdict: beyondNoise ? direction : otherwise,
     };
 }

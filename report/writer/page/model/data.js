@@ -17,6 +17,7 @@
  * @property {number} totalCriticalScore
  * @property {number} noisePercent
  * @property {boolean} byShare
+ * @property {boolean} hasVerdicts
  */
 
 /**
@@ -51,7 +52,8 @@
  * @property {{parent: Uint32Array, frame: Uint32Array}} stacks stack 0 is empty
  * @property {Uint32Array} firstRow of each thread, and then the number of rows
  * @property {{time: Float64Array, stack: Uint32Array, state: Uint32Array, samples: Float64Array,
- *     weight: Float64Array}} rows
+ *     weight: Float64Array, spread: Float64Array}} rows `spread` is how far the weight of a sample,
+ *     averaged by weight, exceeds the plain mean
  */
 
 /** @typedef {EventData & Tables & {groups: Map<string, number>}} Dataset */
@@ -149,6 +151,7 @@ export async function unpackEvent(event) {
         state: read.column(Uint32Array),
         samples: read.column(Float64Array),
         weight: read.column(Float64Array),
+        spread: read.column(Float64Array),
     };
 
     // Parents and times come as differences, which pack better.

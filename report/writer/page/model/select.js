@@ -99,14 +99,23 @@ export class SelfCounter {
      * @param {number} sign
      */
     #add(amounts, ofBase, range, sign) {
-        const { samples } = this.#data.rows;
+        const { samples, weight: wholeWeight, spread } = this.#data.rows;
         const { rowNode } = this.#tree;
 
         this.#data.threads.forEach((task, thread) => {
             if (Boolean(task.ofBase) !== ofBase) return;
             if (!ofBase && this.#threads.size && !this.#threads.has(thread)) return;
             visitRows(this.#data, thread, range, (row, weight) => {
-                amounts.addSamples(rowNode[row], sign * samples[row], sign * weight, ofBase);
+                const mean = weight / samples[row];
+                const squares = weight * (weight === wholeWeight[row] ? mean + spread[row] : mean);
+
+                amounts.addSamples(
+                    rowNode[row],
+                    sign * samples[row],
+                    sign * weight,
+                    sign * squares,
+                    ofBase,
+                );
             });
         });
     }

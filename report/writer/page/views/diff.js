@@ -12,7 +12,7 @@ import { FunctionTable, listedFunctions, nameColumns } from '../ui/table.js';
 /** @import { Column } from '../ui/table.js' */
 
 /** From the least to the most interesting. */
-const VERDICTS = ['noise', 'shrank', 'grew'];
+const VERDICTS = ['none', 'noise', 'shrank', 'grew'];
 
 /**
  * @param {Change} change
@@ -120,6 +120,8 @@ export class DiffView {
         );
         const count = ` ${formatCounted(changed.length, 'function')} changed beyond noise, not counting callees.`;
 
+        if (!data.base?.hasVerdicts)
+            return ['There is no verdict: a recorded command failed, or one side has no samples.'];
         if (comparesShares(model))
             return ['The selection is compared with the whole base, by shares alone.', count];
         return [
