@@ -60,6 +60,8 @@ static void handle(struct bundle_manager *manager, const struct notice *notice)
         jit_processes_see(manager->jit, notice);
     else if (notice->kind == NOTICE_VDSO && !manager->has_narrow_vdso)
         manager->has_narrow_vdso = vdso_put_of_process(&manager->context, &notice->mapped);
+    if (notice->kind == NOTICE_GENERATED_CODE)
+        manager->next_watch_ns = MIN(manager->next_watch_ns, now_ns() + MAP_WATCH_NS / 5);
 }
 
 static void write_what_grew(struct bundle_manager *manager, bool completely)

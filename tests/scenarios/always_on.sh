@@ -188,4 +188,44 @@ service_tape_has_names() {
         rpt --symbols -n --pid "$1" ringtape/profile 2>rpt.log | grep -E 'chacha|random|copy_to'
 }
 
+test_own_files_outlive_those_that_an_earlier_run_dated_later() {
+    local name
+    need_sampling
+    build steps steps.c
+    rec -q --rotate 1h ./steps first:10
+    name=$(echo data-*.zst)
+    mv "$name" "${name%-*}-29990101T000000Z.zst"
+    cp ./*2999*.zst "${name%-*}-29990101T000001Z.zst"
+    rec -q --rotate 100ms --keep-files 3 ./steps second:600
+    expect_equal "the files, and those of the earlier run" \
+        "$(compgen -G '*.zst' | wc -l) $(compgen -G '*2999*' | wc -l)" '3 0'
+}
+
+test_a_tape_that_is_being_written_is_not_replaced() {
+    need_sampling
+    build steps steps.c
+    start_rec rec ./steps wait:go first:100
+    expect_status 1 rec true
+    expect_match err 'another rec is still writing data.zst'
+    touch go
+    wait "$rec_pid"
+    expect_between first "$(percent_of first -q data.zst)" 50 100
+}
+
+test_a_fault_in_a_set_of_files_is_blamed_on_the_file_that_has_it() {
+    local files
+    need_sampling
+    build steps steps.c
+    rec -q --rotate 100ms ./steps first:700
+    mapfile -t files < <(LC_ALL=C && printf '%s\n' data-*.zst)
+    conv --check "${files[@]:1}"
+    expect_status 1 conv --check "${files[@]:0:2}" "${files[@]:3}"
+    expect_match err "1 of its rotated files is missing, the first after ${files[1]}"
+    conv -q -o data.profile "${files[@]:0:2}" "${files[@]:3}"
+    expect_equal "its state" "$(report '"\(.info.complete) \(.info.warnings[0].kind)"' -q)" 'false missing_files'
+    truncate -s -100 "${files[2]}"
+    expect_status 1 conv --strict "${files[@]}"
+    expect_match err "^conv: ${files[2]} is damaged"
+}
+
 run_tests "$@"

@@ -67,12 +67,13 @@ test_a_relay_is_caught_by_a_rec_that_came_too_late_for_40_threads_in_a_row() {
     expect_attaches 5 inherit "${preloaded[@]}" LATE_FOR="$started"
 }
 
-# expect_true_time LIFETIME_US TOLERANCE_PERCENT METHOD [WORD...]
+# [hz=RATE] [lives=equal] expect_true_time LIFETIME_US TOLERANCE_PERCENT METHOD [WORD...]
 expect_true_time() {
-    local life_us=$1 tolerance=$2 method=$3 hz=999 burnt_ms samples
+    local life_us=$1 tolerance=$2 method=$3 hz=${hz:-999} burnt_ms samples
     shift 3
     build lifetimes lifetimes.c
-    start "$@" ./lifetimes "$life_us" 4000 >burnt
+    rm -f go
+    start "$@" ./lifetimes "$life_us" $((4000000 / hz)) ${lives:+"$lives"} >burnt
     wait_until is_in_state "$started" Z
     start_rec "$@" rec -F "$hz" --method "$method" --pid "$started"
     touch go
@@ -90,6 +91,28 @@ expect_true_time() {
 test_root_samples_threads_of_200_microseconds_within_5_percent() {
     need_root
     expect_true_time 200 5 cpu env
+}
+
+test_threads_of_equal_lives_do_not_fall_into_step_with_a_fast_timer() {
+    need_root
+    hz=1999 lives=equal expect_true_time 200 5 cpu env
+    hz=2999 lives=equal expect_true_time 200 5 cpu env
+}
+
+test_a_stop_signal_ends_an_attach_to_thousands_of_threads() {
+    local status=0
+    need_sampling
+    build steps steps.c
+    preload slow_open
+    start ./steps threads:2000 touch:ready wait:never
+    wait_until test -e ready
+    # Each open takes 20 ms, so the whole attach would take minutes.
+    start "${preloaded[@]}" rec --method inherit --pid "$started" 2>rec.log
+    wait_until has_files 20 "/proc/$started/fd/*"
+    kill -INT "$started"
+    wait "$started" || status=$?
+    expect_equal "the status" "$status" 1
+    expect_match rec.log 'stopped by a signal while attaching'
 }
 
 test_a_user_samples_threads_of_30_milliseconds_within_10_percent_and_none_twice() {

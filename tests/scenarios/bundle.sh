@@ -264,8 +264,8 @@ test_without_a_bundle_names_come_from_the_same_build_only() {
     start_gated ./subject wait
     start_rec rec -F 2000 --bundle none --pid "$target"
     finish_recording
-    dump
-    expect_no_match dumped '^chunk bundle'
+    zstd -q -d -c data.zst >unpacked
+    expect_no_match unpacked 'original|clock_gettime'
     expect_original
     replace
     expect_offsets_and_a_warning subject
@@ -451,7 +451,7 @@ test_runtime_that_has_exited_before_rec_looks_has_its_names() {
     build generator generator.c
     for format in map dump; do
         rm -f go written
-        start_rec rec -F 1000 sh -c "until [ -e go ]; do sleep 0.05; done; ./generator $format turns >list; mv list written"
+        start_rec rec -F 1000 --call-graph fp sh -c "until [ -e go ]; do sleep 0.05; done; ./generator $format turns >list; mv list written"
         kill -STOP "$rec_pid"
         touch go
         wait_until test -e written
@@ -459,7 +459,10 @@ test_runtime_that_has_exited_before_rec_looks_has_its_names() {
         finish_recording
         xargs rm <written
         conv -q
-        expect_between second "$(percent_of second --comm generator)" 55 100
+        # Both lines of the map came at once, and either may have been meant.
+        [ $format = map ] || expect_share second "$(percent_of second --comm generator)" 55 100
+        expect_between "the share that has a name, or several" \
+            "$(report '1 - (.info.unnamed_by.generated // 0) / .info.selected_samples' -q)" 0.95 1
     done
 }
 

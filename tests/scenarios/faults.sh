@@ -280,8 +280,6 @@ test_the_wrong_file_is_named_for_what_it_is() {
     expect_status 1 conv -o new.profile data.profile
     expect_match err 'is .*a profile'
     expect_match err 'rpt'
-    expect_status 1 rpt data.zst
-    expect_match err 'conv data.zst'
     expect_status 1 conv other.zst
     expect_match err 'other.zst.*(zstd|text)'
     expect_status 1 rec --append -o data.profile true
@@ -293,15 +291,15 @@ test_a_file_of_a_newer_version_asks_for_a_newer_release() {
     record_briefly
     local file
     for file in data.zst data.profile; do
-        printf '\002' | dd of=$file bs=1 seek=16 conv=notrunc status=none
+        printf '\003' | dd of=$file bs=1 seek=16 conv=notrunc status=none
         # gzip ends with the same CRC-32 that a header has of its other bytes.
         { head -c 20 $file && head -c 80 $file | tail -c 56; } | gzip | tail -c 8 >trailer
         dd if=trailer of=$file bs=1 count=4 seek=20 conv=notrunc status=none
     done
     expect_status 1 conv data.zst
-    expect_match err 'version 2'
+    expect_match err 'version 3'
     expect_status 1 rpt data.profile
-    expect_match err 'version 2'
+    expect_match err 'version 3'
 }
 
 run_tests "$@"

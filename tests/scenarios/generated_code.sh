@@ -44,11 +44,13 @@ test_jitdump_stamps_may_be_the_tscs() {
     expect_turns_of_one_to_two
 }
 
-test_perf_map_gives_its_last_entry_and_reports_the_overlap() {
+test_perf_map_names_code_by_when_its_line_appeared() {
     generate map turns
-    expect_between second "$(percent_of second)" 90 100
+    expect_share first "$(percent_of first)" 10 36
+    expect_share second "$(percent_of second)" 45 70
     expect_equal "the image" "$(report '.rows[0].image' -l)" 'generator [jit]'
-    expect_match info '1 overlap'
+    expect_equal "samples of the first after one of the second" "$(rpt --export samples --format json |
+        jq -s 'sort_by(.time_ns) | map(.symbol) | (rindex("first") > index("second"))')" false
 }
 
 test_moved_code_takes_its_name_along() {

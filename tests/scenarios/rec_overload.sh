@@ -60,7 +60,7 @@ test_a_snapshot_soon_makes_up_for_lost_side_band() {
     start taskset -c "$(cut -d ' ' -f 39 /proc/self/stat)" sh -c \
         './steps touch:ready wait:go maps:3000; ./later touch:flooded wait:resumed second:200; true'
     wait_until test -e ready
-    start_rec rec --ring-size 64K --pid "$started"
+    start_rec rec --ring-size 64K --call-graph fp --pid "$started"
     pause_rec
     touch go
     wait_until test -e flooded

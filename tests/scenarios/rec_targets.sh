@@ -146,7 +146,7 @@ test_a_later_process_has_its_arguments_on_the_tape() {
     need_sampling
     build steps steps.c
     # shellcheck disable=SC2016 # for the inner shell
-    start_rec rec sh -c './steps first:50 wait:"go $((6 * 7))"; true'
+    start_rec rec --arguments sh -c './steps first:50 wait:"go $((6 * 7))"; true'
     wait_until tape_has 1 'arguments: .*wait:go 42'
     touch "go 42"
     await_rec
@@ -215,7 +215,7 @@ test_a_cgroup_has_what_moves_in_or_starts_below_it_and_nothing_else() {
     start ./steps touch:ready wait:go first:200 wait:seen touch:finished
     local mover=$started
     wait_until test -e ready
-    start_rec rec --cgroup "/${cgroup##*/}"
+    start_rec rec --arguments --cgroup "/${cgroup##*/}"
     mkdir "$cgroup/inner"
     echo "$mover" >"$cgroup/inner/cgroup.procs"
     touch go

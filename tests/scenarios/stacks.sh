@@ -36,7 +36,7 @@ expect_scenes_with_each_linker() {
         for level in -O0 -O2; do
             echo "$linker $level"
             CC=$1 build stacks stacks.c "$level" -fomit-frame-pointer -fuse-ld="$linker"
-            record dwarf ./stacks 200
+            record auto ./stacks 200
             expect_scenes "$to_main"
         done
     done
@@ -50,15 +50,21 @@ test_stacks_are_exact_without_frame_pointers_from_clang() {
     expect_scenes_with_each_linker clang
 }
 
+test_unmasked_copies_give_the_same_exact_stacks() {
+    build stacks stacks.c -fomit-frame-pointer
+    record dwarf ./stacks 200
+    expect_scenes "$to_main"
+}
+
 test_static_program_without_a_search_table_unwinds() {
     build stacks stacks.c -fomit-frame-pointer -static -Wl,--no-eh-frame-hdr
-    record dwarf ./stacks 200
+    record auto ./stacks 200
     expect_scenes "$to_main"
 }
 
 test_debug_frame_serves_where_eh_frame_is_missing() {
     build stacks stacks.c -fomit-frame-pointer -fno-asynchronous-unwind-tables -gz
-    record dwarf ./stacks 100 recursion
+    record auto ./stacks 100 recursion
     expect_stacks 99.5 'recursion_leaf;' "${to_main}recursion_scene;(descend;){100}recursion_leaf;"
 }
 
@@ -69,14 +75,14 @@ test_plt_stubs_have_their_callers() {
     for linker in bfd gold lld mold 'bfd -fcf-protection -Wl,-z,now,-z,ibtplt'; do
         # shellcheck disable=SC2086 # the last has flags
         build stub_loop stub_loop.c -fomit-frame-pointer -fuse-ld=$linker
-        record dwarf ./stub_loop
+        record auto ./stub_loop
         expect_stacks 99.5 'getppid@plt;' "${to_main}enter_stub;getppid@plt;"
     done
 }
 
 test_vdso_has_its_callers() {
     build stacks stacks.c -fomit-frame-pointer
-    record dwarf ./stacks 200 clock
+    record auto ./stacks 200 clock
     expect_stacks 99.5 'clock_gettime' "${to_main}(clock_scene|process_cpu_ms);"
     expect_between "the share of stacks in the vdso" \
         "$(report '[.rows[] | select(.image == "[vdso]") | .percent] | add')" 1 100
@@ -84,20 +90,20 @@ test_vdso_has_its_callers() {
 
 test_threads_and_their_creation_reach_their_start() {
     build stacks stacks.c -fomit-frame-pointer
-    record dwarf ./stacks 400 thread
+    record auto ./stacks 400 thread
     expect_stacks 99.5 'thread_leaf;' "^${libc}thread_main;thread_leaf;"
     expect_between "the cut stacks in clone" "$(samples_matching "${cut}.*clone")" 0 1
 }
 
 test_dynamic_loader_reaches_its_start() {
-    record dwarf sh -c 'seq 60 | xargs -n 1 conv --version' >out
+    record auto sh -c 'seq 60 | xargs -n 1 conv --version' >out
     fold_stacks --image 'ld-linux*'
     expect_stacks 95 '' "$whole"
 }
 
 test_stack_deeper_than_the_copy_is_marked_and_counted() {
     build stacks stacks.c -fomit-frame-pointer
-    record dwarf ./stacks 200 deep
+    record auto ./stacks 200 deep
     expect_stacks 100 'deep_leaf;' "${cut}(descend;){200}(descend;)++deep_leaf;"
     expect_between "the leaf's own share" "$(percent_of deep_leaf)" 30 100
     rpt --info >info
@@ -106,13 +112,53 @@ test_stack_deeper_than_the_copy_is_marked_and_counted() {
 
 test_array_larger_than_the_copy_is_marked() {
     build stacks stacks.c -fomit-frame-pointer
-    record dwarf ./stacks 100 large
+    record auto ./stacks 100 large
     expect_stacks 100 'large_leaf;' "${cut}large_scene;large_leaf;"
+}
+
+test_kernels_chain_leads_on_where_the_copy_ends() {
+    build stacks stacks.c
+    record auto ./stacks 100 large
+    expect_stacks 99 'large_leaf;' '^[^[]+;main;large_scene;large_leaf;'
+}
+
+test_fibers_and_signal_stacks_are_whole() {
+    build switching switching.c -fomit-frame-pointer
+    record auto ./switching
+    expect_stacks 99 'fiber_leaf;' '^([^[;]+;)?fiber_main;fiber_leaf;'
+    # The interrupted code is on another stack, and has no frame pointers that would lead there.
+    expect_stacks 100 'handler_leaf;' "^(\[truncated\]|_start);.*on_signal;handler_leaf;"
+    rpt --info >info
+    expect_no_match info 'larger than its copy'
+}
+
+test_go_stacks_lead_back_from_the_schedulers_own() {
+    build_go system_stack.go
+    record auto ./chain
+    expect_stacks 95 'runtime\.Stack\.func1;' "${go_to_main}main\.describe;runtime\.Stack;runtime\.systemstack"
+}
+
+test_erlang_processes_have_whole_stacks() {
+    need erl erlc
+    need_sampling
+    export HOME=$PWD
+    erlc "$workloads/chain.erl"
+    # shellcheck disable=SC2016 # for the inner shell
+    record auto sh -c 'echo $$ >pid; exec erl +S 1 +sbwt none +JPperf true -noshell -s chain main'
+    rm -f "/tmp/jit-$(cat pid).dump" "/tmp/perf-$(cat pid).map"
+    expect_stacks 95 'chain:leaf' "$whole.*chain:outer.*chain:leaf"
+}
+
+test_assembly_of_openssl_has_no_false_caller() {
+    need openssl
+    record auto openssl speed -seconds 1 -bytes 4096 -evp chacha20 >out 2>&1
+    fold_stacks --image 'libcrypto*'
+    expect_stacks 99 '' '^[^[].*__libc_start_main.*EVP_|^[^[].*__libc_start_main.*(OSSL|OPENSSL)_'
 }
 
 test_recursion_counts_once_in_a_total() {
     build stacks stacks.c -fomit-frame-pointer
-    record dwarf ./stacks 400 quarter
+    record auto ./stacks 400 quarter
     expect_between "the share under the recursion" \
         "$(report '.rows[] | select(.symbol == "descend") | .total_percent' -l --inclusive)" 22 28
 }
@@ -120,7 +166,7 @@ test_recursion_counts_once_in_a_total() {
 test_code_without_rules_is_followed_by_its_frame_pointer_only_if_it_has_one() {
     local mode
     build stacks stacks.c
-    for mode in dwarf fp; do
+    for mode in auto dwarf fp; do
         record "$mode" ./stacks 200 bare
         expect_stacks 99.5 'framed_leaf;' '^[^[]+;main;bare_scene;bare_framed;framed_leaf;'
         expect_stacks 100 'bare_leaf;' "${cut}bare_leaf;|;main;bare_scene;bare_leaf;"
@@ -154,7 +200,7 @@ test_frame_pointers_invent_no_caller_in_code_built_without_them() {
     expect_stacks 100 'callback_leaf;' "${cut}(compare;)?callback_leaf;"
     expect_stacks 100 'aligned_leaf;' "${cut}(descend;)?aligned_leaf;"
     rpt --info >info
-    expect_match info 'call-graph dwarf'
+    expect_match info 'call-graph auto'
 }
 
 test_chain_at_the_kernels_limit_is_marked() {
@@ -170,7 +216,7 @@ test_32_bit_process_has_names_and_callers() {
     need_x86_64
     build stacks32 stacks32.c -m32 -nostdlib -static -fno-pie -Wl,--build-id
     ./stacks32 || skip "this kernel runs no 32-bit program"
-    for mode in dwarf fp; do
+    for mode in auto dwarf fp; do
         record "$mode" ./stacks32
         expect_stacks 99.5 'inner;' '^_start;outer;inner;'
     done
@@ -178,14 +224,14 @@ test_32_bit_process_has_names_and_callers() {
 
 test_python_stacks_reach_the_start() {
     need /usr/bin/python3
-    record dwarf /usr/bin/python3 "$workloads/busy.py" 2
+    record auto /usr/bin/python3 "$workloads/busy.py" 2
     expect_stacks 99 "$alive" "$whole"
 }
 
 test_compiler_stacks_reach_the_start() {
     need g++
     need_root # an ordinary user's rings hold only smaller copies
-    rec -q --call-graph dwarf -- g++ -O2 -c "$workloads/large_source.cc"
+    rec -q -- g++ -O2 -c "$workloads/large_source.cc"
     convert_and_fold
     expect_stacks 99 "$alive" "$whole"
 }
@@ -203,7 +249,7 @@ test_go_stacks_are_whole_with_a_leaf_that_has_no_frame() {
     local flags mode
     for flags in '' '-s -w'; do
         build_go chain.go -ldflags="$flags"
-        for mode in fp dwarf; do
+        for mode in auto fp dwarf; do
             record "$mode" ./chain 2>/dev/null
             expect_stacks 99 'main\.leaf;' "${go_to_main}main\.outer;main\.middle;main\.leaf;"
         done
@@ -211,10 +257,13 @@ test_go_stacks_are_whole_with_a_leaf_that_has_no_frame() {
 }
 
 test_frame_pointers_lead_from_c_to_go_and_back() {
+    local mode
     CGO_ENABLED=1 build_go chain_cgo.go
-    record fp ./chain
-    expect_stacks 99 'c_leaf;' "${go_to_main}.*runtime\.asmcgocall[^;]*;([^;]+;)?c_middle;c_leaf;"
-    expect_stacks 99 'main\.leaf;' "${go_to_main}.*;c_middle;callback;.*;main\.callback;main\.leaf;"
+    for mode in auto fp; do
+        record "$mode" ./chain
+        expect_stacks 99 'c_leaf;' "${go_to_main}.*runtime\.asmcgocall[^;]*;([^;]+;)?c_middle;c_leaf;"
+        expect_stacks 99 'main\.leaf;' "${go_to_main}.*;c_middle;callback;.*;main\.callback;main\.leaf;"
+    done
     # C runs on another stack than its goroutine, and only one is copied.
     record dwarf ./chain
     expect_stacks 99 'c_leaf;' "${cut}runtime\.asmcgocall[^;]*;([^;]+;)?c_middle;c_leaf;"
@@ -223,7 +272,7 @@ test_frame_pointers_lead_from_c_to_go_and_back() {
 test_cxx_stacks_are_whole_while_an_exception_passes() {
     need g++
     CC=g++ build chain chain.cc -fomit-frame-pointer
-    record dwarf ./chain
+    record auto ./chain
     expect_stacks 99.5 '~Guard;' "${to_main}guarded;Guard::~Guard;"
     expect_stacks 95 '_Unwind_' "$to_main"
 }
@@ -231,7 +280,7 @@ test_cxx_stacks_are_whole_while_an_exception_passes() {
 test_rust_thread_has_its_whole_stack() {
     rustc --version >/dev/null 2>&1 || skip "rustc is not installed"
     rustc -O -o chain "$workloads/chain.rs"
-    record dwarf ./chain
+    record auto ./chain
     expect_stacks 99.5 'chain::leaf;' '^[^[].*;chain::outer;chain::main::[^;]*closure[^;]*;chain::leaf;'
 }
 
@@ -244,7 +293,7 @@ test_damaged_tables_end_every_stack() {
         perl -0777 -pe "srand $seed;"' for my $i (1 .. 60) { substr($_, rand length, 1) = chr rand 256 }' \
             table >damaged
         objcopy --update-section .eh_frame=damaged stacks hurt
-        record dwarf ./hurt 100
+        record auto ./hurt 100
         expect_share "the leaf's own share" "$(percent_of recursion_leaf)" 5 50
     done
 }

@@ -1,7 +1,7 @@
 /*
- * lifetimes US TOTAL_MS: a relay of threads. Once the file "go" exists, each burns US microseconds
- * on average in measured(). After TOTAL_MS of that, it prints the milliseconds really burnt there,
- * and exits.
+ * lifetimes US TOTAL_MS [equal]: a relay of threads. Once the file "go" exists, each burns US
+ * microseconds in measured(): on average, or each the same. After TOTAL_MS of that, it prints the
+ * milliseconds really burnt there, and exits.
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -11,13 +11,13 @@
 #include "tests/workloads/burn.h"
 
 static uint64_t life_us, total_us, burnt_us;
+static int lives_are_equal;
 
-/* Equal lives would fall into step with the sampling timer, whose interrupts delay them. */
 static uint64_t draw_life_us(void)
 {
     static unsigned seed = 1;
 
-    return 1 + (uint64_t)rand_r(&seed) % (2 * life_us);
+    return lives_are_equal ? life_us : 1 + (uint64_t)rand_r(&seed) % (2 * life_us);
 }
 
 SEPARATE static void measured(uint64_t us)
@@ -48,8 +48,9 @@ static void *run_leg(void *unused)
 
 int main(int argc, char **argv)
 {
-    if (argc != 3)
+    if (argc != 3 && argc != 4)
         return 2;
+    lives_are_equal = argc == 4;
     life_us = strtoull(argv[1], NULL, 10);
     total_us = strtoull(argv[2], NULL, 10) * 1000;
     pthread_exit(run_leg(NULL));

@@ -75,7 +75,8 @@ static bool may_map_segment(const struct elf_file *file, const struct elf_segmen
     uint64_t start = segment->offset & -page,
              end = (segment->offset + segment->memory_size + page - 1) & -page;
 
-    if (segment->type != PT_LOAD || (mapping->file_offset | mapping->size) % page ||
+    if (segment->type != PT_LOAD || mapping->file_offset % page ||
+        (page > 4 * KIB && mapping->size % page) ||
         (file->type == ET_EXEC &&
          mapping->start - mapping->file_offset != segment->address - segment->offset))
         return false;
@@ -102,9 +103,11 @@ bool prove_layout(const struct elf_file *file, const struct tape_mapping *mappin
 static bool prove_code(const struct elf_file *file, const struct recorded_file *recorded,
                        struct error *err)
 {
-    if (!recorded->code_hash)
+    uint64_t code_hash = recorded->code_hash ? elf_code_hash(file) : 0;
+
+    if (!code_hash)
         return prove_layout(file, &recorded->mapping, err);
-    return elf_code_hash(file) == recorded->code_hash ||
+    return code_hash == recorded->code_hash ||
            fail(err, "it has the build id of the recorded file, but other code");
 }
 

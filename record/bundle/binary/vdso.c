@@ -55,9 +55,16 @@ void vdso_put_own(const struct bundle_context *context)
     int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
 
     /* The section table comes last. */
-    if (fd >= 0 &&
-        write_all(fd, header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize))
-        put_image(context, fd, (uintptr_t)header);
+    if (header &&
+        !(fd >= 0 &&
+          write_all(fd, header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize) &&
+          put_image(context, fd, (uintptr_t)header))) {
+        outbox_put_omission(
+            context->outbox, 0,
+            &(struct bundle_omission){"[vdso]", "it could not be handed to the bundler"});
+        console_warn(context->console,
+                     "cannot copy the vdso, so calls such as clock_gettime may lack names.");
+    }
     close_fd(&fd);
 }
 

@@ -139,7 +139,8 @@ bool jit_processes_watch_maps(struct jit_processes *processes)
     size_t watched = 0;
 
     array_each (process, &processes->list)
-        if ((*process)->map.about.id && now_ns() < (*process)->map.grew_ns + WATCH_NS &&
+        if (!(*process)->asker.runtime && !(*process)->dump.about.id &&
+            now_ns() < MAX((*process)->map.grew_ns, (*process)->seen_ns) + WATCH_NS &&
             watched++ < MAX_WATCHED)
             jit_process_follow(*process, processes->context, false);
     return watched > 0;

@@ -14,7 +14,8 @@ void jit_processes_see(struct jit_processes *processes, const struct notice *not
 /* Writes what their files have gained. Unless `completely`, some may wait for a later call. */
 void jit_processes_follow(struct jit_processes *processes, bool completely);
 
-/* Looks at the perf maps that grew of late: the looks date their lines. False if there are none. */
+/* Looks for new lines where they are likely, since the looks date them. False if that is nowhere.
+ */
 bool jit_processes_watch_maps(struct jit_processes *processes);
 
 /* Makes every process that may be asked due for a map. */

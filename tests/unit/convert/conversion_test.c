@@ -294,7 +294,8 @@ TEST(nothing_is_carried_over_a_segment_that_was_not_given)
 
     struct converted converted = finish(&script, 30);
 
-    ck_assert(converted.health->complete);
+    ck_assert(!converted.health->complete);
+    ck_assert_uint_eq(converted.health->files_missing, 1);
     assert_samples(&converted, "program/program program+0x0,program/program [mapping in doubt],");
 }
 

@@ -89,7 +89,8 @@ static const struct jit_code *code_at(struct fixture *fixture, uint64_t time_ns,
     return jit_code_at(fixture->process, time_ns, address, &(struct jit_period){0, UINT64_MAX});
 }
 
-/* "" if there is none. The rest of the description is left in the fixture. */
+/* "" if there is none, and "?" if there are several. The rest of the description is left in the
+ * fixture. */
 static const char *name_at(struct fixture *fixture, uint64_t time_ns, uint64_t address)
 {
     const struct jit_code *code = code_at(fixture, time_ns, address);
@@ -97,7 +98,7 @@ static const char *name_at(struct fixture *fixture, uint64_t time_ns, uint64_t a
     if (!code)
         return "";
     jit_describe(fixture->jit, code, address, &fixture->name);
-    return array_last(&fixture->name.frames)->name;
+    return fixture->name.unnamed ? "?" : array_last(&fixture->name.frames)->name;
 }
 
 static uint32_t line_at(struct fixture *fixture, uint64_t time_ns, uint64_t address)
@@ -153,16 +154,77 @@ TEST(line_whose_start_was_lost_gives_no_name)
     finish(&fixture);
 }
 
-TEST(repeated_map_entry_is_no_overlap)
+/* Adds to the last file lines that appeared between two looks. */
+static void add_lines(struct fixture *fixture, uint64_t after_ns, uint64_t time_ns,
+                      const char *text)
+{
+    const struct bundle_piece *last =
+        fixture->parts.pieces.count ? array_last(&fixture->parts.pieces) : NULL;
+
+    add_piece(fixture,
+              last && last->file == fixture->parts.files.count ? last->offset + last->data.size : 0,
+              text, strlen(text));
+    array_last(&fixture->parts.pieces)->after_ns = after_ns;
+    array_last(&fixture->parts.pieces)->time_ns = time_ns;
+}
+
+TEST_EACH(map_names_an_address_by_when_its_lines_appeared, 2)
 {
     struct fixture fixture = {0};
 
-    add_map(&fixture, BUNDLE_PERF_MAP, 1, "10 10 a\n10 10 a\n30 20 b\n38 8 c\n");
+    add_file(&fixture, BUNDLE_PERF_MAP, 1);
+    add_lines(&fixture, 10, 20, "10 10 same\n30 20 old\n");
+    if (_i)
+        add_file(&fixture, BUNDLE_PERF_MAP, 2); /* the runtime starts its file again */
+    add_lines(&fixture, 100, 110, "10 10 same\n38 8 new\n");
     load(&fixture);
-    ck_assert_str_eq(name_at(&fixture, 5, 0x38), "c");
-    ck_assert_str_eq(name_at(&fixture, 5, 0x40), "b");
-    assert_only_note(&fixture, "1 overlap ");
+    ck_assert_str_eq(name_at(&fixture, 50, 0x38), "old");
+    ck_assert_str_eq(name_at(&fixture, 105, 0x38), "?");
+    ck_assert_str_eq(name_at(&fixture, 115, 0x38), "new");
+    ck_assert_str_eq(name_at(&fixture, 115, 0x10), "same");
+    ck_assert_str_eq(name_at(&fixture, 115, 0x40), _i ? "?" : "old");
+    ck_assert_uint_eq(fixture.notes.count, 0);
     finish(&fixture);
+}
+
+TEST(runtime_that_announces_late_leaves_that_long_unnamed_before_each_change)
+{
+    struct fixture fixture = {0};
+
+    add_file(&fixture, BUNDLE_PERF_MAP, 1);
+    add_lines(&fixture, 140, 150, "10 10 old\n");
+    add_lines(&fixture, 1000, 1010, "10 10 new\n");
+    load(&fixture);
+    ck_assert(jit_needs_samples(fixture.jit));
+    jit_see_sample(fixture.process, 50, 0x10);
+    jit_see_sample(fixture.process, 200, 0x10);
+    ck_assert_str_eq(name_at(&fixture, 500, 0x10), "old");
+    ck_assert_str_eq(name_at(&fixture, 910, 0x10), "?");
+    finish(&fixture);
+}
+
+TEST(jitdump_that_ends_within_a_record_has_no_bad_one)
+{
+    struct fixture fixture = {0};
+    FILE *dump = begin_dump(&fixture, 0);
+
+    jitdump_load(dump, PID, 10, 0x1000, 16, "whole", NULL);
+    fwrite("\0\0\0\0\x80\0\0\0\x14", 1, 9, dump);
+    load(&fixture);
+    ck_assert_str_eq(name_at(&fixture, 50, 0x1000), "whole");
+    ck_assert_uint_eq(fixture.notes.count, 0);
+    finish(&fixture);
+}
+
+TEST_EACH(java_parameters_read_alike_from_a_map_and_from_the_agent, 2)
+{
+    static const char *const names[] = {"void a.B.run(int, java.lang.String[])",
+                                        "a.B.run(I[Ljava/lang/String;)V"};
+    struct buffer parameters = {0};
+
+    java_name_put_parameters(&parameters, names[_i]);
+    ck_assert_str_eq(buffer_string(&parameters), "(int, java.lang.String[])");
+    buffer_free(&parameters);
 }
 
 TEST(address_on_which_jvm_maps_disagree_stays_unnamed)
@@ -174,7 +236,7 @@ TEST(address_on_which_jvm_maps_disagree_stays_unnamed)
     load(&fixture);
     ck_assert_str_eq(name_at(&fixture, 150, 0x10), "A.kept");
     ck_assert_str_eq(name_at(&fixture, 50, 0x20), "A.old");
-    ck_assert_str_eq(name_at(&fixture, 150, 0x20), "");
+    ck_assert_str_eq(name_at(&fixture, 150, 0x20), "?");
     ck_assert_str_eq(name_at(&fixture, 250, 0x20), "A.new");
     ck_assert_str_eq(name_at(&fixture, 150, 0x30), "freed");
     ck_assert_str_eq(name_at(&fixture, 250, 0x30), "");

@@ -28,6 +28,13 @@ static const struct {
     {"_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write"},
     {"_ZN4core3fmt5write17h0123456789abcdefE.llvm.1234567", "core::fmt::write"},
     {"_RNvNtCs1234_7mycrate3foo3bar", "mycrate::foo::bar"},
+    {"_Z5solvev._omp_fn.1.cold", "solve._omp_fn.1"},
+    {"_Z4taskv.resume", "task.resume"},
+    {"_D3app6Server3runMFiZv", "app.Server.run"},
+    {"camlStdlib__List__map_244", "Stdlib.List.map"},
+    {"camlLedger.$2b$21_12", "Ledger.+!"},
+    {"caml_alloc", "caml_alloc"},
+    {"not__ada", "not__ada"},
     {"_Z", "_Z"},
     {"_ZN2ns99shortE", "_ZN2ns99shortE"},
     {"_Reset", "_Reset"},
@@ -162,3 +169,13 @@ TEST_EACH(source_path_has_one_spelling, COUNT_OF(paths))
     free(path);
 }
 END_TEST
+
+TEST(ada_is_demangled_where_a_program_has_some)
+{
+    struct buffer name = {0};
+
+    demangle_as_ada("bank__accounts__open__2", &name);
+    demangle_as_ada("_start", &name);
+    ck_assert_str_eq(buffer_string(&name), "bank.accounts.open_start");
+    buffer_free(&name);
+}

@@ -2,6 +2,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "convert/input/batch.h"
 #include "convert/input/perf/layout.h"
 #include "convert/input/perf/perf_source.h"
 #include "format/generic_event.h"
@@ -54,7 +55,7 @@ static void put_event(struct buffer *out, struct perf_event_attr attr, uint64_t 
     size_t start = begin_record(out, PERF_OWN_ATTR, 0);
 
     attr.size = sizeof attr;
-    attr.sample_type = SAMPLE_TYPE;
+    attr.sample_type |= SAMPLE_TYPE;
     attr.sample_id_all = true;
     buffer_put(out, &attr, sizeof attr);
     buffer_put_u64(out, id);
@@ -356,5 +357,79 @@ TEST(perf_events_share_a_name_only_across_kinds_of_core)
 
     for (size_t i = 0; i < COUNT_OF(expected); i++)
         ck_assert_str_eq(recording->header.events.items[i].name, expected[i]);
+    recording_free(recording);
+}
+
+TEST_EACH(a_deferred_chain_joins_its_samples_whichever_comes_first, 2)
+{
+    enum { COOKIE = 77, DEFERRED = -640 };
+    const uint64_t expected[] = {PERF_CONTEXT_KERNEL, 0xffff1000, PERF_CONTEXT_USER, 0x1000,
+                                 0x2000};
+    struct buffer file = begin_pipe(
+        (struct perf_event_attr){.sample_period = 1, .sample_type = PERF_SAMPLE_CALLCHAIN});
+
+    for (int turn = 0; turn < 2; turn++) {
+        size_t start =
+            begin_record(&file, turn == _i ? PERF_RECORD_SAMPLE : RECORD_CALLCHAIN_DEFERRED, 0);
+
+        if (turn == _i) {
+            PUT_WORDS(&file, FIRST_ID, 0xffff1000, TASK, 100, 4, PERF_CONTEXT_KERNEL, 0xffff1000,
+                      (uint64_t)DEFERRED, COOKIE);
+            end_record(&file, start);
+        } else {
+            PUT_WORDS(&file, COOKIE, 2, 0x1000, 0x2000);
+            end_side_band(&file, start, 101);
+        }
+    }
+
+    struct recording *recording = read_file(&file);
+    struct batch_reader *reader = batch_reader_new();
+    struct batch_item item;
+
+    ASSERT_OK(batch_reader_open(reader, recording, recording->batches.items, &err));
+    ck_assert(batch_reader_next(reader, &item));
+    ck_assert(bytes_equal(item.sample.callchain,
+                          (struct bytes){(const uint8_t *)expected, sizeof expected}));
+    batch_reader_free(reader);
+    recording_free(recording);
+}
+
+TEST(the_flag_of_a_build_id_that_nobody_asked_for_is_ignored)
+{
+    enum { MISC_MMAP_BUILD_ID = 1 << 14 };
+    struct buffer file = begin_pipe(cpu_clock);
+    size_t start = file.size;
+
+    put_mapping(&file, "/bin/program", 1234, 50);
+    file.data[start + offsetof(struct perf_event_header, misc) + 1] |= MISC_MMAP_BUILD_ID >> 8;
+
+    struct recording *recording = read_file(&file);
+
+    ck_assert_uint_eq(recording->history.files.items[0].build_id.size, 0);
+    ck_assert_uint_eq(recording->history.files.items[0].inode, 1234);
+    recording_free(recording);
+}
+
+TEST(what_follows_the_last_whole_round_of_a_cut_file_is_in_doubt)
+{
+    enum { FINISHED_ROUND = 68, SECOND = 1000000000 };
+    struct buffer file = begin_pipe(cpu_clock);
+
+    /* A second id is a second ring. */
+    buffer_put_u64(&file, FIRST_ID + 1);
+    end_record(&file, 16);
+    for (uint64_t second = 1; second <= 3; second++) {
+        size_t start = begin_record(&file, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+
+        PUT_WORDS(&file, FIRST_ID, 0x1000, TASK, second * SECOND);
+        end_record(&file, start);
+        end_record(&file, begin_record(&file, FINISHED_ROUND, 0));
+    }
+    file.size--;
+
+    struct recording *recording = read_file(&file);
+
+    ck_assert_uint_eq(recording->history.gaps.count, 1);
+    ck_assert_uint_eq((recording->history.gaps.items[0].from_ns + SECOND / 10) / SECOND, 2);
     recording_free(recording);
 }

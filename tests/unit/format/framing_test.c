@@ -91,7 +91,7 @@ TEST(a_newer_version_is_refused_by_name)
         (uint32_t)crc32(crc32(0, file.data, 20), file.data + 24, CHUNK_HEADER_BYTES - 24);
 
     memcpy(file.data + 20, &crc, sizeof crc);
-    ASSERT_FAILS(index_of(buffer_bytes(&file), &index, &err), "format version 2");
+    ASSERT_FAILS(index_of(buffer_bytes(&file), &index, &err), "format version 3");
     chunk_index_free(&index);
     buffer_free(&file);
 }

@@ -80,7 +80,7 @@ TEST(reduced_file_keeps_functions_and_unwind_tables_and_drops_code_and_data)
 
 TEST(names_survive_in_a_string_table_of_several_pieces)
 {
-    enum { TEXT = 1, SYMBOLS, STRINGS, NAMES, SECTIONS, FUNCTIONS = 40000, NAME_BYTES = 251 };
+    enum { TEXT = 1, SYMBOLS, STRINGS, NAMES, SECTIONS, FUNCTIONS = 40001, NAME_BYTES = 251 };
     static const char section_names[] = "\0.symtab\0.strtab";
     Elf64_Shdr sections[SECTIONS] = {
         [TEXT] = {0, SHT_NOBITS, SHF_EXECINSTR},

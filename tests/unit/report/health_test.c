@@ -137,7 +137,7 @@ TEST(missing_names_are_judged_within_the_selection)
                     "14.5% of the samples have no name (libz.so 14.5%). libz.so: Install zlib");
     ASSERT_LACKS(text, "perf map");
     ASSERT_LACKS(run_rpt("--image server a.profile").out, "no name");
-    ASSERT_CONTAINS(run_rpt("--image libm.so a.profile").out, "--perf-basic-prof");
+    ASSERT_CONTAINS(run_rpt("--image libm.so a.profile").out, "Have the runtime write one");
     ASSERT_CONTAINS(run_rpt("--info a.profile").out, "no perf map or jitdump");
     ck_assert_int_eq(
         json_integer_value(json_at(rpt_json("a.profile"), "info.unnamed_by.generated")), 5);
