@@ -108,8 +108,8 @@ test_functions_of_one_name_get_rows_of_their_own() {
         rpt --export $format -o exported
         grep -q -F 'scale(double)' exported || fail "$format merges the overloads"
     done
-    expect_equal "what a long name selects" "$(report '[.rows[].symbol] | join(",")' -l --hide-kernel --symbol "$origin")" "$origin"
-    expect_equal "what a short one selects" "$(report '.rows | length' -l --hide-kernel --symbol scale)" 2
+    expect_equal "what a long name selects" "$(report '[.rows[].symbol] | join(",")' -l --hide-kernel -i "$origin")" "$origin"
+    expect_equal "what a short one selects" "$(report '.rows | length' -l --hide-kernel -i scale)" 2
 }
 
 test_ocaml_names_read_as_in_the_source() {

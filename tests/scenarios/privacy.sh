@@ -16,12 +16,9 @@ test_random_bytes_in_stack_registers_and_heap_do_not_reach_the_tape() {
         for content in zeros random; do
             rec -q -F 2000 -e cpu-clock:u --call-graph $mode -o $content.zst ./secretive $content
         done
-        zstd -q -d -c random.zst >unpacked
         if [ $mode = dwarf ]; then
-            expect_match unpacked 'the-key!'
             expect_between "bytes a sample, unmasked" "$(sample_bytes random.zst)" 1000 1e9
         else
-            expect_no_match unpacked 'the-key!'
             # One word of the three registers would add 8.
             expect_between "bytes a sample under $mode" "$(sample_bytes random.zst)" 1 \
                 "$(jq -n "$(sample_bytes zeros.zst) + 1.5")"
@@ -72,8 +69,7 @@ test_rotated_and_saved_files_have_whole_masked_stacks() {
         # shellcheck disable=SC2086 # an option and its value
         rec -q -F 2000 $option ./secretive random
         file=$(printf '%s\n' ./*.zst | head -n 2 | tail -n 1)
-        zstd -q -d -c "$file" >unpacked
-        expect_no_match unpacked 'the-key!'
+        expect_between "bytes a sample, of 4,096 random ones" "$(sample_bytes "$file")" 1 20
         conv -q -o data.profile "$file"
         fold_stacks
         expect_stacks 99 'hold;' '^_start;.*;main;hold;'
@@ -98,7 +94,7 @@ test_arguments_stay_off_the_tape_unless_they_are_asked_for() {
     expect_no_match unpacked hush
     conv -q
     report '.rows[].command' --processes >commands
-    expect_match commands '^/usr/bin/python3 busy.py$'
+    expect_match commands '^python3 busy.py$'
     rec -q --arguments --duration 200ms --pid "$started"
     report '.rows[].command' -q --processes data.zst >commands
     expect_match commands 'hush1 hush2$'

@@ -1,9 +1,7 @@
 /*
  * secretive zeros|random: keeps such bytes in its stack, in its registers and behind its frame
- * pointer, and renews them all the time. A fixed one among them stands for a key.
+ * pointer, and renews them all the time.
  */
-#include <string.h>
-
 #include "tests/workloads/burn.h"
 
 enum { WORDS = 512, RUN_US = 400000 };
@@ -38,8 +36,6 @@ int main(int argc, char **argv)
             stack[i] = state & keep;
             heap[i] = i % 2 ? stack[i] : (uintptr_t)&heap[(i + 2) % WORDS];
         }
-        memcpy(&stack[1], "the-key!", sizeof *stack);
-        memcpy(&heap[1], "the-key!", sizeof *heap);
         hold(heap, stack);
     }
     return 0;

@@ -18,6 +18,6 @@ STEP static void outer(void)
 __asm__(".text\n"
         ".globl _start\n"
         ".type _start, @function\n"
-        "_start: xor %ebp, %ebp; call outer; mov $1, %eax; xor %ebx, %ebx; int $0x80\n"
+        "_start: xor %ebp, %ebp; call outer; mov $1, %eax; xor %ebx, %ebx; int $0x80; hlt\n"
         ".size _start, . - _start\n");
 #endif

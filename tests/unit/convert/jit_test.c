@@ -197,7 +197,7 @@ TEST(runtime_that_announces_late_leaves_that_long_unnamed_before_each_change)
     load(&fixture);
     ck_assert(jit_needs_samples(fixture.jit));
     jit_see_sample(fixture.process, 50, 0x10);
-    jit_see_sample(fixture.process, 200, 0x10);
+    jit_see_sample(fixture.process, 1100, 0x10);
     ck_assert_str_eq(name_at(&fixture, 500, 0x10), "old");
     ck_assert_str_eq(name_at(&fixture, 910, 0x10), "?");
     finish(&fixture);

@@ -130,8 +130,8 @@ struct example_settings {
 static bool parse_example(char **words, struct example_settings *settings, struct error *err)
 {
     static const struct option_row rows[] = {
-        {"quiet", 'q', NULL, option_flag, offsetof(struct example_settings, quiet)},
-        {"jobs", 'j', "N", option_number, offsetof(struct example_settings, jobs)},
+        {"quiet", 'q', NULL, option_flag, offsetof(struct example_settings, quiet), "say less"},
+        {"jobs", 'j', "N", option_number, offsetof(struct example_settings, jobs), "use N threads"},
     };
     const struct command_line line = {"tool", "", "", rows, COUNT_OF(rows)};
     string_array operands = {0};

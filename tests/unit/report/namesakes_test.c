@@ -69,7 +69,7 @@ TEST(patterns_match_by_character_and_never_take_long)
                     "main;bad\xff"
                     "byte)");
     made_up_write(made_up, "a.profile");
-    ASSERT_CONTAINS(rpt_rows("--symbol gr??e a.profile"), "3 100.00");
+    ASSERT_CONTAINS(rpt_rows("-i gr??e a.profile"), "3 100.00");
     ASSERT_CONTAINS(rpt_rows("--focus ^gr..e$ a.profile"), "3 100.00");
     ASSERT_CONTAINS(rpt_rows("--focus byte)$ a.profile"), "1 100.00");
     ASSERT_CONTAINS(run_rpt("--focus (a*)*\\1b a.profile").err, "back-reference");

@@ -46,7 +46,8 @@ TEST(a_line_is_one_row_though_it_was_built_in_two_folders)
     write_parts("b.profile",
                 (struct part[3]){{200, "main;f@/ci/2/a/x.c:3#1"}, {100, "main;g@/ci/2/b/x.c:3#2"}});
 
-    json_t *rows = json_at(rpt_json("--diff a.profile --lines --file x.c b.profile"), "rows");
+    json_t *rows =
+        json_at(rpt_json("--diff a.profile --lines --include-file x.c b.profile"), "rows");
 
     ck_assert_uint_eq(json_array_size(rows), 2);
     ck_assert_str_eq(json_string_value(json_at(rows, "0.file")), "/ci/2/a/x.c");
