@@ -227,7 +227,7 @@ tests_slowdown_SOURCES = tests/bench/slowdown.c
 tests_slowdown_LDADD = $(format_libs)
 
 EXTRA_DIST += tests/bench tests/fuzz tests/guests tests/samples tests/scenarios tests/workloads \
-	tests/demo.sh tests/soak.sh
+	tests/demo.sh tests/layers.sh tests/soak.sh
 # One by one, to leave out node_modules.
 EXTRA_DIST += \
 	tests/page/.npmrc \

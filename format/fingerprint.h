@@ -1,4 +1,5 @@
-/* Tells whether a profile was made from some files as they are now, without reading them through.
+/*
+ * Tells whether a profile was made from some files as they are now, without reading them through.
  */
 #pragma once
 

@@ -25,7 +25,7 @@ static int record(const struct settings *settings, struct target *target,
     if (!recorder)
         return fail_to_start(settings, target, &err);
 
-    const struct recording *recording = recorder_recording(recorder);
+    const struct recording_summary *recording = recorder_summary(recorder);
     int status;
 
     announce_start(settings, target, recorder, writer_destination(writer));

@@ -88,7 +88,7 @@ static double percent(uint64_t part, uint64_t whole)
     return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
-static void warn_of_losses(const struct console *console, const struct recording *recording)
+static void warn_of_losses(const struct console *console, const struct recording_summary *recording)
 {
     const struct tape_totals *totals = &recording->totals;
     const char *fewer = advice_for_fewer_samples(&recording->header);
@@ -122,7 +122,8 @@ static const struct tape_event *only_clock(const struct tape_header *header)
 }
 
 /* Returns whether it did. */
-static bool warn_of_coverage(const struct console *console, const struct recording *recording)
+static bool warn_of_coverage(const struct console *console,
+                             const struct recording_summary *recording)
 {
     const struct tape_totals *totals = &recording->totals;
     const struct tape_event *clock = only_clock(&recording->header);
@@ -148,7 +149,8 @@ static bool warn_of_coverage(const struct console *console, const struct recordi
     return true;
 }
 
-static void warn_of_no_samples(const struct console *console, const struct recording *recording)
+static void warn_of_no_samples(const struct console *console,
+                               const struct recording_summary *recording)
 {
     const struct tape_totals *totals = &recording->totals;
 
@@ -161,7 +163,7 @@ static void warn_of_no_samples(const struct console *console, const struct recor
                      advice_for_more_samples(&recording->header));
 }
 
-static void advise(const struct console *console, const struct recording *recording)
+static void advise(const struct console *console, const struct recording_summary *recording)
 {
     const struct tape_totals *totals = &recording->totals;
 
@@ -180,7 +182,7 @@ static void advise(const struct console *console, const struct recording *record
             percent(totals->samples_filtered, totals->samples_filtered + totals->samples_kept));
 }
 
-void announce_end(const struct settings *settings, const struct recording *recording)
+void announce_end(const struct settings *settings, const struct recording_summary *recording)
 {
     const struct console *console = &settings->console;
     const struct tape_totals *totals = &recording->totals;

@@ -8,4 +8,4 @@ void announce_start(const struct settings *settings, const struct target *target
                     const struct recorder *recorder, const char *destination);
 
 /* Warnings with their cures, and last the line of totals with the next command. */
-void announce_end(const struct settings *settings, const struct recording *recording);
+void announce_end(const struct settings *settings, const struct recording_summary *recording);

@@ -34,7 +34,7 @@ struct recorder {
     struct target *target;
     const struct signals *signals;
     struct writer *writer;
-    struct recording recording;
+    struct recording_summary recording;
     struct sampler sampler;
     struct relay relay;
     struct watch watch;
@@ -143,7 +143,7 @@ void recorder_free(struct recorder *recorder)
     free(recorder);
 }
 
-const struct recording *recorder_recording(const struct recorder *recorder)
+const struct recording_summary *recorder_summary(const struct recorder *recorder)
 {
     return &recorder->recording;
 }
@@ -205,7 +205,7 @@ static void pump_once(struct recorder *recorder)
 
 static const struct tape_totals *current_totals(struct recorder *recorder)
 {
-    struct recording *recording = &recorder->recording;
+    struct recording_summary *recording = &recorder->recording;
     struct tape_totals *totals = &recording->totals;
     /* The samples' ring then holds switches too. */
     bool off_cpu = recorder->settings->sampling.off_cpu;
@@ -217,7 +217,7 @@ static const struct tape_totals *current_totals(struct recorder *recorder)
 
 static void follow_cpus(struct recorder *recorder)
 {
-    struct recording *recording = &recorder->recording;
+    struct recording_summary *recording = &recorder->recording;
     struct sampler *sampler = &recorder->sampler;
     struct error err = {0};
     u32_array added = {0};
@@ -397,7 +397,7 @@ static void count_last_losses(struct recorder *recorder)
 
 bool recorder_finish(struct recorder *recorder, struct error *err)
 {
-    struct recording *recording = &recorder->recording;
+    struct recording_summary *recording = &recorder->recording;
 
     await_last_snapshot(recorder);
     sampler_disable(&recorder->sampler, TAPE_SIDE_BAND);

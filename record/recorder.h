@@ -6,7 +6,7 @@
 #include "record/target/signals.h"
 
 /* What there is to tell of a recording. */
-struct recording {
+struct recording_summary {
     struct tape_header header;
     struct tape_totals totals;
     struct writer_summary written;
@@ -22,7 +22,7 @@ struct recorder *recorder_start(const struct settings *settings, struct target *
                                 struct error *err);
 void recorder_free(struct recorder *recorder);
 
-const struct recording *recorder_recording(const struct recorder *recorder);
+const struct recording_summary *recorder_summary(const struct recorder *recorder);
 const struct sampler *recorder_sampler(const struct recorder *recorder);
 
 /* Records until there is a cause to stop, and then takes no more samples. */

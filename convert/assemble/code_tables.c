@@ -94,7 +94,7 @@ static char *advice_for(const struct module *module)
     return string_copy(runtimes_advice(module->runtimes).names);
 }
 
-static uint32_t file_row(struct filling *filling, const struct source_file *file)
+static uint32_t file_row(struct filling *filling, const struct source_path *file)
 {
     uint32_t row = file->path ? id_map_get(&filling->file_by_path, (uintptr_t)file->path, 0) : 0;
 

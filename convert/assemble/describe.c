@@ -48,7 +48,7 @@ static const char *keep(struct description_group *group, const char *text)
         .data;
 }
 
-static struct source_file keep_file(struct description_group *group, struct source_file file)
+static struct source_path keep_file(struct description_group *group, struct source_path file)
 {
     file.path = keep(group, file.path);
     file.md5 = keep_bytes(group, file.md5);

@@ -1,12 +1,13 @@
 /* A piece of generated code, as a JIT file describes it. It points into the file's content. */
 #pragma once
 
-#include "convert/runtime/runtime.h"
+#include "convert/runtime/interface/runtime.h"
 
 /* perf puts each function this far into an ELF file, so some runtimes add it to every line. */
 enum { PERF_TEXT_OFFSET = 0x40 };
 
-/* Holds from its offset up to the next. Those of one offset are an inline chain, innermost first.
+/*
+ * Holds from its offset up to the next. Those of one offset are an inline chain, innermost first.
  */
 struct jit_line {
     uint32_t offset;

@@ -6,7 +6,8 @@
 
 /* Code that came to lie at its addresses, and hid whatever lay there. */
 struct jit_placement {
-    /* It was announced between these times. They are equal for a stamp; 0 and the end if unknown.
+    /*
+     * It was announced between these times. They are equal for a stamp; 0 and the end if unknown.
      */
     uint64_t after_ns, by_ns;
     uint64_t gone_ns;      /* a snapshot's entry holds only until the next snapshot */

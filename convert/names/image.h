@@ -4,7 +4,7 @@
 #include "convert/bundle/bundle.h"
 #include "convert/names/search/places.h"
 #include "convert/names/symbols/code_name.h"
-#include "convert/runtime/runtime.h"
+#include "convert/runtime/interface/runtime.h"
 #include "format/support/console.h"
 
 struct image_store;

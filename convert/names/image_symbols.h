@@ -3,7 +3,7 @@
 
 #include "convert/names/search/image_files.h"
 #include "convert/names/symbols/symbol_table.h"
-#include "convert/runtime/runtime.h"
+#include "convert/runtime/interface/runtime.h"
 #include "format/support/hash.h"
 
 struct image_symbols {

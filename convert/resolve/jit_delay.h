@@ -1,4 +1,5 @@
-/* Shows the samples to the index of generated code, which learns from them how late a runtime is.
+/*
+ * Shows the samples to the index of generated code, which learns from them how late a runtime is.
  */
 #pragma once
 

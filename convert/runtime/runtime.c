@@ -1,4 +1,4 @@
-#include "convert/runtime/runtime.h"
+#include "convert/runtime/interface/runtime.h"
 
 #include "format/support/file.h"
 #include "format/support/text.h"

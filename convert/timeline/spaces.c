@@ -176,6 +176,15 @@ static bool is_repeat(const struct spaces *spaces, const struct space *space,
            !gap_between(spaces, old->time_ns, mapping->time_ns);
 }
 
+/*
+ * Where x86-64 kernels load a position-independent program, but for the first 4 GiB, in which it
+ * lies if addresses are not randomised.
+ */
+static bool is_random_program_address(uint64_t address)
+{
+    return address - UINT64_C(0x555655554000) < UINT64_C(1) << 44;
+}
+
 void spaces_map(struct spaces *spaces, uint32_t index, const struct happening *mmap)
 {
     struct space *space = &spaces->list.items[index];
@@ -187,6 +196,9 @@ void spaces_map(struct spaces *spaces, uint32_t index, const struct happening *m
 
     if (!mapping.size || (there && is_repeat(spaces, space, there, &mapping)))
         return;
+    mapping.is_random_program = !space->has_mappings && !space->ancestor &&
+                                !file_is_anonymous(file_of(spaces, &mapping)) &&
+                                is_random_program_address(mapping.start);
     /* A mapping that hides nothing joins the last version: its own time says when it counts. */
     if (there || !space->edition) {
         space->edition = ++spaces->editions;
@@ -325,7 +337,10 @@ static struct evidence weigh_past(const struct spaces *spaces, const struct spac
         readings_before
             ? read_at_address(spaces, &space->readings.items[readings_before - 1], address)
             : NULL;
-    struct evidence past = {recorded, recorded && !gap_between(spaces, recorded->time_ns, time_ns)};
+    /* No program unloads itself, and one that an unseen exec started would lie elsewhere. */
+    bool outlasts_gaps = recorded && recorded->is_random_program && !space->readings.count;
+    struct evidence past = {
+        recorded, outlasts_gaps || (recorded && !gap_between(spaces, recorded->time_ns, time_ns))};
 
     if (read && (!recorded || recorded->time_ns < read->time_ns)) {
         if (!past.certain ||

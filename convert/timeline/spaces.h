@@ -1,13 +1,14 @@
 /* Address spaces through time: which file lay at an address, and how sure that is. */
 #pragma once
 
-#include "convert/runtime/runtime.h"
+#include "convert/runtime/interface/runtime.h"
 #include "convert/timeline/history.h"
 
 struct mapping {
     uint64_t start, size, file_offset;
-    uint64_t time_ns; /* when it was made, or read from /proc */
-    uint32_t file;    /* its row in the history's files */
+    uint64_t time_ns;       /* when it was made, or read from /proc */
+    uint32_t file;          /* its row in the history's files */
+    bool is_random_program; /* the space's first, where the kernel put a program at random */
 };
 
 /* Anonymous memory and its like, which has no file to read names from. */

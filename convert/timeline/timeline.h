@@ -39,7 +39,8 @@ struct timeline {
     ARRAY(struct lifetime) lifetimes;  /* from row 1 */
     struct spaces *spaces;
     const struct history *history;
-    /* If it would have passed the history's limit: it knows nothing from `cut_ns` on, as in a gap.
+    /*
+     * If it would have passed the history's limit: it knows nothing from `cut_ns` on, as in a gap.
      */
     bool is_cut;
     uint64_t cut_ns;

@@ -181,7 +181,8 @@ void rule_draft_for_site(struct rule_draft *draft, struct unwind_tables *tables,
         rule_draft_end(draft, CUT_NO_FILE);
 }
 
-/* push %rbp; mov %rsp,%rbp, perhaps after an endbr. Compilers may put other work between the two.
+/*
+ * push %rbp; mov %rsp,%rbp, perhaps after an endbr. Compilers may put other work between the two.
  */
 static bool starts_with_frame(struct image *image, const struct image_symbol *symbol)
 {

@@ -24,7 +24,8 @@ struct bytes symbol_rust_hash(const char *symbol);
  * demangled stays as it is. It appends something, unless `symbol` is empty.
  */
 void demangle(const char *symbol, struct buffer *out);
-/* The same with the parameters. False, having appended nothing, if the symbol does not tell them.
+/*
+ * The same with the parameters. False, having appended nothing, if the symbol does not tell them.
  */
 bool demangle_with_parameters(const char *symbol, struct buffer *out);
 /* For a program that has Ada in it, whose symbols look like those of C. */

@@ -114,7 +114,8 @@ static void ask_for_stacks(struct perf_event_attr *attr, bool masked, uint64_t s
 {
     attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
     attr->exclude_callchain_kernel = attr->exclude_kernel;
-    /* A precise event's registers are of an earlier instruction than the one that was interrupted.
+    /*
+     * A precise event's registers are of an earlier instruction than the one that was interrupted.
      */
     attr->exclude_callchain_user = !masked && !attr->precise_ip;
     attr->sample_regs_user = stack_bytes ? UNWIND_REGISTERS : LEAF_REGISTERS;

@@ -1,7 +1,7 @@
 /* Has the bundler write the kernel's symbols near the addresses that were sampled. */
 #pragma once
 
-#include "record/bundle/context.h"
+#include "record/bundle/context/context.h"
 
 /* A zeroed one has written nothing yet. */
 struct kernel_names {

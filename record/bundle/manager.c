@@ -49,7 +49,7 @@ struct bundle_manager {
 
 static bool copies_names(const struct bundle_manager *manager)
 {
-    return manager->context.settings.level != BUNDLE_LEVEL_NONE;
+    return manager->context.level != BUNDLE_LEVEL_NONE;
 }
 
 static void handle(struct bundle_manager *manager, const struct notice *notice)
@@ -231,7 +231,8 @@ struct bundle_manager *bundle_manager_start(const struct bundle_settings *settin
 {
     struct bundle_manager *manager = NEW(struct bundle_manager);
 
-    manager->context = (struct bundle_context){*settings,
+    manager->context = (struct bundle_context){settings->level,
+                                               settings->ask_runtimes,
                                                console,
                                                opener_new(&manager->is_stopping),
                                                bundler_link_new(&manager->is_stopping),

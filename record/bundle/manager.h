@@ -26,8 +26,7 @@ struct bundle_manager *bundle_manager_start(const struct bundle_settings *settin
                                             struct writer *writer, const struct console *console,
                                             struct error *err);
 
-/* The pump's thread calls these three. They copy what they need, and are given only the target's.
- */
+/* The pump's thread calls these three, only for the target. They copy what they need. */
 
 /* A side-band record. MMAP2, exec and the FORK of a process count, and the rest is ignored. */
 void bundle_manager_see_record(struct bundle_manager *manager, const struct kernel_record *record,

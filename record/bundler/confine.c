@@ -56,7 +56,8 @@ static bool drop_privileges(struct error *err)
     struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
 
-    /* Only a process that may change its user can do these, and one that may not goes on as it is.
+    /*
+     * Only a process that may change its user can do these, and one that may not goes on as it is.
      */
     for (unsigned long capability = 0; prctl(PR_CAPBSET_DROP, capability) == 0;)
         capability++;

@@ -1,4 +1,5 @@
-/* One ELF file on its way into the bundle: first told from all others, and then copied in chunks.
+/*
+ * One ELF file on its way into the bundle: first told from all others, and then copied in chunks.
  */
 #pragma once
 

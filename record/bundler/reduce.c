@@ -208,7 +208,8 @@ static void mark_name(struct reduction *job, const struct elf_section *strings, 
         job->name_starts[start / 8] |= (uint8_t)(1 << start % 8);
 }
 
-/* Returns the size that the table has without the rows that it drops, and notes that in its header.
+/*
+ * Returns the size that the table has without the rows that it drops, and notes that in its header.
  */
 static uint64_t measure_table(struct reduction *job, const struct elf_section *table)
 {

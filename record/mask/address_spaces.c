@@ -268,8 +268,8 @@ static void ask_for_reading(struct address_spaces *spaces, struct known_process 
     array_push(&spaces->doubted, process->pid);
 }
 
-struct process_code address_spaces_find(struct address_spaces *spaces, uint32_t pid,
-                                        uint64_t time_ns, uint64_t running_at)
+struct code_of_process address_spaces_find(struct address_spaces *spaces, uint32_t pid,
+                                           uint64_t time_ns, uint64_t running_at)
 {
     struct known_process *process = process_of(spaces, pid);
     struct space *space = space_at(process, time_ns);
@@ -279,7 +279,7 @@ struct process_code address_spaces_find(struct address_spaces *spaces, uint32_t 
     if (in_doubt && space == process->latest)
         ask_for_reading(spaces, process, time_ns);
     code_ranges_update_zones(&space->code);
-    return (struct process_code){&space->code, in_doubt};
+    return (struct code_of_process){&space->code, in_doubt};
 }
 
 void address_spaces_take_doubted(struct address_spaces *spaces, u32_array *pids)

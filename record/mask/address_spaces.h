@@ -21,14 +21,15 @@ void address_spaces_see_reading(struct address_spaces *spaces, const struct tape
 void address_spaces_allow(struct address_spaces *spaces, uint32_t pid, uint64_t time_ns,
                           uint64_t start, uint64_t size);
 
-/* Side-band from before this time may be missing. Each process is in doubt until it is read again.
+/*
+ * Side-band from before this time may be missing. Each process is in doubt until it is read again.
  */
 void address_spaces_doubt(struct address_spaces *spaces, uint64_t until_ns);
 
 /* Works in all up to `time_ns`. Every record that was in a ring by then must have been seen. */
 void address_spaces_advance(struct address_spaces *spaces, uint64_t time_ns);
 
-struct process_code {
+struct code_of_process {
     const struct code_ranges *ranges; /* until the next call of any of these functions */
     bool in_doubt;                    /* there may be more */
 };
@@ -37,8 +38,8 @@ struct process_code {
  * The code of a process at the time of a sample. `running_at`, unless it is 0, is an address that
  * the process was executing: if no range has it, they are in doubt.
  */
-struct process_code address_spaces_find(struct address_spaces *spaces, uint32_t pid,
-                                        uint64_t time_ns, uint64_t running_at);
+struct code_of_process address_spaces_find(struct address_spaces *spaces, uint32_t pid,
+                                           uint64_t time_ns, uint64_t running_at);
 
 /* Moves to `pids` the processes that were found in doubt, and should be read from /proc. */
 void address_spaces_take_doubted(struct address_spaces *spaces, u32_array *pids);

@@ -152,7 +152,7 @@ struct kernel_record mask_sample(struct address_spaces *spaces, const struct tap
                                  const struct kernel_sample *sample, uint8_t *room)
 {
     static const struct code_ranges no_code;
-    struct process_code code = {&no_code};
+    struct code_of_process code = {&no_code};
     size_t first_caller = first_user_caller(sample->callchain);
     bool has_callers = first_caller < sample->callchain.size / sizeof(uint64_t);
     /* In the kernel, the user's registers may be those from before an exec. */

@@ -51,7 +51,8 @@ enum mask_path mask_best_path(void)
     return __builtin_cpu_supports("avx2") ? MASK_VECTOR : MASK_PLAIN;
 }
 
-/* AVX2 compares only signed numbers. With the sign flipped, their order is that of unsigned ones.
+/*
+ * AVX2 compares only signed numbers. With the sign flipped, their order is that of unsigned ones.
  */
 __attribute__((target("avx2"))) static inline __m256i flipped(uint64_t number)
 {

@@ -102,7 +102,8 @@ static void hurry(struct chunker *chunker)
     chunker->hurried = chunker->pool != NULL;
 }
 
-/* Whether the drafts might not fit any more with `bytes` added. Packing makes nothing much larger.
+/*
+ * Whether the drafts might not fit any more with `bytes` added. Packing makes nothing much larger.
  */
 static bool is_near_limit(const struct chunker *chunker, size_t bytes)
 {

@@ -11,7 +11,7 @@ struct entry {
 
 struct kept_segment {
     struct kept_segment *next;
-    struct tally tally;
+    struct segment_totals segment_totals;
     struct entry *first, **end;
     struct entry **undropped; /* no samples or totals lie before this */
     uint64_t tape_bytes;
@@ -70,11 +70,11 @@ void flight_free(struct flight *flight)
     free(flight);
 }
 
-void flight_open_segment(struct flight *flight, const struct tally *tally)
+void flight_open_segment(struct flight *flight, const struct segment_totals *segment_totals)
 {
     struct kept_segment *segment = NEW(struct kept_segment);
 
-    segment->tally = *tally;
+    segment->segment_totals = *segment_totals;
     segment->end = segment->undropped = &segment->first;
     *(flight->newest ? &flight->newest->next : &flight->oldest) = segment;
     flight->newest = segment;
@@ -96,7 +96,7 @@ static bool drop_oldest_samples(struct flight *flight, uint64_t until_ns)
         drop_oldest_segment(flight);
         return true;
     }
-    tally_drop_until(&segment->tally, mark->totals);
+    segment_totals_drop_until(&segment->segment_totals, mark->totals);
     for (bool done = false; !done && *segment->undropped;) {
         struct entry *entry = *segment->undropped;
 
@@ -155,13 +155,13 @@ void flight_put_totals(struct flight *flight, const struct tape_totals *totals, 
 static bool write_segment(const struct kept_segment *segment, struct chunk_packer *packer,
                           struct tape_file *file, uint64_t *samples, struct error *err)
 {
-    struct tally tally = segment->tally;
+    struct segment_totals segment_totals = segment->segment_totals;
     struct buffer totals = {0};
     bool ok = true;
 
     for (const struct entry *entry = segment->first; ok && entry; entry = entry->next) {
         if (entry->totals) {
-            tally_pack(&tally, entry->totals, packer, &totals);
+            segment_totals_pack(&segment_totals, entry->totals, packer, &totals);
             ok = tape_file_put(file, buffer_bytes(&totals), entry->totals->closed, err);
         } else {
             ok = tape_file_put(file, buffer_bytes(&entry->chunk), tape_kind_is_doubled(entry->kind),
@@ -195,7 +195,7 @@ uint64_t flight_segment_bytes(const struct flight *flight)
 
 uint32_t flight_oldest_segment(const struct flight *flight)
 {
-    return flight->oldest->tally.segment;
+    return flight->oldest->segment_totals.segment;
 }
 
 bool flight_was_squeezed(const struct flight *flight)

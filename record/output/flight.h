@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "record/output/tally.h"
+#include "record/output/segment_totals.h"
 #include "record/output/tape_file.h"
 
 struct flight;
@@ -13,7 +13,7 @@ struct flight;
 struct flight *flight_new(uint64_t keep_ns, uint64_t max_bytes) NEVER_NULL;
 void flight_free(struct flight *flight);
 
-void flight_open_segment(struct flight *flight, const struct tally *tally);
+void flight_open_segment(struct flight *flight, const struct segment_totals *segment_totals);
 void flight_put(struct flight *flight, enum tape_kind kind, struct bytes chunk, uint32_t samples);
 /* `chunk_bytes` is about what they take on a tape. */
 void flight_put_totals(struct flight *flight, const struct tape_totals *totals, size_t chunk_bytes);

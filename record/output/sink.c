@@ -32,7 +32,7 @@ struct sink {
     uint64_t samples, closed_bytes, files;
 
     struct chunk_packer *packer;
-    struct tally tally, next_tally;
+    struct segment_totals segment_totals, next_segment_totals;
     struct buffer totals_chunk;
 };
 
@@ -61,7 +61,7 @@ struct sink *sink_open(const struct output_settings *settings, uint64_t recordin
     sink->console = console;
     sink->queue = queue;
     sink->rotates = settings->rotate_ns;
-    sink->tally.recording = recording;
+    sink->segment_totals.recording = recording;
     if (!destination_open(&sink->destination, settings, err))
         goto failed;
     if (settings->rotate_ns || settings->keep_last_ns) {
@@ -144,7 +144,7 @@ bool sink_start(struct sink *sink, struct error *err)
     if (!sink->syncer)
         return false;
     if (sink->flight) {
-        flight_open_segment(sink->flight, &sink->tally);
+        flight_open_segment(sink->flight, &sink->segment_totals);
         return true;
     }
     return sink->rotates ? open_dated_file(sink, err) : open_named_file(sink, err);
@@ -230,7 +230,7 @@ bool sink_put_bundle(struct sink *sink, uint32_t group, struct bytes chunk, stru
 void sink_forget_bundle(struct sink *sink, uint32_t group)
 {
     if (sink->bundles)
-        bundle_store_forget(sink->bundles, group, sink->tally.segment);
+        bundle_store_forget(sink->bundles, group, sink->segment_totals.segment);
 }
 
 static void keep_totals(struct sink *sink, const struct tape_totals *totals)
@@ -250,8 +250,8 @@ bool sink_put_totals(struct sink *sink, const struct tape_totals *totals, struct
     if (!totals->closed && sink_room_bytes(sink) < sink->totals_chunk.size)
         return true;
     if (totals->closed)
-        sink->next_tally = tally_next_segment(&sink->tally, totals);
-    tally_pack(&sink->tally, totals, sink->packer, &sink->totals_chunk);
+        sink->next_segment_totals = segment_totals_next_segment(&sink->segment_totals, totals);
+    segment_totals_pack(&sink->segment_totals, totals, sink->packer, &sink->totals_chunk);
     if (sink->flight) {
         keep_totals(sink, totals);
         return true;
@@ -262,7 +262,8 @@ bool sink_put_totals(struct sink *sink, const struct tape_totals *totals, struct
 
 static bool prune_bundles(struct sink *sink, struct error *err)
 {
-    uint32_t oldest = sink->flight ? flight_oldest_segment(sink->flight) : sink->tally.segment;
+    uint32_t oldest =
+        sink->flight ? flight_oldest_segment(sink->flight) : sink->segment_totals.segment;
 
     return bundle_store_prune(sink->bundles, oldest, err);
 }
@@ -307,9 +308,9 @@ void sink_save(struct sink *sink)
 
 bool sink_next_segment(struct sink *sink, struct error *err)
 {
-    sink->tally = sink->next_tally;
+    sink->segment_totals = sink->next_segment_totals;
     if (sink->flight)
-        flight_open_segment(sink->flight, &sink->tally);
+        flight_open_segment(sink->flight, &sink->segment_totals);
     if (sink->rotates) {
         console_detail(sink->console, "closed %s at %s", sink->path,
                        format_size(tape_file_bytes(sink->file)).text);

@@ -9,7 +9,8 @@ struct kernel_record record_copy(const struct kernel_record *record, struct byte
                                        (uint16_t)record_copy_size(record, stack)};
     const uint8_t *rest = record->body.data, *end = rest + record->body.size;
 
-    /* No event of ours asks for build ids, but the kernel passes on the flag of another's that did.
+    /*
+     * No event of ours asks for build ids, but the kernel passes on the flag of another's that did.
      */
     if (record->type == PERF_RECORD_MMAP2)
         header.misc &= ~MISC_MMAP_BUILD_ID;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "record/host/child.h"
-#include "record/runtime/runtime.h"
+#include "record/runtime/interface/runtime.h"
 
 struct asker {
     const struct askable_runtime *runtime;

@@ -1,4 +1,4 @@
-#include "record/runtime/runtime.h"
+#include "record/runtime/interface/runtime.h"
 
 #include "format/support/text.h"
 

@@ -34,7 +34,8 @@ static void walk_back_to(struct walk *walk, size_t depth)
         close(walk->steps[walk->depth--]);
 }
 
-/* Puts the target of the last step in that step's place. Returns 0 or an errno, as does the next.
+/*
+ * Puts the target of the last step in that step's place. Returns 0 or an errno, as does the next.
  */
 static int follow_link(struct walk *walk)
 {

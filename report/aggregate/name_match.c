@@ -160,7 +160,8 @@ static const char *previous_ending(const char *path, const char *ending)
     return slash ? slash + 1 : path;
 }
 
-/* Notes each ending of each path that the other side lacks, with its row; UINT32_MAX for several.
+/*
+ * Notes each ending of each path that the other side lacks, with its row; UINT32_MAX for several.
  */
 static void index_endings(const struct named_side *side, const struct named_side *other,
                           struct id_map *rows)
@@ -186,7 +187,8 @@ static void index_endings(const struct named_side *side, const struct named_side
     interner_free(&shared);
 }
 
-/* A file of `before` takes the path that ends like its own, if on each side only one path ends so.
+/*
+ * A file of `before` takes the path that ends like its own, if on each side only one path ends so.
  */
 static void follow_folders(struct name_match *match)
 {

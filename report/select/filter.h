@@ -1,4 +1,5 @@
-/* Which samples a report is about, as the command line says. A zeroed filter passes all but idle.
+/*
+ * Which samples a report is about, as the command line says. A zeroed filter passes all but idle.
  */
 #pragma once
 

@@ -8,7 +8,8 @@ struct scan;
 struct scan *scan_new(const struct sample_filter *filter);
 void scan_free(struct scan *scan);
 
-/* The filter must be prepared for `input`. Also counts its samples of each event into `selection`.
+/*
+ * The filter must be prepared for `input`. Also counts its samples of each event into `selection`.
  */
 bool scan_input(struct scan *scan, const struct input *input, struct selection *selection,
                 struct error *err);

@@ -154,7 +154,8 @@ struct sample {
 
 typedef void sample_visitor(void *context, const struct sample *sample);
 
-/* Reads the files again, and calls `visit` for each selected sample: on this thread, in no order.
+/*
+ * Reads the files again, and calls `visit` for each selected sample: on this thread, in no order.
  */
 bool selection_visit(const struct selection *selection, sample_visitor *visit, void *context,
                      struct error *err);

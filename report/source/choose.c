@@ -77,7 +77,8 @@ static bool search(const char *folder, const char *base, struct newest *profile,
     return true;
 }
 
-/* Of the tapes in a folder, only the one that rec writes by default is taken without being named.
+/*
+ * Of the tapes in a folder, only the one that rec writes by default is taken without being named.
  */
 static char *fresh_default_tape(const char *folder, const char *base, const struct newest *profile)
 {

@@ -159,7 +159,8 @@ static void rename_function(const struct namesake *namesake, enum detail detail)
     buffer_free(&name);
 }
 
-/* A compiler makes the pieces of any function local to its file. They go with the whole function.
+/*
+ * A compiler makes the pieces of any function local to its file. They go with the whole function.
  */
 static void rejoin_pieces(struct run run)
 {

@@ -3,7 +3,8 @@
 /* Appends `*row` to `table`, which now owns what it points to. */
 #define move_row(table, row) (array_push(table, *(row)), (void)memset(row, 0, sizeof *(row)))
 
-/* Gives the row of `table` that has `key`, which it clears. The first `row` with it is moved there.
+/*
+ * Gives the row of `table` that has `key`, which it clears. The first `row` with it is moved there.
  */
 #define merge_row(table, index, key, row)                                                          \
     ({                                                                                             \

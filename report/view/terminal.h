@@ -5,7 +5,8 @@
 
 #include "format/support/buffer.h"
 
-/* A zeroed terminal stands for a file or a pipe, where nothing is shortened, wrapped or coloured.
+/*
+ * A zeroed terminal stands for a file or a pipe, where nothing is shortened, wrapped or coloured.
  */
 struct terminal {
     size_t width, height;

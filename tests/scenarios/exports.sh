@@ -19,9 +19,11 @@ record_split() {
     conv -q
 }
 
-# Lines of "SELF TOTAL NAME", for the functions with plain names.
+# Lines of "SELF TOTAL NAME", for the functions with plain names. The program and the dynamic loader
+# each have a _start, and some formats have no images, so rows of one name are added up.
 plain_rows() {
-    grep -E '^[0-9]+ [0-9]+ [a-z_]+$' | sort
+    grep -E '^[0-9]+ [0-9]+ [a-z_]+$' | awk '{ self[$3] += $1; total[$3] += $2 }
+        END { for (name in self) print self[name], total[name], name }' | sort
 }
 
 # expect_counts FILE [FILTER...]: FILE has the rows of rpt --symbols, in that form.

@@ -200,7 +200,8 @@ static void note_limits(const struct reader *reader)
             recording_note(reader->recording, string_copy(notes[i].text));
 }
 
-/* perf copies one ring after the other, so the mappings of its last samples may lie behind a cut.
+/*
+ * perf copies one ring after the other, so the mappings of its last samples may lie behind a cut.
  */
 static void doubt_the_end(const struct reader *reader)
 {

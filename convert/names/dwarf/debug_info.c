@@ -169,24 +169,24 @@ static void open_unit(struct debug_info *info, struct unit *unit)
     }
 }
 
-static struct source_file file_numbered(struct debug_info *info, struct line_table *table,
+static struct source_path file_numbered(struct debug_info *info, struct line_table *table,
                                         uint64_t index)
 {
-    struct source_file file = table ? line_table_file(table, index) : (struct source_file){0};
+    struct source_path file = table ? line_table_file(table, index) : (struct source_path){0};
 
     file.built_s = file.path ? info->built_s : 0;
     return file;
 }
 
 /* After link-time optimization or dwz, the attribute may come from another unit's entry. */
-static struct source_file file_of(struct debug_info *info, struct unit *unit, Dwarf_Die *die,
+static struct source_path file_of(struct debug_info *info, struct unit *unit, Dwarf_Die *die,
                                   unsigned attribute)
 {
     Dwarf_Attribute found;
     Dwarf_Word index;
 
     if (dwarf_formudata(die_attribute(die, attribute, &found), &index) != 0)
-        return (struct source_file){0};
+        return (struct source_path){0};
     return file_numbered(info, unit->split ? unit->lines : line_table_of(info, found.cu), index);
 }
 
@@ -231,7 +231,8 @@ static struct source_frame declaration_frame(struct debug_info *info, struct uni
                                  .declared_line = (uint32_t)die_number(die, DW_AT_decl_line)};
 }
 
-/* For a frame that has its names. C has one external function of a name; other languages have more.
+/*
+ * For a frame that has its names. C has one external function of a name; other languages have more.
  */
 static void set_origin(struct debug_info *info, Dwarf_Die *die, struct source_frame *frame)
 {

@@ -11,7 +11,7 @@ enum { MD5_BYTES = 16 };
 struct entry {
     const char *name;
     uint64_t folder;
-    struct source_file file; /* its path is made when first wanted */
+    struct source_path file; /* its path is made when first wanted */
 };
 
 typedef ARRAY(struct entry) entry_array;
@@ -183,10 +183,10 @@ void line_table_free(struct line_table *table)
     free(table);
 }
 
-struct source_file line_table_file(struct line_table *table, uint64_t index)
+struct source_path line_table_file(struct line_table *table, uint64_t index)
 {
     if (index >= table->files.count || !*table->files.items[index].name)
-        return (struct source_file){0};
+        return (struct source_path){0};
 
     struct entry *entry = &table->files.items[index];
     const struct entry *folders = table->folders.items;

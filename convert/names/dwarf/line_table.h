@@ -9,14 +9,15 @@
 
 struct line_table;
 
-/* `folder` is the compiler's. The sections and `folder` outlive the table. NULL if it is damaged.
+/*
+ * `folder` is the compiler's. The sections and `folder` outlive the table. NULL if it is damaged.
  */
 struct line_table *line_table_open(const struct dwarf_sections *sections, uint64_t offset,
                                    const char *folder);
 void line_table_free(struct line_table *table);
 
 /* Zeroed if there is no such file. Its path lasts as long as the table. */
-struct source_file line_table_file(struct line_table *table, uint64_t index);
+struct source_path line_table_file(struct line_table *table, uint64_t index);
 
 struct line_row {
     uint64_t address;

@@ -14,7 +14,8 @@ static uint64_t unit_id(Dwarf_Die *root)
     return id ?: die_number(root, DW_AT_GNU_dwo_id);
 }
 
-/* A split unit counts its addresses, and before DWARF 5 its ranges, from where its skeleton says.
+/*
+ * A split unit counts its addresses, and before DWARF 5 its ranges, from where its skeleton says.
  */
 static bool open_reader(const struct split_finder *finder, Dwarf_Die *skeleton,
                         struct dwarf_sections sections, struct split_unit *unit)

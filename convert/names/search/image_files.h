@@ -45,7 +45,8 @@ void image_files_close(struct image_files *files);
 const char *image_files_path(const struct image_files *files);
 /* The binary, else the debug file, else NULL. Sets `state`. */
 struct elf_file *image_files_main(struct image_files *files);
-/* The file whose program headers are those that were mapped, or NULL if there is only a debug file.
+/*
+ * The file whose program headers are those that were mapped, or NULL if there is only a debug file.
  */
 const struct elf_file *image_files_layout(struct image_files *files);
 /* NULL if there is none. Asking for FILE_DEBUG starts the search for it. */

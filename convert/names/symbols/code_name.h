@@ -4,7 +4,7 @@
 #include "format/profile.h"
 
 /* See struct profile_file. */
-struct source_file {
+struct source_path {
     const char *path; /* NULL if unknown */
     struct bytes md5;
     uint64_t size, modified_s, built_s;
@@ -14,7 +14,7 @@ struct source_frame {
     const char *name;                /* demangled, never empty; NULL only if the code is unnamed */
     const char *linkage_name;        /* or NULL */
     const char *parameters, *origin; /* as in struct profile_function; or NULL */
-    struct source_file file, declared_in;
+    struct source_path file, declared_in;
     uint32_t line, declared_line;
 };
 

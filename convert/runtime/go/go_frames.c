@@ -13,7 +13,8 @@ static const char *const start_names[] = {"runtime.goexit", "runtime.mstart",   
                                           "runtime.mcall",  "runtime.morestack", NULL};
 /* Their callers set up a frame for them. */
 static const char *const lent_frame_names[] = {"runtime.duffzero", "runtime.duffcopy", NULL};
-/* Called from C, they save its frame pointer with the other registers, and may have made a frame.
+/*
+ * Called from C, they save its frame pointer with the other registers, and may have made a frame.
  */
 static const char *const doubled_frame_names[] = {"crosscall2", "runtime.sigtramp", NULL};
 /* They call on another stack. Before Go 1.21 they keep no frame, which hides their own caller. */

@@ -59,8 +59,7 @@ static bool read_words(struct go_module *module, struct elf_file *file, uint64_t
     for (size_t i = 0; i < GO_MODULE_WORDS; i++)
         module->words[i] = cursor_number(&cursor, file->word_size);
     apply_relocations(module, file, address);
-    if (!cursor.failed && module->words[0] == table_address &&
-        module->words[1] - table_address < module->table.size)
+    if (module->words[0] == table_address && module->words[1] - table_address < module->table.size)
         return true;
     memset(module->words, 0, sizeof module->words);
     return false;

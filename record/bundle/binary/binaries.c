@@ -154,7 +154,8 @@ void binaries_see(struct binaries *binaries, const struct mapped *mapped)
                    &mapped->mapping);
 }
 
-/* While it is held, its number is not given out again. Deleting it counts as a change, but is none.
+/*
+ * While it is held, its number is not given out again. Deleting it counts as a change, but is none.
  */
 static bool is_held_unchanged(struct binaries *binaries, struct inode_span *span)
 {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "record/bundle/context.h"
+#include "record/bundle/context/context.h"
 #include "record/bundle/opener/locate.h"
 
 struct binaries;

@@ -1,7 +1,7 @@
 /* One file on its way into the bundle, in steps that each take the bundler a few milliseconds. */
 #pragma once
 
-#include "record/bundle/context.h"
+#include "record/bundle/context/context.h"
 #include "record/bundle/opener/locate.h"
 
 struct copy {

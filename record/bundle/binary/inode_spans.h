@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/support/hash.h"
-#include "record/bundle/context.h"
+#include "record/bundle/context/context.h"
 #include "record/bundle/opener/locate.h"
 
 enum binary_state { BINARY_UNKNOWN, BINARY_IN_BUNDLE, BINARY_DROPPED };

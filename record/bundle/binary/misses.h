@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/support/hash.h"
-#include "record/bundle/outbox.h"
+#include "record/bundle/context/outbox.h"
 
 /* A zeroed list is empty. */
 struct misses {

@@ -1,7 +1,7 @@
 /* The code that the kernel maps into every process. */
 #pragma once
 
-#include "record/bundle/context.h"
+#include "record/bundle/context/context.h"
 #include "record/bundle/opener/locate.h"
 
 /* The recorder's own serves for every process of its class. */

@@ -1,7 +1,7 @@
 /* Having a perf map or a jitdump copied into the bundle, while it grows. */
 #pragma once
 
-#include "record/bundle/context.h"
+#include "record/bundle/context/context.h"
 
 struct jit_file {
     struct bundle_file about; /* its id, which is also its group, is 0 until something is written */

@@ -1,7 +1,7 @@
 /* One program that generates code, with the files in which it names that code. */
 #pragma once
 
-#include "record/bundle/inbox.h"
+#include "record/bundle/inbox/inbox.h"
 #include "record/bundle/jit/jit_file.h"
 #include "record/runtime/asker.h"
 #include "record/target/owner.h"

@@ -45,7 +45,7 @@ static void suggest_asking(struct jit_processes *processes, const struct jit_pro
 {
     const struct askable_runtime *runtime = process->asker.runtime;
 
-    if (!runtime || processes->context->settings.ask_runtimes || processes->suggested ||
+    if (!runtime || processes->context->ask_runtimes || processes->suggested ||
         process->dump.about.id || process->map.about.id)
         return;
     processes->suggested = true;
@@ -171,7 +171,7 @@ bool jit_processes_ask(struct jit_processes *processes)
 {
     unsigned asked = 0;
 
-    if (!processes->context->settings.ask_runtimes)
+    if (!processes->context->ask_runtimes)
         return false;
     array_each (place, &processes->list) {
         if (asker_has_answer(&(*place)->asker))

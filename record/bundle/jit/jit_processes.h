@@ -1,8 +1,8 @@
 /* The recorded programs that generate code, from their first sign of it until they end. */
 #pragma once
 
-#include "record/bundle/context.h"
-#include "record/bundle/inbox.h"
+#include "record/bundle/context/context.h"
+#include "record/bundle/inbox/inbox.h"
 
 struct jit_processes;
 
@@ -14,7 +14,8 @@ void jit_processes_see(struct jit_processes *processes, const struct notice *not
 /* Writes what their files have gained. Unless `completely`, some may wait for a later call. */
 void jit_processes_follow(struct jit_processes *processes, bool completely);
 
-/* Looks for new lines where they are likely, since the looks date them. False if that is nowhere.
+/*
+ * Looks for new lines where they are likely, since the looks date them. False if that is nowhere.
  */
 bool jit_processes_watch_maps(struct jit_processes *processes);
 

@@ -25,7 +25,8 @@
 #define MAX_PROC_FILE_BYTES (64 * MIB)
 /* A JVM has its signal handlers in place by this age. */
 #define STARTUP_NS (3 * NS_PER_S)
-/* A JVM that is still starting ignores the signal, and one that will not listen prints its threads.
+/*
+ * A JVM that is still starting ignores the signal, and one that will not listen prints its threads.
  */
 #define FIRST_RESEND_NS (500 * NS_PER_MS)
 

@@ -7,8 +7,8 @@
 
 #include "format/support/file.h"
 #include "format/support/text.h"
+#include "record/runtime/interface/runtime.h"
 #include "record/runtime/jvm/attach.h"
-#include "record/runtime/runtime.h"
 
 #ifdef HAVE_JVMTI
 /* The agent travels inside the recorder, so that it is there on any host and in any container. */

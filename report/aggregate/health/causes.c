@@ -17,7 +17,8 @@ const struct cause unnamed_causes[UNNAMED_END] = {
                             "read."},
     [UNNAMED_IN_DOUBT] = {"in_doubt",
                           "records of mappings were lost, or the program was moving its code",
-                          "After a loss, record again with a larger --ring-size."},
+                          "After a loss, record again with a larger --ring-size; after a cut, "
+                          "convert the whole file."},
     [UNNAMED_GENERATED] = {"generated", "no perf map or jitdump describes the generated code",
                            "Have the runtime write one, and record with the bundle on."},
     [UNNAMED_REPLACED] = {"replaced",

@@ -45,6 +45,11 @@ static const struct tape_header *header_of(const struct selection *selection)
     return &array_last(&selection->profile.recordings)->header;
 }
 
+static bool is_of_tapes(const struct selection *selection)
+{
+    return starts_with(header_of(selection)->recorder, "rec");
+}
+
 static char *describe_damage(const struct profile_health *sum)
 {
     struct buffer text = {0};
@@ -70,9 +75,9 @@ static void warn_of_damage(struct health *health)
     if (sum->unfinished)
         warn(health, "unfinished", false,
              string_copy("The recording is incomplete: the recorder was killed or is still "
-                         "running, or the tape was cut short."),
-             "What it holds is right, but its end is missing. Stop " REC_NAME
-             " with Ctrl-C or SIGTERM, and copy the whole tape.");
+                         "running, or the file was cut short."),
+             "What it holds is right, but its end is missing. Stop the recorder with Ctrl-C or "
+             "SIGTERM, and copy the whole file.");
     if (damaged)
         warn(health, "damaged", false, describe_damage(sum),
              "The rest is right. Copy the tape again if you can; '" CONV_NAME
@@ -135,8 +140,11 @@ static void warn_of_doubt(const struct selection *selection, struct health *heal
              string_printf("Records of processes and mappings were lost, so the time from %.2f s "
                            "to %.2f s is in doubt.",
                            (double)(from_ns - zero_ns) / 1e9, (double)(to_ns - zero_ns) / 1e9),
-             "Only names that a snapshot confirms are given. Leave that time out with --time, or "
-             "record again with a larger --ring-size.");
+             is_of_tapes(selection)
+                 ? "Only names that a snapshot confirms are given. Leave that time out with "
+                   "--time, or record again with a larger --ring-size."
+                 : "perf writes one CPU after the other, so mappings may lie behind the cut. Code "
+                   "that may have been replaced has no name. Convert the whole file.");
     }
     if (sum->descendants_in_doubt)
         warn(health, "descendants", false,

@@ -14,7 +14,8 @@ typedef ARRAY(struct instruction) instruction_array;
 /* Fails only if this build has no disassembler at all. */
 bool disassembler_check(struct error *err);
 
-/* Covers all of `code`, bytes that are no instruction too. False for an unknown `machine` (EM_*).
+/*
+ * Covers all of `code`, bytes that are no instruction too. False for an unknown `machine` (EM_*).
  */
 bool disassemble(uint32_t machine, struct bytes code, uint64_t address,
                  instruction_array *instructions);

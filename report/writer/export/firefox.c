@@ -1,4 +1,5 @@
-/* The Firefox Profiler's processed format. The profiler upgrades older versions as it loads them.
+/*
+ * The Firefox Profiler's processed format. The profiler upgrades older versions as it loads them.
  */
 #include <elf.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "record/bundle/inbox.h"
+#include "record/bundle/inbox/inbox.h"
 #include "tests/unit/test.h"
 
 static bool put(struct inbox *inbox, uint32_t pid, const char *path, uint64_t inode)

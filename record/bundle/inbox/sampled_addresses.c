@@ -1,4 +1,4 @@
-#include "record/bundle/sampled_addresses.h"
+#include "record/bundle/inbox/sampled_addresses.h"
 
 #include <stdatomic.h>
 

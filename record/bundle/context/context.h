@@ -1,13 +1,13 @@
 /* What every part of the bundle's thread works with. */
 #pragma once
 
-#include "record/bundle/bundler_link.h"
-#include "record/bundle/manager.h"
-#include "record/bundle/outbox.h"
-#include "record/bundle/sampled_addresses.h"
+#include "record/bundle/context/bundler_link.h"
+#include "record/bundle/context/outbox.h"
+#include "record/bundle/inbox/sampled_addresses.h"
 
 struct bundle_context {
-    struct bundle_settings settings;
+    enum bundle_level level;
+    bool ask_runtimes;
     const struct console *console;
     struct opener *opener;
     struct bundler_link *bundler;

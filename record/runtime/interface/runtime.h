@@ -1,6 +1,7 @@
 /*
- * The language runtimes that name their code only when they are asked. Each is a folder here and a
- * row of the table in runtime.c. One that writes a perf map or a jitdump unasked needs neither.
+ * The language runtimes that name their code only when they are asked. Each is a folder in
+ * record/runtime/ and a row of the table in runtime.c. One that writes a perf map or a jitdump
+ * unasked needs neither.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 /*
- * What conv knows of language runtimes. Each has a folder beside this file and a row in the table
- * of runtime.c, and no other code names one. A row answers four questions:
+ * What conv knows of language runtimes. Each has a folder in convert/runtime/ and a row in the
+ * table of runtime.c, and no other code names one. A row answers four questions:
  *
  *   1. Is this process, this binary or this generated code mine?
  *   2. What is this address called at this time?
@@ -59,7 +59,8 @@ enum announcing {
     ANNOUNCES_SOON,  /* from a queue, while the code may already run */
 };
 
-/* Sentences that reach rpt in the profile. Each says what to do to get something that is missing.
+/*
+ * Sentences that reach rpt in the profile. Each says what to do to get something that is missing.
  */
 struct runtime_advice {
     const char *names, *lines, *stacks;

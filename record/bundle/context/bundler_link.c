@@ -1,4 +1,4 @@
-#include "record/bundle/bundler_link.h"
+#include "record/bundle/context/bundler_link.h"
 
 #include <errno.h>
 #include <poll.h>

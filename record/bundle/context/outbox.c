@@ -1,4 +1,4 @@
-#include "record/bundle/outbox.h"
+#include "record/bundle/context/outbox.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,4 +1,4 @@
-#include "record/bundle/lineage.h"
+#include "record/bundle/inbox/lineage.h"
 
 struct lineage *lineage_of(struct lineages *lineages, uint32_t pid)
 {

@@ -1,4 +1,4 @@
-#include "record/output/tally.h"
+#include "record/output/segment_totals.h"
 
 static const size_t count_offsets[] = {
     offsetof(struct tape_totals, samples_kept),   offsetof(struct tape_totals, samples_filtered),
@@ -24,26 +24,29 @@ static void take_counts(struct tape_totals *base, const struct tape_totals *tota
         set_count_at(base, count_offsets[i], count_at(totals, count_offsets[i]));
 }
 
-struct tally tally_next_segment(const struct tally *tally, const struct tape_totals *totals)
+struct segment_totals segment_totals_next_segment(const struct segment_totals *segment_totals,
+                                                  const struct tape_totals *totals)
 {
-    struct tally next = {.recording = tally->recording, .segment = tally->segment + 1};
+    struct segment_totals next = {.recording = segment_totals->recording,
+                                  .segment = segment_totals->segment + 1};
 
     take_counts(&next.base, totals);
     next.base.time_ns = totals->time_ns;
     return next;
 }
 
-void tally_drop_until(struct tally *tally, const struct tape_totals *totals)
+void segment_totals_drop_until(struct segment_totals *segment_totals,
+                               const struct tape_totals *totals)
 {
-    take_counts(&tally->base, totals);
-    tally->base.first_sample_chunk = totals->chunk_counts.items[TAPE_SAMPLES];
-    tally->base.kept_from_ns = totals->time_ns;
+    take_counts(&segment_totals->base, totals);
+    segment_totals->base.first_sample_chunk = totals->chunk_counts.items[TAPE_SAMPLES];
+    segment_totals->base.kept_from_ns = totals->time_ns;
 }
 
-void tally_pack(struct tally *tally, const struct tape_totals *totals, struct chunk_packer *packer,
-                struct buffer *chunk)
+void segment_totals_pack(struct segment_totals *segment_totals, const struct tape_totals *totals,
+                         struct chunk_packer *packer, struct buffer *chunk)
 {
-    const struct tape_totals *base = &tally->base;
+    const struct tape_totals *base = &segment_totals->base;
     struct tape_totals share = {0};
     struct buffer payload = {0};
 
@@ -64,14 +67,14 @@ void tally_pack(struct tally *tally, const struct tape_totals *totals, struct ch
     share.gaps.count = gap_count;
     share.first_sample_chunk = base->first_sample_chunk;
     share.kept_from_ns = base->kept_from_ns;
-    share.chunk_counts.items[TAPE_TOTALS] = tally->sequence + 1;
+    share.chunk_counts.items[TAPE_TOTALS] = segment_totals->sequence + 1;
 
     struct chunk_header header = {
         .format = CHUNK_FORMAT_TAPE,
         .kind = TAPE_TOTALS,
-        .recording = tally->recording,
-        .segment = tally->segment,
-        .sequence = tally->sequence++,
+        .recording = segment_totals->recording,
+        .segment = segment_totals->segment,
+        .sequence = segment_totals->sequence++,
         .first_ns = totals->time_ns,
         .last_ns = totals->time_ns,
     };

@@ -1,11 +1,11 @@
-#include "record/bundle/inbox.h"
+#include "record/bundle/inbox/inbox.h"
 
 #include <pthread.h>
 
 #include "format/support/hash.h"
 #include "format/support/text.h"
-#include "record/bundle/lineage.h"
-#include "record/runtime/runtime.h"
+#include "record/bundle/inbox/lineage.h"
+#include "record/runtime/interface/runtime.h"
 
 enum { MAX_NOTICES = 16384, MAX_PATH_BYTES = 2 << 20 };
 
