@@ -14,9 +14,10 @@ enter_scratch_folder
 echo "Starting Redis on loopback, with clients that keep reconnecting."
 start_redis
 load_redis 30
-step rec --pid "$server" --call-graph dwarf --duration 3s -o data.zst
+step rec --pid "$server" --duration 3s -o data.zst
 step conv data.zst
-step rpt --symbols --top 15
+step rpt --symbols --top 10
+step rpt --tree --hide-kernel --threshold 3
 step rpt --html -o profile.html
 mkdir -p "$source_dir/.build/demo"
 cp data.zst data.profile profile.html "$source_dir/.build/demo"

@@ -5,6 +5,8 @@
  * A walk that cannot go on tries the kernel's chain, then asks whether the stack simply starts
  * there, and only then names a cause for the cut.
  */
+#include <elf.h>
+
 #include "convert/unwind/chain_walk.h"
 #include "convert/unwind/step.h"
 #include "format/mask.h"
@@ -19,6 +21,8 @@ enum {
     FAR_CALLER_BYTES = 16384,
     /* A frame pointer that no table vouches for, and that leads further, is none of this stack. */
     PLAUSIBLE_FRAME_BYTES = 65536,
+    /* The registers that a leaf without a frame may push, and its return address. */
+    LEAF_PUSHES_BYTES = 56,
 };
 
 struct walk {
@@ -266,15 +270,41 @@ static uint64_t frameless_return(const struct walk *walk, const struct code_site
 
     if (machine->link == NO_REGISTER)
         frame_read(frame, frame->values[machine->sp], &word);
-    else if (frame_register(frame, machine->link, 0, &word) != OUTCOME_DONE)
-        return 0;
-    else if (frame_knows(frame, machine->fp) &&
-             frame_read(frame, frame->values[machine->fp] + machine->word_bytes, &saved) ==
-                 OUTCOME_DONE &&
-             saved == word)
+    else if (frame_register(frame, machine->link, 0, &word) != OUTCOME_DONE ||
+             (frame_knows(frame, machine->fp) &&
+              frame_read(frame, frame->values[machine->fp] + machine->word_bytes, &saved) ==
+                  OUTCOME_DONE &&
+              saved == word))
         return 0;
     word &= walk->address_mask;
     return word && unwinder_leaf_may_lack_frame(leaf, word, walk->finder) ? word : 0;
+}
+
+static bool is_presumed_in(const struct walk *walk, const struct image *image, uint64_t address)
+{
+    if (!address || !walk->finder->holds_code(walk->finder, address))
+        return false;
+
+    struct code_site *site = walk->finder->find(walk->finder, address);
+
+    return image && site->image == image &&
+           unwinder_rule(walk->unwinder, walk->stepper.frame.machine, site)->link == LINK_PRESUMED;
+}
+
+/*
+ * Whether the callee, or the caller that the frame pointer leads to, is also code of this file
+ * without a rule. The file is then built with frame pointers in place of tables, as Chromium is.
+ */
+static bool has_framed_neighbour(const struct walk *walk, const struct code_site *site)
+{
+    const struct frame_state *frame = &walk->stepper.frame;
+    const struct machine *machine = frame->machine;
+    uint64_t word;
+
+    return is_presumed_in(walk, site->image, walk->callee_address) ||
+           (frame_read(frame, frame->values[machine->fp] + machine->word_bytes, &word) ==
+                OUTCOME_DONE &&
+            is_presumed_in(walk, site->image, (word & walk->address_mask) - 1));
 }
 
 /*
@@ -288,9 +318,26 @@ static bool may_lack_frame(const struct walk *walk, const struct code_site *site
 
     if (walk->interrupted && frameless_return(walk, site))
         return true;
-    return frame_knows(frame, frame->machine->fp) && fp - sp < frame->stack.size &&
-           has_return_address(walk, sp, fp) &&
+    if (!frame_knows(frame, frame->machine->fp) || fp - sp >= frame->stack.size)
+        return false;
+    /* Stale return addresses abound in true frames. In such a file only a leaf may have none. */
+    if (has_framed_neighbour(walk, site))
+        fp = walk->interrupted ? MIN(fp, sp + LEAF_PUSHES_BYTES) : sp;
+    return has_return_address(walk, sp, fp) &&
            unwinder_code_role(walk->unwinder, site) != ROLE_MAKES_FRAME;
+}
+
+/*
+ * On x86-64 a call leaves its return address at 8 modulo 16, and a function that has made a frame
+ * aligns sp again. So a return address on top at such a place is the interrupted function's own.
+ */
+static bool has_own_return_on_top(const struct walk *walk, const struct code_site *site)
+{
+    const struct frame_state *frame = &walk->stepper.frame;
+    uint64_t sp = frame->values[frame->machine->sp];
+
+    return walk->interrupted && site->kind == SITE_IMAGE && frame->machine->id == EM_X86_64 &&
+           sp % 16 == 8 && frameless_return(walk, site) && has_return_address(walk, sp, sp + 1);
 }
 
 /* For LINK_OPTIONAL: how far sp lies below a return address that no record holds yet, or -1. */
@@ -381,10 +428,13 @@ static bool take_rare_step(struct walk *walk, struct code_site site, struct fram
         if (outcome == OUTCOME_UNKNOWN_REGISTER || (outcome == OUTCOME_DONE && !result))
             return end_walk(walk, outcome == OUTCOME_DONE ? CUT_NONE : CUT_NO_RULE);
     }
-    if (rule.link == LINK_PRESUMED && may_lack_frame(walk, &site))
-        return end_walk(walk, CUT_NO_RULE);
-    if (rule.link == LINK_PRESUMED && !walk->certain_count)
-        walk->certain_count = walk->out->locations.count;
+    if (rule.link == LINK_PRESUMED) {
+        if (has_own_return_on_top(walk, &site))
+            rule.link = LINK_OPTIONAL;
+        else if (may_lack_frame(walk, &site))
+            return end_walk(walk, CUT_NO_RULE);
+        walk->certain_count = walk->certain_count ?: walk->out->locations.count;
+    }
     if (rule.step == STEP_SIGNAL && !walk->interrupted)
         name_by_return_address(walk);
     outcome = rule.step == STEP_FRAME_POINTER

@@ -133,7 +133,7 @@ static bool read_header(struct elf_file *file, GElf_Ehdr *header, struct error *
         begin_libelf((struct bytes){file->bytes.data, MIN(file->bytes.size, sizeof *header)});
     bool sound = gelf_getehdr(elf, header);
 
-    file->header_bytes = gelf_fsize(elf, ELF_T_EHDR, 1, EV_CURRENT);
+    file->header_bytes = sound ? gelf_fsize(elf, ELF_T_EHDR, 1, EV_CURRENT) : 0;
     elf_end(elf);
     if (!sound)
         return fail(err, "its header is damaged or cut short");
@@ -157,8 +157,10 @@ static bool read_tables(struct elf_file *file, struct error *err)
 
     Elf *elf = begin_libelf(file->bytes);
 
-    if (!elf)
+    if (elf_kind(elf) != ELF_K_ELF) {
+        elf_end(elf);
         return fail(err, "%s", cut_short);
+    }
     read_segments(file, elf, &header);
     read_sections(file, elf, &header);
     elf_end(elf);

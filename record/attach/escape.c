@@ -68,7 +68,7 @@ static uint64_t let_run(const u32_array *pids)
     array_each (pid, pids)
         array_push(&before_ns, process_cpu_ns(*pid));
     poll(NULL, 0, WATCH_MS);
-    for (size_t i = 0; i < pids->count; i++) {
+    for (size_t i = 0; i < before_ns.count; i++) {
         uint64_t after_ns = process_cpu_ns(pids->items[i]);
 
         ran_ns += after_ns - MIN(after_ns, before_ns.items[i]);
@@ -90,8 +90,9 @@ enum escape_verdict escape_watch(const u32_array *pids, const descriptor_array *
                 verdict = ESCAPE_UNKNOWN;
     } else {
         array_each (probe, probes)
-            if (after_ns.items[probe->cpu] <
-                before_ns.items[probe->cpu] + ran_ns / MIN_COUNTED_SHARE)
+            if (probe->cpu < MIN(before_ns.count, after_ns.count) &&
+                after_ns.items[probe->cpu] <
+                    before_ns.items[probe->cpu] + ran_ns / MIN_COUNTED_SHARE)
                 verdict = ESCAPE_SEEN;
     }
     array_free(&before_ns);

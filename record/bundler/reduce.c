@@ -62,29 +62,31 @@ static enum urgency urgency_of(const struct elf_file *elf, const struct elf_sect
     return holds_names(section) ? URGENT_NAMES : URGENT_RULES;
 }
 
-static void add_range(struct reduction *job, enum urgency urgency, uint64_t offset, uint64_t size)
+static void add_range(struct reduction *reduction, enum urgency urgency, uint64_t offset,
+                      uint64_t size)
 {
-    struct bytes source = bytes_slice(job->elf->bytes, offset, size);
+    struct bytes source = bytes_slice(reduction->elf->bytes, offset, size);
 
     if (source.size)
-        array_push(&job->parts, (struct part){urgency, COPY, offset, source});
+        array_push(&reduction->parts, (struct part){urgency, COPY, offset, source});
 }
 
-static void add_sections(struct reduction *job)
+static void add_sections(struct reduction *reduction)
 {
-    const struct elf_file *elf = job->elf;
+    const struct elf_file *elf = reduction->elf;
 
-    job->choice = sections_choose(elf);
-    add_range(job, URGENT_HEADER, elf->sections_offset,
+    reduction->choice = sections_choose(elf);
+    add_range(reduction, URGENT_HEADER, elf->sections_offset,
               elf->sections.count * elf->section_header_bytes);
     for (size_t i = 0; i < elf->sections.count; i++) {
         const struct elf_section *section = &elf->sections.items[i];
-        enum treatment treatment = job->choice.treatments[i];
+        enum treatment treatment = reduction->choice.treatments[i];
 
         if (treatment != DROP)
-            array_push(&job->parts, (struct part){urgency_of(elf, section),
-                                                  job->level == KEEP_ALL ? COPY : treatment,
-                                                  section->offset, section->stored, section});
+            array_push(&reduction->parts,
+                       (struct part){urgency_of(elf, section),
+                                     reduction->level == KEEP_ALL ? COPY : treatment,
+                                     section->offset, section->stored, section});
     }
 }
 
@@ -101,44 +103,44 @@ static int compare_urgencies(const void *left, const void *right)
 }
 
 /* False if parts overlap. With KEEP_ALL, adds what lies between them. */
-static bool fill_gaps(struct reduction *job)
+static bool fill_gaps(struct reduction *reduction)
 {
-    uint64_t end = 0, file_bytes = job->elf->bytes.size;
+    uint64_t end = 0, file_bytes = reduction->elf->bytes.size;
 
-    array_sort(&job->parts, compare_offsets);
-    for (size_t i = 0, count = job->parts.count; i < count; i++) {
-        struct part part = job->parts.items[i];
+    array_sort(&reduction->parts, compare_offsets);
+    for (size_t i = 0, count = reduction->parts.count; i < count; i++) {
+        struct part part = reduction->parts.items[i];
 
         if (part.offset < end)
             return false;
-        if (job->level == KEEP_ALL)
-            add_range(job, URGENT_NOT, end, part.offset - end);
+        if (reduction->level == KEEP_ALL)
+            add_range(reduction, URGENT_NOT, end, part.offset - end);
         end = part.offset + part.source.size;
     }
-    if (job->level == KEEP_ALL)
-        add_range(job, URGENT_NOT, end, file_bytes - end);
+    if (reduction->level == KEEP_ALL)
+        add_range(reduction, URGENT_NOT, end, file_bytes - end);
     return true;
 }
 
-static bool plan(struct reduction *job, bool by_sections)
+static bool plan(struct reduction *reduction, bool by_sections)
 {
-    const struct elf_file *elf = job->elf;
+    const struct elf_file *elf = reduction->elf;
 
-    job->parts.count = 0;
-    add_range(job, URGENT_HEADER, 0, elf->header_bytes);
-    add_range(job, URGENT_HEADER, elf->segments_offset, elf->segments_bytes);
+    reduction->parts.count = 0;
+    add_range(reduction, URGENT_HEADER, 0, elf->header_bytes);
+    add_range(reduction, URGENT_HEADER, elf->segments_offset, elf->segments_bytes);
     if (by_sections)
-        add_sections(job);
-    return fill_gaps(job);
+        add_sections(reduction);
+    return fill_gaps(reduction);
 }
 
-static bool check_size(const struct reduction *job, struct error *err)
+static bool check_size(const struct reduction *reduction, struct error *err)
 {
     uint64_t total = 0;
 
-    array_each (part, &job->parts)
+    array_each (part, &reduction->parts)
         total += part->source.size;
-    return job->level == KEEP_ALL || total <= MAX_TABLES_BYTES ||
+    return reduction->level == KEEP_ALL || total <= MAX_TABLES_BYTES ||
            fail(err, "its symbols and unwind tables take %s, and the limit is %s",
                 format_size(total).text, format_size(MAX_TABLES_BYTES).text);
 }
@@ -146,40 +148,40 @@ static bool check_size(const struct reduction *job, struct error *err)
 struct reduction *reduction_new(const struct elf_file *elf, enum reduction_level level,
                                 struct error *err)
 {
-    struct reduction *job = NEW(struct reduction);
+    struct reduction *reduction = NEW(struct reduction);
 
-    job->elf = elf;
-    job->level = level;
+    reduction->elf = elf;
+    reduction->level = level;
 
-    bool ok = plan(job, level != KEEP_LAYOUT && reduction_is_possible(elf)) ||
-              (level == KEEP_ALL && plan(job, false)) ||
+    bool ok = plan(reduction, level != KEEP_LAYOUT && reduction_is_possible(elf)) ||
+              (level == KEEP_ALL && plan(reduction, false)) ||
               fail(err, "it is a damaged ELF file: its sections overlap");
 
-    if (ok && check_size(job, err)) {
-        array_sort(&job->parts, compare_urgencies);
-        return job;
+    if (ok && check_size(reduction, err)) {
+        array_sort(&reduction->parts, compare_urgencies);
+        return reduction;
     }
-    reduction_free(job);
+    reduction_free(reduction);
     return NULL;
 }
 
-void reduction_free(struct reduction *job)
+void reduction_free(struct reduction *reduction)
 {
-    if (!job)
+    if (!reduction)
         return;
-    free(job->choice.treatments);
-    free(job->name_starts);
-    array_free(&job->parts);
-    array_free(&job->headers);
-    buffer_free(&job->file_header);
-    buffer_free(&job->section_table);
-    buffer_free(&job->piece);
-    free(job);
+    free(reduction->choice.treatments);
+    free(reduction->name_starts);
+    array_free(&reduction->parts);
+    array_free(&reduction->headers);
+    buffer_free(&reduction->file_header);
+    buffer_free(&reduction->section_table);
+    buffer_free(&reduction->piece);
+    free(reduction);
 }
 
-void reduction_list_sources(const struct reduction *job, byte_ranges *ranges)
+void reduction_list_sources(const struct reduction *reduction, byte_ranges *ranges)
 {
-    array_each (part, &job->parts)
+    array_each (part, &reduction->parts)
         array_push(ranges, part->source);
 }
 
@@ -193,69 +195,70 @@ static size_t field_offset(const struct elf_file *elf, size_t wide, size_t narro
 #define HEADER_FIELD(elf, name)                                                                    \
     field_offset(elf, offsetof(Elf64_Ehdr, name), offsetof(Elf32_Ehdr, name))
 
-static uint8_t *section_row(const struct reduction *job, const struct elf_section *section)
+static uint8_t *section_row(const struct reduction *reduction, const struct elf_section *section)
 {
-    return job->section_table.data +
-           (size_t)(section - job->elf->sections.items) * job->elf->section_header_bytes;
+    return reduction->section_table.data + (size_t)(section - reduction->elf->sections.items) *
+                                               reduction->elf->section_header_bytes;
 }
 
-static void mark_name(struct reduction *job, const struct elf_section *strings, struct bytes symbol)
+static void mark_name(struct reduction *reduction, const struct elf_section *strings,
+                      struct bytes symbol)
 {
     struct cursor cursor = cursor_over(symbol);
     uint32_t start = cursor_u32(&cursor);
 
-    if (job->name_starts && start < strings->stored.size)
-        job->name_starts[start / 8] |= (uint8_t)(1 << start % 8);
+    if (strings && reduction->name_starts && start < strings->stored.size)
+        reduction->name_starts[start / 8] |= (uint8_t)(1 << start % 8);
 }
 
 /*
  * Returns the size that the table has without the rows that it drops, and notes that in its header.
  */
-static uint64_t measure_table(struct reduction *job, const struct elf_section *table)
+static uint64_t measure_table(struct reduction *reduction, const struct elf_section *table)
 {
-    const struct elf_file *elf = job->elf;
+    const struct elf_file *elf = reduction->elf;
     const struct elf_section *strings = elf_file_section_at(elf, table->link);
     size_t row_bytes = section_row_bytes(elf, table);
     uint32_t local_count = 0;
     uint64_t size = 0;
 
-    if (table == job->choice.symbols && strings)
-        job->name_starts = memory_zeroed(strings->stored.size / 8 + 1, 1);
+    if (table == reduction->choice.symbols && strings)
+        reduction->name_starts = memory_zeroed(strings->stored.size / 8 + 1, 1);
     for (size_t i = 0; i < table->stored.size / row_bytes; i++) {
-        if (!section_keeps_row(&job->choice, table, i))
+        if (!section_keeps_row(&reduction->choice, table, i))
             continue;
         size += row_bytes;
         local_count += i < table->info;
-        if (table == job->choice.symbols)
-            mark_name(job, strings, bytes_from(table->stored, i * row_bytes));
+        if (table == reduction->choice.symbols)
+            mark_name(reduction, strings, bytes_from(table->stored, i * row_bytes));
     }
-    memcpy(section_row(job, table) + SECTION_FIELD(elf, sh_size), &size, elf->word_size);
-    if (table == job->choice.symbols)
-        memcpy(section_row(job, table) + SECTION_FIELD(elf, sh_info), &local_count,
+    memcpy(section_row(reduction, table) + SECTION_FIELD(elf, sh_size), &size, elf->word_size);
+    if (table == reduction->choice.symbols)
+        memcpy(section_row(reduction, table) + SECTION_FIELD(elf, sh_info), &local_count,
                sizeof local_count);
     return size;
 }
 
 /* The headers as the copy has them: without the dropped sections, or without any. */
-static struct bytes rewrite_header(struct reduction *job, const struct part *part)
+static struct bytes rewrite_header(struct reduction *reduction, const struct part *part)
 {
-    const struct elf_file *elf = job->elf;
+    const struct elf_file *elf = reduction->elf;
     const uint32_t no_bits = SHT_NOBITS;
 
-    if (job->level == KEEP_LAYOUT && !part->offset) {
-        buffer_put(&job->file_header, part->source.data, part->source.size);
-        memset(job->file_header.data + HEADER_FIELD(elf, e_shoff), 0, elf->word_size);
-        memset(job->file_header.data + HEADER_FIELD(elf, e_shnum), 0, 2 * sizeof(Elf64_Half));
-        return buffer_bytes(&job->file_header);
+    if (reduction->level == KEEP_LAYOUT && !part->offset) {
+        buffer_put(&reduction->file_header, part->source.data, part->source.size);
+        memset(reduction->file_header.data + HEADER_FIELD(elf, e_shoff), 0, elf->word_size);
+        memset(reduction->file_header.data + HEADER_FIELD(elf, e_shnum), 0, 2 * sizeof(Elf64_Half));
+        return buffer_bytes(&reduction->file_header);
     }
-    if (job->level != KEEP_TABLES || part->section || part->offset != elf->sections_offset)
+    if (reduction->level != KEEP_TABLES || part->section || part->offset != elf->sections_offset)
         return part->source;
-    buffer_put(&job->section_table, part->source.data, part->source.size);
+    buffer_put(&reduction->section_table, part->source.data, part->source.size);
     for (size_t i = 1; i < elf->sections.count; i++)
-        if (job->choice.treatments[i] == DROP)
-            memcpy(section_row(job, &elf->sections.items[i]) + SECTION_FIELD(elf, sh_type),
+        if (reduction->choice.treatments[i] == DROP)
+            memcpy(section_row(reduction, &elf->sections.items[i]) + SECTION_FIELD(elf, sh_type),
                    &no_bits, sizeof no_bits);
-    return buffer_bytes(&job->section_table);
+    return buffer_bytes(&reduction->section_table);
 }
 
 static bool filters_rows(const struct part *part)
@@ -263,49 +266,51 @@ static bool filters_rows(const struct part *part)
     return part->treatment == KEEP_CODE_SYMBOLS || part->treatment == KEEP_CALL_SLOTS;
 }
 
-static void measure(struct reduction *job)
+static void measure(struct reduction *reduction)
 {
-    if (job->is_measured)
+    if (reduction->is_measured)
         return;
-    job->is_measured = true;
-    array_each (part, &job->parts) {
+    reduction->is_measured = true;
+    array_each (part, &reduction->parts) {
         if (part->urgency == URGENT_HEADER && part->treatment == COPY) {
-            array_push(&job->headers,
-                       (struct reduced_piece){part->offset, rewrite_header(job, part)});
+            array_push(&reduction->headers,
+                       (struct reduced_piece){part->offset, rewrite_header(reduction, part)});
             part->source.size = 0;
-            job->size += array_last(&job->headers)->bytes.size;
+            reduction->size += array_last(&reduction->headers)->bytes.size;
         }
     }
-    array_each (part, &job->parts)
-        job->size += filters_rows(part) ? measure_table(job, part->section) : part->source.size;
+    array_each (part, &reduction->parts)
+        reduction->size +=
+            filters_rows(part) ? measure_table(reduction, part->section) : part->source.size;
 }
 
-const reduced_pieces *reduction_headers(struct reduction *job)
+const reduced_pieces *reduction_headers(struct reduction *reduction)
 {
-    measure(job);
-    return &job->headers;
+    measure(reduction);
+    return &reduction->headers;
 }
 
-uint64_t reduction_size(struct reduction *job)
+uint64_t reduction_size(struct reduction *reduction)
 {
-    measure(job);
-    return job->size;
+    measure(reduction);
+    return reduction->size;
 }
 
-bool reduction_is_done(struct reduction *job)
+bool reduction_is_done(struct reduction *reduction)
 {
-    measure(job);
-    while (job->next_part < job->parts.count &&
-           job->read_bytes == job->parts.items[job->next_part].source.size) {
-        job->next_part++;
-        job->read_bytes = job->written_bytes = 0;
+    measure(reduction);
+    while (reduction->next_part < reduction->parts.count &&
+           reduction->read_bytes == reduction->parts.items[reduction->next_part].source.size) {
+        reduction->next_part++;
+        reduction->read_bytes = reduction->written_bytes = 0;
     }
-    return job->next_part == job->parts.count;
+    return reduction->next_part == reduction->parts.count;
 }
 
-bool reduction_has_names_done(struct reduction *job)
+bool reduction_has_names_done(struct reduction *reduction)
 {
-    return reduction_is_done(job) || job->parts.items[job->next_part].urgency > URGENT_NAMES;
+    return reduction_is_done(reduction) ||
+           reduction->parts.items[reduction->next_part].urgency > URGENT_NAMES;
 }
 
 /* Of whole records of call frame information, unless the first is too long. */
@@ -320,7 +325,8 @@ static size_t length_of_rules(struct bytes rules)
 }
 
 /* How much of the `rest` of a part goes into its next piece. */
-static size_t next_length(const struct reduction *job, const struct part *part, struct bytes rest)
+static size_t next_length(const struct reduction *reduction, const struct part *part,
+                          struct bytes rest)
 {
     const struct elf_section *section = part->section;
     size_t length = 0;
@@ -334,29 +340,30 @@ static size_t next_length(const struct reduction *job, const struct part *part, 
     } else if (section && same_string(section->name, ".eh_frame")) {
         length = length_of_rules((struct bytes){rest.data, PIECE_BYTES});
     } else if (section) {
-        length = PIECE_BYTES - PIECE_BYTES % section_row_bytes(job->elf, section);
+        length = PIECE_BYTES - PIECE_BYTES % section_row_bytes(reduction->elf, section);
     }
     return length ?: PIECE_BYTES;
 }
 
-static void filter_rows(struct reduction *job, const struct elf_section *table, struct bytes rows)
+static void filter_rows(struct reduction *reduction, const struct elf_section *table,
+                        struct bytes rows)
 {
-    size_t row_bytes = section_row_bytes(job->elf, table);
+    size_t row_bytes = section_row_bytes(reduction->elf, table);
 
     for (size_t i = 0; i < rows.size / row_bytes; i++)
-        if (section_keeps_row(&job->choice, table, job->read_bytes / row_bytes + i))
-            buffer_put(&job->piece, rows.data + i * row_bytes, row_bytes);
+        if (section_keeps_row(&reduction->choice, table, reduction->read_bytes / row_bytes + i))
+            buffer_put(&reduction->piece, rows.data + i * row_bytes, row_bytes);
 }
 
 /* Other names become zeros, which compress to nothing, so that no symbol has to be rewritten. */
-static void filter_names(struct reduction *job, struct bytes text)
+static void filter_names(struct reduction *reduction, struct bytes text)
 {
-    uint8_t *out = memset(buffer_room(&job->piece, text.size), 0, text.size);
+    uint8_t *out = memset(buffer_room(&reduction->piece, text.size), 0, text.size);
 
-    job->piece.size = text.size;
-    for (size_t i = 0; job->name_starts && i < text.size;) {
-        uint64_t at = job->read_bytes + i;
-        unsigned starts = job->name_starts[at / 8] >> at % 8;
+    reduction->piece.size = text.size;
+    for (size_t i = 0; reduction->name_starts && i < text.size;) {
+        uint64_t at = reduction->read_bytes + i;
+        unsigned starts = reduction->name_starts[at / 8] >> at % 8;
 
         if (starts & 1) {
             size_t length = strnlen((const char *)text.data + i, text.size - i);
@@ -369,20 +376,20 @@ static void filter_names(struct reduction *job, struct bytes text)
     }
 }
 
-struct reduced_piece reduction_next(struct reduction *job)
+struct reduced_piece reduction_next(struct reduction *reduction)
 {
-    const struct part *part = &job->parts.items[job->next_part];
-    struct bytes source = bytes_from(part->source, job->read_bytes);
-    struct reduced_piece piece = {part->offset + job->written_bytes};
+    const struct part *part = &reduction->parts.items[reduction->next_part];
+    struct bytes source = bytes_from(part->source, reduction->read_bytes);
+    struct reduced_piece piece = {part->offset + reduction->written_bytes};
 
-    source.size = next_length(job, part, source);
-    job->piece.size = 0;
+    source.size = next_length(reduction, part, source);
+    reduction->piece.size = 0;
     if (filters_rows(part))
-        filter_rows(job, part->section, source);
+        filter_rows(reduction, part->section, source);
     else if (part->treatment == KEEP_THEIR_NAMES)
-        filter_names(job, source);
-    piece.bytes = part->treatment == COPY ? source : buffer_bytes(&job->piece);
-    job->read_bytes += source.size;
-    job->written_bytes += piece.bytes.size;
+        filter_names(reduction, source);
+    piece.bytes = part->treatment == COPY ? source : buffer_bytes(&reduction->piece);
+    reduction->read_bytes += source.size;
+    reduction->written_bytes += piece.bytes.size;
     return piece;
 }

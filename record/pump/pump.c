@@ -85,9 +85,13 @@ void pump_add_cpu(struct pump *pump, struct ring samples, struct ring side_band)
 
 void pump_learn_ids(struct pump *pump)
 {
-    for (uint32_t i = 0; i < pump->header->events.count; i++)
-        array_each (id, &pump->header->events.items[i].ids)
-            id_map_set(&pump->event_by_id, *id, 0, i + 1);
+    uint32_t number = 0;
+
+    array_each (event, &pump->header->events) {
+        number++;
+        array_each (id, &event->ids)
+            id_map_set(&pump->event_by_id, *id, 0, number);
+    }
 }
 
 void pump_note_gap(struct pump *pump, uint64_t from_ns)

@@ -14,7 +14,7 @@
 . "$(dirname "$0")/../scenarios/servers.bash"
 
 long_seconds=${RINGTAPE_SECONDS:-30}
-call_graphs=${RINGTAPE_CALL_GRAPHS:-none fp dwarf}
+call_graphs=${RINGTAPE_CALL_GRAPHS:-none fp auto dwarf}
 samply=$(PATH=$PATH:$tools_dir/samply/bin command -v samply || true)
 samply_import=("$samply" import --save-only -o samply.json plain.data)
 
@@ -62,7 +62,7 @@ run() {
     case $2 in
     none) children=--no-children inclusive='' ;;
     fp) perf_options+=(-g) ;;
-    dwarf)
+    auto | dwarf)
         perf_options+=(--call-graph 'dwarf,65528')
         hz=4000 seconds=$(((seconds + 2) / 3))
         [ -z "$samply" ] || peers+=(samply)

@@ -1,6 +1,7 @@
 /*
- * many_cpus TAPE: plays the tape's samples into the simulated rings of 256 busy CPUs. Prints how
- * many such CPUs one core could serve as the pump, as the output thread, and as a packer.
+ * many_cpus TAPE [masked]: plays the tape's samples into the simulated rings of 256 busy CPUs.
+ * Prints how many such CPUs one core could serve as the pump, as the output thread, and as a
+ * packer. With "masked", the pump masks the samples, which should be those of an unmasked tape.
  */
 #include <fcntl.h>
 #include <glob.h>
@@ -20,6 +21,7 @@ enum { CPUS = 256, RATE_HZ = 999, PID = 100, ROUNDS = 12, RING_BYTES = 2 << 20 }
 struct host {
     struct tape_header header;
     ARRAY(struct kernel_record) recorded;
+    struct address_spaces *spaces; /* one process, with the code of all recorded ones */
     struct simulated_ring samples[CPUS], side_band[CPUS];
     size_t next[CPUS]; /* each plays its own stretch of the recording */
     uint64_t written;
@@ -39,6 +41,16 @@ static void keep_samples(struct host *host, struct bytes payload)
     sample_decoder_free(decoder);
 }
 
+static void keep_code_ranges(struct host *host, struct bytes payload)
+{
+    struct cursor records = cursor_over(payload);
+    struct kernel_mmap map;
+
+    for (struct kernel_record record; kernel_record_next(&records, &record);)
+        if (record.type == PERF_RECORD_MMAP2 && kernel_mmap_parse(&record, &map))
+            address_spaces_allow(host->spaces, PID, 0, map.mapping.start, map.mapping.size);
+}
+
 static bool read_tape(struct host *host, const char *path, struct error *err)
 {
     struct chunk_unpacker *unpacker = chunk_unpacker_new();
@@ -53,6 +65,8 @@ static bool read_tape(struct host *host, const char *path, struct error *err)
         ok = ok && chunk_unpack(unpacker, fd, chunk, &payload, err);
         if (ok && chunk->header.kind == TAPE_SAMPLES)
             keep_samples(host, payload);
+        else if (ok && chunk->header.kind == TAPE_SIDE_BAND)
+            keep_code_ranges(host, payload);
         else if (ok && !chunk->offset)
             ok = wire_decode(&tape_header_schema, payload, &host->header, &budget_bytes, err);
     }
@@ -175,12 +189,15 @@ int main(int argc, char **argv)
     struct writer_summary summary;
     struct writer *writer = writer_open(&(struct output_settings){"/dev/null"}, &console, &err);
 
-    if (!writer || !read_tape(&host, argc > 1 ? argv[1] : "data.zst", &err) ||
-        !writer_start(writer, &host.header, &err))
+    host.spaces = address_spaces_new();
+    if (!writer || !read_tape(&host, argc > 1 ? argv[1] : "data.zst", &err))
+        return console_fail(&console, &err);
+    array_last(&host.header.events)->masked = argc > 2;
+    if (!writer_start(writer, &host.header, &err))
         return console_fail(&console, &err);
 
     struct pid_filter *filter = pid_filter_new();
-    struct pump *pump = pump_new(&host.header, filter, address_spaces_new(), &totals,
+    struct pump *pump = pump_new(&host.header, filter, host.spaces, &totals,
                                  &(struct pump_hooks){writer, reserve, commit});
 
     pid_filter_add(filter, PID);

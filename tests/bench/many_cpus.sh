@@ -11,10 +11,12 @@ need g++
 export CCACHE_DISABLE=1
 make -s -C "$build_dir" tests/many-cpus >/dev/null
 
-for mode in none fp dwarf; do
-    rec -q --bundle none --call-graph "$mode" g++ -O1 -c "$workloads/large_source.cc"
+for mode in none fp auto dwarf; do
+    masked=()
+    [[ $mode != fp && $mode != auto ]] || masked=(masked)
+    rec -q --bundle none --call-graph "${mode/auto/dwarf}" g++ -O1 -c "$workloads/large_source.cc"
     for _ in $(seq "$rounds"); do
-        "$build_dir/tests/many-cpus" data.zst >served
+        "$build_dir/tests/many-cpus" data.zst "${masked[@]}" >served
         read -r pump output packer <served
         note "$mode.pump" "$pump"
         note "$mode.output" "$output"

@@ -68,4 +68,4 @@ both python3 "$started"
 start sleep 600
 idle=$started
 slowdown "a neighbour: rec" rec --pid "$idle"
-slowdown "a neighbour: rec with dwarf" rec --call-graph dwarf --pid "$idle"
+slowdown "a neighbour: rec with fp" rec --call-graph fp --pid "$idle"

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Bytes on the tape and the recorder's own CPU time, against perf record -z at the same rate and
-# stack size. Neither side stores binaries. Arguments pick among the workloads.
+# stack size: the peer of auto is perf with dwarf. Neither side stores binaries.
+# Arguments pick among the workloads.
 # shellcheck source=lib.bash
 . "$(dirname "$0")/lib.bash"
 # shellcheck source=../scenarios/servers.bash
@@ -8,6 +9,7 @@
 
 rounds=${RINGTAPE_ROUNDS:-3}
 seconds=${RINGTAPE_SECONDS:-2}
+call_graphs=${RINGTAPE_CALL_GRAPHS:-none fp auto dwarf}
 need_sampling
 need perf g++ /usr/bin/python3 /usr/bin/time
 begin_benchmark "Tape size and rec's CPU time"
@@ -29,8 +31,7 @@ note_recording() {
 record_both() {
     local name=$1-$2 ours=(--call-graph "$2") theirs=()
     [ "$2" != fp ] || theirs=(-g)
-    [ "$2" != dwarf ] || theirs=(--call-graph "dwarf,$stack_bytes" -m 16M)
-    [ "$2" != dwarf ] || ours+=(--stack-size "$stack_bytes")
+    [[ $2 != dwarf && $2 != auto ]] || theirs=(--call-graph "dwarf,$stack_bytes" -m 16M)
     if [ -n "$server" ]; then
         ours+=(-p "$server")
         theirs+=(-p "$server")
@@ -51,15 +52,15 @@ record_both() {
 compare_on() {
     local name=$1 call_graph
     shift
-    for call_graph in none fp dwarf; do
+    for call_graph in $call_graphs; do
         for _ in $(seq "$rounds"); do
             record_both "$name" "$call_graph" "$@"
         done
         compare "$name, $call_graph: bytes a sample" "$name-$call_graph.bytes" \
             perf "perf-$name-$call_graph.bytes"
+        compare "$name, $call_graph: CPU seconds a 10,000 samples" "$name-$call_graph.own" \
+            perf "perf-$name-$call_graph.own"
     done
-    compare "$name, dwarf: CPU seconds a 10,000 samples" "$name-dwarf.own" \
-        perf "perf-$name-dwarf.own"
 }
 
 [ $# -gt 0 ] || set -- python3 g++ redis postgres

@@ -1,5 +1,6 @@
 /* An ELF file, through all that gives names: symbols, stubs, MiniDebugInfo, Go's table, DWARF. */
 #include "convert/names/image_private.h"
+#include "convert/unwind/rule.h"
 
 enum { ADDRESSES_PER_SECTION = 24, MAX_SECTIONS = 8 };
 
@@ -8,12 +9,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static void describe_section(struct image *image, const struct elf_section *section)
 {
     struct code_name name = {0};
-    uint64_t depth;
+    struct runtime_frame frame_to_leave = {.binary = image_runtime(image)};
 
     for (uint64_t i = 0; i < ADDRESSES_PER_SECTION; i++) {
         uint64_t address = section->address + section->size / ADDRESSES_PER_SECTION * i;
 
-        image_go_stack_depth(image, address, &depth);
+        frame_to_leave.address = address;
+        runtime_leave_frame(frame_to_leave.binary.runtime, &frame_to_leave,
+                            machine_by_id(EM_X86_64), &(struct rule_draft){0});
         image_describe(image, address, &name);
         if (!name.unnamed == !name.frames.count)
             abort();

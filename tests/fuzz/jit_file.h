@@ -1,7 +1,7 @@
 /* What the targets for perf maps and for jitdumps share. */
 #pragma once
 
-#include "convert/jit/atlas.h"
+#include "convert/jit/code_index.h"
 #include "convert/jit/jit.h"
 
 /* The input as a file with a hole in it. */
@@ -16,27 +16,27 @@ static inline void use_source(struct jit_source *source)
 {
     struct bundle *bundle = bundle_new();
     struct code_name name = {0};
-    struct atlas atlas = {0};
+    struct code_index index = {0};
 
     bundle_finish(bundle);
 
     struct jit *jit = jit_load(&(struct tape_header){0}, bundle, UINT64_MAX, NULL);
 
-    atlas_add(&atlas, source);
-    atlas_finish(&atlas);
+    code_index_add(&index, source);
+    code_index_finish(&index);
     array_each (placement, &source->placements) {
         struct jit_code *code = &placement->code;
         struct jit_period holds = {0, UINT64_MAX};
         uint64_t address = code->start + code->size / 2;
 
-        if (code->size && !atlas_find(&atlas, placement->from_ns, address, &holds).current)
+        if (code->size && !code_index_find(&index, placement->by_ns, address, &holds).current)
             abort();
         if (code->size % 2)
             code->runtime = runtime_of_code(&(struct bundle_file){.from_jvm = true}, code->name);
         jit_describe(jit, code, address, &name);
     }
     array_free(&name.frames);
-    atlas_free(&atlas);
+    code_index_free(&index);
     jit_free(jit);
     bundle_free(bundle);
     jit_source_free(source);

@@ -1,5 +1,6 @@
 #!/bin/bash
 # The process that reads the target's files: what it may do, and what its loss costs.
+# shellcheck disable=SC2119 # build_pair needs no flags here
 . "$(dirname "$0")/rec.bash"
 . "$(dirname "$0")/bundle.bash"
 

@@ -3,6 +3,8 @@
 # shellcheck source=lib.bash
 . "$(dirname "$0")/lib.bash"
 
+declare -A call_graphs=([v1]="fp dwarf" [v2]="fp dwarf auto")
+
 # expect_whole FOLDER PROFILE
 expect_whole() {
     rpt --export folded "$2" | diff -u "$1/expected.folded" -
@@ -10,7 +12,7 @@ expect_whole() {
         "true $(awk '{ n += $NF } END { print n }' "$1/expected.folded")"
     expect_equal "the hottest line" "$(report '.rows[0].file' --lines "$2")" stacks32.c
     expect_equal "the recordings" \
-        "$(report '[.info.recordings[].call_graph] | join(" ")' --info "$2")" "fp dwarf"
+        "$(report '[.info.recordings[].call_graph] | join(" ")' --info "$2")" "${call_graphs[${1##*/}]}"
 }
 
 test_a_tape_of_each_version_converts() {

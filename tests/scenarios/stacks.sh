@@ -173,6 +173,15 @@ test_code_without_rules_is_followed_by_its_frame_pointer_only_if_it_has_one() {
     done
 }
 
+test_a_file_with_frame_pointers_in_place_of_tables_has_whole_stacks() {
+    need_x86_64
+    build stale stale_frames.c -g0 -fno-omit-frame-pointer -fno-asynchronous-unwind-tables
+    rec -q -F 4000 -e cpu-clock:u ./stale
+    rm stale # so that no prologue can be read
+    convert_and_fold
+    expect_stacks 99.5 'leaf;' '^_start;.*;main;(descend;){3}leaf;'
+}
+
 test_frame_pointers_give_exact_stacks_with_a_leaf_that_has_no_frame() {
     local compiler
     need gcc clang

@@ -8,6 +8,7 @@ __attribute__((constructor)) static void spare_the_command(void)
     unsetenv("LD_PRELOAD");
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
 int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
                 const posix_spawnattr_t *attributes, char *const argv[], char *const environment[])
 {

@@ -232,8 +232,10 @@ static void open_binary(struct image_files *files)
     struct search_result found = {0};
 
     take_bundled(files);
-    if (!files->files[FILE_BUNDLED] || files->bundled.file->about.reduced ||
-        !files->bundled.file->whole)
+
+    const struct bundled_file *copy = files->files[FILE_BUNDLED] ? files->bundled.file : NULL;
+
+    if (!copy || copy->about.reduced || !copy->whole)
         open_local(files, &found);
     if (binary_of(files)) {
         if (!found.file && *found.refusal)

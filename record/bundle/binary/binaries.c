@@ -140,14 +140,14 @@ static void look_for(struct binaries *binaries, const struct mapped *mapped)
 void binaries_see(struct binaries *binaries, const struct mapped *mapped)
 {
     struct inode_span *span = inode_spans_latest(&binaries->spans, &mapped->mapping);
+    bool is_earlier = !span || mapped->time_ns < span->sighting.from_ns;
+    bool is_later = !is_earlier && mapped->time_ns > span->sighting.to_ns;
 
-    if (!span || mapped->time_ns < span->sighting.from_ns) {
-        look_for(binaries, mapped);
-    } else if (mapped->time_ns > span->sighting.to_ns && span->held.generation) {
+    if (is_later && span->held.generation) {
         free(span->unchecked.mapping.path);
         span->unchecked = *mapped;
         span->unchecked.mapping.path = string_copy(mapped->mapping.path);
-    } else if (mapped->time_ns > span->sighting.to_ns) {
+    } else if (is_earlier || is_later) {
         look_for(binaries, mapped);
     }
     copy_queue_see(&binaries->queue, inode_spans_latest(&binaries->spans, &mapped->mapping),

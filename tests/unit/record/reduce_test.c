@@ -140,3 +140,12 @@ TEST(whole_copy_has_every_byte_once)
     buffer_free(&program);
     free(copy.data);
 }
+
+TEST(file_that_ends_within_its_header_is_refused)
+{
+    struct buffer program = read_own_program();
+
+    for (size_t size = 0; size < sizeof(Elf64_Ehdr); size++)
+        ck_assert(!elf_file_from_bytes("", (struct bytes){program.data, size}, &(struct error){0}));
+    buffer_free(&program);
+}
