@@ -11,9 +11,8 @@
 #define TICK_NS (285 * NS_PER_MS)
 #define CGROUP_TICK_NS (100 * NS_PER_MS) /* only its samples betray a process that moves in */
 #define SHORT_TICK_NS (10 * NS_PER_MS)
-#define TABLE_TICK_NS                                                                              \
-    NS_PER_MS /* the rings fill while a round waits for the table of processes                     \
-               */
+/* The rings fill while a round waits for the table of processes. */
+#define TABLE_TICK_NS NS_PER_MS
 #define CPU_CHECK_NS (500 * NS_PER_MS)
 /* How long a snapshot may hold up a cut or the end, since reading /proc can hang. */
 #define SNAPSHOT_PATIENCE_NS (10 * NS_PER_S)

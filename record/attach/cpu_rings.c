@@ -47,10 +47,10 @@ static bool open_ring(struct owned_ring *owned, uint32_t cpu, size_t size, size_
 }
 
 bool cpu_rings_open(struct cpu_rings *rings, uint32_t cpu, struct ring_sizes sizes,
-                    struct error *err)
+                    size_t wake_bytes, struct error *err)
 {
     *rings = (struct cpu_rings){cpu, {.fd = -1}, {.fd = -1}};
-    if (open_ring(&rings->samples, cpu, sizes.samples_bytes, sizes.samples_bytes / 4, err) &&
+    if (open_ring(&rings->samples, cpu, sizes.samples_bytes, wake_bytes, err) &&
         open_ring(&rings->side_band, cpu, sizes.side_band_bytes, SIDE_BAND_WAKE_BYTES, err))
         return true;
     cpu_rings_close(rings);

@@ -22,7 +22,7 @@ struct cpu_rings {
 
 /* On failure nothing stays open, and `err->code` is EPERM or ENOMEM if smaller rings may work. */
 bool cpu_rings_open(struct cpu_rings *rings, uint32_t cpu, struct ring_sizes sizes,
-                    struct error *err);
+                    size_t wake_bytes, struct error *err);
 void cpu_rings_close(struct cpu_rings *rings);
 
 /* The locked memory that they take. */

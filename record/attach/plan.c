@@ -26,8 +26,8 @@
 enum {
     PLAIN_SAMPLE_BYTES = 256,
     GUESSED_RATE_HZ = 2000, /* of an event that fires by count */
-    /* How long a ring should last while the pump waits for a CPU, and the least that is safe. */
-    WANTED_HOLD_MS = 120,
+    /* How long a ring should last, half of it while the pump waits for a CPU; and the least. */
+    WANTED_HOLD_MS = 240,
     MIN_HOLD_MS = 60,
     /* Whole stacks are worth more than a high rate, down to this one. */
     FAIR_RATE_HZ = 249,
@@ -303,6 +303,14 @@ uint64_t plan_wanted_ring_bytes(const struct plan *plan)
            2 * bytes * plan->cpu_count <= MAX_WANTED_TOTAL_BYTES)
         bytes *= 2;
     return bytes;
+}
+
+uint64_t plan_wake_bytes(const struct plan *plan, uint64_t ring_bytes)
+{
+    array_each (event, &plan->events)
+        if (event->attr.context_switch || (event->attr.sample_period && !rate_hz(&event->attr)))
+            return ring_bytes / 4;
+    return ring_bytes / (ring_bytes >= bytes_in(plan, WANTED_HOLD_MS) ? 2 : 4);
 }
 
 /* Halves each rate that is still the default one, `*hz`. */

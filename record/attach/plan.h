@@ -58,6 +58,9 @@ void plan_free(struct plan *plan);
 
 /* For each CPU's samples: a power of two. */
 uint64_t plan_wanted_ring_bytes(const struct plan *plan);
+/* How full a ring is when it wakes the pump. Waking is most of rec's cost, so as full as is safe.
+ */
+uint64_t plan_wake_bytes(const struct plan *plan, uint64_t ring_bytes);
 /* Lowers the rate and the stack copy, where the user chose neither, to what such a ring holds. */
 void plan_fit_ring(struct plan *plan, const struct sampling_request *request, uint64_t ring_bytes,
                    struct tape_header *header);

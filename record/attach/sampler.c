@@ -34,7 +34,8 @@ static bool add_cpu(struct sampler *sampler, uint32_t number, struct error *err)
 {
     struct sampled_cpu cpu = {.generation = host_cpu_generation(number), .online = true};
 
-    if (!cpu_rings_open(&cpu.rings, number, sampler->sizes, err))
+    if (!cpu_rings_open(&cpu.rings, number, sampler->sizes,
+                        plan_wake_bytes(&sampler->plan, sampler->sizes.samples_bytes), err))
         return false;
     array_push(&sampler->cpus, cpu);
     descriptor_limit_leave_room_after(cpu.rings.side_band.fd);

@@ -37,7 +37,7 @@ static bool add_ring(struct overlap *overlap, uint32_t cpu, size_t cpu_count, st
     const struct ring_sizes sizes = {RING_BYTES, (uint64_t)sysconf(_SC_PAGESIZE)};
     struct cpu_rings rings;
 
-    if (!cpu_rings_open(&rings, cpu, sizes, err))
+    if (!cpu_rings_open(&rings, cpu, sizes, sizes.samples_bytes / 4, err))
         return err->code == EPERM &&
                refusal_fail_locked_memory(ring_sizes_total(sizes) * cpu_count, cpu_count, err);
     array_push(&overlap->rings, rings);
