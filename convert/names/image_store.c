@@ -25,6 +25,7 @@ void image_store_free(struct image_store *store)
     array_each (image, &store->images)
         image_free(*image);
     array_free(&store->images);
+    array_free(&store->context.full_copies);
     interner_free(&store->identities);
     searcher_free(store->context.searcher);
     free(store);
@@ -150,6 +151,9 @@ struct image *image_store_find(struct image_store *store, const struct tape_head
         image->files.recorded = recorded;
         image->files.bundle = bundle;
         array_push(&store->images, image);
+        if (bundled && bundled->whole && !bundled->about.reduced && bundled->about.code_hash &&
+            bundled->about.build_id.size && bundled->about.kind == BUNDLE_ELF)
+            array_push(&store->context.full_copies, (struct bundled_copy){bundle, bundled});
     }
 
     struct image *image = store->images.items[number - 1];

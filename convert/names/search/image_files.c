@@ -101,10 +101,20 @@ static bool is_unproven(const struct image_files *files)
             (files->recorded.proof == PROOF_INODE && !files->header->realtime_ns));
 }
 
+static struct elf_file *open_full_copy(const struct image_files *files)
+{
+    array_each (copy, &files->context->full_copies)
+        if (copy->file->about.code_hash == files->recorded.code_hash &&
+            same_build_id(&copy->file->about.build_id, &files->recorded.build_id))
+            return open_bundled(files, *copy);
+    return NULL;
+}
+
 static void open_local(struct image_files *files, struct search_result *found)
 {
     if (same_string(image_files_path(files), "[vdso]"))
         found->file = open_own_vdso(files);
+    found->file = found->file ?: open_full_copy(files);
     if (!found->file)
         search_binary(files->context->searcher, &files->recorded, found);
     files->files[FILE_LOCAL] = found->file;

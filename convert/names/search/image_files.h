@@ -5,17 +5,19 @@
 #include "convert/names/search/search.h"
 #include "format/support/once.h"
 
+struct bundled_copy {
+    const struct bundle *bundle;
+    const struct bundled_file *file;
+};
+
 /* What all images share. */
 struct image_context {
     const struct console *console;
     const struct image_search *search;
     struct searcher *searcher;
     atomic_uint common_warnings;
-};
-
-struct bundled_copy {
-    const struct bundle *bundle;
-    const struct bundled_file *file;
+    /* Binaries that some recording has in full. For the others, they are like files on disk. */
+    ARRAY(struct bundled_copy) full_copies;
 };
 
 /* In the order in which they are asked. */
