@@ -56,8 +56,10 @@ static struct elf_symbols largest_table(struct image_files *files, uint32_t type
         struct elf_file *file = image_files_get(files, role);
         struct elf_symbols table = file ? elf_symbols_of(file, type) : largest;
 
+        /* Of two equals, the tape's own wins. */
         if (table.count > largest.count ||
-            (table.count == largest.count && table.count && largest.file->has_holes))
+            (table.count == largest.count && table.count &&
+             (largest.file->has_holes || (role == FILE_BUNDLED && file && !file->has_holes))))
             largest = table;
     }
     return largest;

@@ -48,6 +48,15 @@ test_a_build_id_that_was_forced_on_other_code_lends_no_names() {
     expect_equal impostor "$(percent_of impostor)" 0
 }
 
+test_the_same_code_under_other_names_lends_none() {
+    need_sampling
+    build subject named.c -Wl,--build-id=0x0123456789abcdef
+    rec -q ./subject
+    rm subject
+    build subject named.c -DNAME=impostor -Wl,--build-id=0x0123456789abcdef
+    expect_original --image subject
+}
+
 build_bare_pair() {
     local name
     need_sampling

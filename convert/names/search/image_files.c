@@ -110,6 +110,19 @@ static struct elf_file *open_full_copy(const struct image_files *files)
     return NULL;
 }
 
+/* Two programs may differ in nothing but their names, and have one build id. */
+static void refuse_other_names(const struct image_files *files, struct search_result *found)
+{
+    struct elf_file *copy = files->files[FILE_BUNDLED];
+    struct error err = {0};
+
+    if (!found->file || !copy || prove_same_names(found->file, copy, &err))
+        return;
+    console_warn(files->context->console, "%s is not used: %s", found->file->path, err.cause);
+    elf_file_close(found->file);
+    found->file = NULL;
+}
+
 static void open_local(struct image_files *files, struct search_result *found)
 {
     if (same_string(image_files_path(files), "[vdso]"))
@@ -117,6 +130,7 @@ static void open_local(struct image_files *files, struct search_result *found)
     found->file = found->file ?: open_full_copy(files);
     if (!found->file)
         search_binary(files->context->searcher, &files->recorded, found);
+    refuse_other_names(files, found);
     files->files[FILE_LOCAL] = found->file;
     if (!found->file)
         return;
@@ -156,6 +170,7 @@ static void open_debug_file(struct image_files *files)
     if (has_dwarf(files->files[FILE_DEBUG]))
         return;
     search_debug_file(files->context->searcher, &files->recorded, binary_of(files), &found);
+    refuse_other_names(files, &found);
     if (found.file && (!found.file->damage || !files->files[FILE_DEBUG])) {
         console_detail(console, "%s: reading %s", image_files_path(files), found.file->path);
         elf_file_close(files->files[FILE_DEBUG]);

@@ -4,9 +4,11 @@
 #include <inttypes.h>
 #include <sys/sysmacros.h>
 
+#include "convert/names/elf/elf_symbols.h"
 #include "format/content_hash.h"
 #include "format/elf/code_hash.h"
 #include "format/support/file.h"
+#include "format/support/hash.h"
 #include "format/support/units.h"
 
 /* Old versions of perf pad a shorter id with zeros, to the 20 bytes of a SHA-1. */
@@ -151,4 +153,46 @@ bool prove_same_addresses(const struct elf_file *file, const struct elf_file *bi
     return !text || !wanted || (text->address == wanted->address && text->size == wanted->size) ||
            fail(err,
                 "it has the build id of the recorded file, but its code lies at other addresses");
+}
+
+/* The name without its version, as a hash that is not 0; or 0 if the entry is no function. */
+static uint64_t function_name_hash(const struct elf_symbols *table, size_t index, uint64_t *address)
+{
+    Elf64_Sym entry = elf_symbols_entry(table, index);
+    const char *name = bytes_string_at(table->strings, entry.st_name);
+
+    *address = entry.st_value;
+    if (ELF64_ST_TYPE(entry.st_info) != STT_FUNC || entry.st_shndx == SHN_UNDEF || !*name)
+        return 0;
+    return hash_bytes((struct bytes){(const uint8_t *)name, strcspn(name, "@")}) | 1;
+}
+
+bool prove_same_names(struct elf_file *file, struct elf_file *copy, struct error *err)
+{
+    enum { NAMED_IN_FILE = 1, AGREED };
+    struct elf_symbols own = elf_symbols_of(file, SHT_SYMTAB);
+    struct elf_symbols recorded = elf_symbols_of(copy, SHT_SYMTAB);
+    struct id_map known = {0}; /* by address and hash; and with a hash of 0, the address's state */
+    uint64_t address, hash;
+    bool agrees = true;
+
+    if (!own.count || file->type == ET_REL)
+        return true;
+    if (!recorded.count)
+        recorded = elf_symbols_of(copy, SHT_DYNSYM);
+    for (size_t i = 0; i < own.count; i++) {
+        if (!(hash = function_name_hash(&own, i, &address)))
+            continue;
+        id_map_set(&known, address, 0, NAMED_IN_FILE);
+        id_map_set(&known, address, (uint32_t)hash, NAMED_IN_FILE);
+    }
+    for (size_t i = 0; i < recorded.count; i++)
+        if ((hash = function_name_hash(&recorded, i, &address)) &&
+            id_map_get(&known, address, (uint32_t)hash))
+            id_map_set(&known, address, 0, AGREED);
+    for (size_t i = 0; agrees && i < recorded.count; i++)
+        agrees = !function_name_hash(&recorded, i, &address) ||
+                 id_map_get(&known, address, 0) != NAMED_IN_FILE;
+    id_map_free(&known);
+    return agrees || fail(err, "it has the build id of the recorded file, but other names");
 }

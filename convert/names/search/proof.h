@@ -19,3 +19,6 @@ bool unchanged_since(const char *path, const struct tape_header *header, uint64_
 /* Whether a debug file has its code where the binary has. Either may lack the code's bytes. */
 bool prove_same_addresses(const struct elf_file *file, const struct elf_file *binary,
                           struct error *err);
+
+/* Whether the file calls no function otherwise than `copy`, which is from the tape, does. */
+bool prove_same_names(struct elf_file *file, struct elf_file *copy, struct error *err);
