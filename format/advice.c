@@ -1,8 +1,8 @@
 #include "format/advice.h"
 
-double loss_percent(uint64_t lost, uint64_t kept, uint64_t filtered, uint64_t all_lost)
+double loss_percent(uint64_t lost, uint64_t kept, uint64_t discarded, uint64_t all_lost)
 {
-    return lost ? 100 * (double)lost / ((double)kept + (double)filtered + (double)all_lost) : 0;
+    return lost ? 100 * (double)lost / ((double)kept + (double)discarded + (double)all_lost) : 0;
 }
 
 /* What set the rate. An event's own term wins over the options, which then change nothing. */

@@ -4,10 +4,10 @@
 #include "format/tape.h"
 
 /*
- * `lost` as a percentage of all that the kernel produced. A ring loses other processes' samples
- * along with the target's, so those that the pid filter dropped belong to the whole.
+ * `lost` as a percentage of all that the kernel produced. A ring loses other processes' samples and
+ * duplicates along with the rest, so those that were `discarded` belong to the whole.
  */
-double loss_percent(uint64_t lost, uint64_t kept, uint64_t filtered, uint64_t all_lost);
+double loss_percent(uint64_t lost, uint64_t kept, uint64_t discarded, uint64_t all_lost);
 
 /* The option that gives this recording fewer samples, such as "a lower -F"; or more. */
 const char *advice_for_fewer_samples(const struct tape_header *header);

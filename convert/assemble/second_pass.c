@@ -64,6 +64,7 @@ static void join_counts(struct recording *recording, const struct resolved *reso
     health->sampled_ns += resolved->sampled_ns;
     health->idle_samples += resolved->idle_samples;
     health->duplicates += resolved->duplicates;
+    health->lost_is_upper_bound |= health->duplicates && health->samples_lost;
     health->samples_unpaired += resolved->unpaired;
     health->samples_damaged += resolved->damaged_samples;
     health->damaged_bytes += resolved->damaged_bytes;

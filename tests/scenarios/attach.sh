@@ -75,7 +75,8 @@ expect_true_time() {
     rm -f go
     start "$@" ./lifetimes "$life_us" $((4000000 / hz)) ${lives:+"$lives"} >burnt
     wait_until is_in_state "$started" Z
-    start_rec "$@" rec -F "$hz" --method "$method" --pid "$started"
+    # A relay inherits every sweep's events, and a user's rings do not hold that many large copies.
+    start_rec "$@" rec -F "$hz" --stack-size 4K --method "$method" --pid "$started"
     touch go
     watch_steal await_rec
     conv -q

@@ -83,8 +83,8 @@ void health_assess(const struct selection *selection, struct health *health)
     for (size_t i = 1; i < profile->recordings.count; i++)
         add_recording(health, &profile->recordings.items[i].health);
     count_cuts(selection, health);
-    health->lost_percent =
-        loss_percent(sum->samples_lost, sum->samples, sum->samples_filtered, sum->samples_lost);
+    health->lost_percent = loss_percent(sum->samples_lost, sum->samples,
+                                        sum->samples_filtered + sum->duplicates, sum->samples_lost);
     health->coverage = sum->charged_ns ? (double)sum->sampled_ns / (double)sum->charged_ns : -1;
 
     struct image_names *images = memory_zeroed(profile->images.count, sizeof *images);

@@ -47,7 +47,7 @@ static const struct tape_header *header_of(const struct selection *selection)
 
 static bool is_of_tapes(const struct selection *selection)
 {
-    return starts_with(header_of(selection)->recorder, "rec");
+    return !strstr(header_of(selection)->recorder, "perf");
 }
 
 static char *describe_damage(const struct profile_health *sum)
@@ -116,7 +116,8 @@ static void warn_of_losses(const struct selection *selection, struct health *hea
                                         format_count(losses[i].count).text, plural(losses[i].count),
                                         selection->profile.events.count > 2 ? " of all events" : "",
                                         loss_percent(losses[i].count, sum->samples,
-                                                     sum->samples_filtered, sum->samples_lost),
+                                                     sum->samples_filtered + sum->duplicates,
+                                                     sum->samples_lost),
                                         losses[i].cause),
                           string_printf("%s %s.", losses[i].advice,
                                         advice_for_fewer_samples(header_of(selection))));

@@ -89,6 +89,17 @@ TEST(losses_are_told_apart_by_cause)
     ASSERT_CONTAINS(text, "Up to 600 samples (30.0%) lost, because the output was too slow");
 }
 
+TEST(losses_are_a_share_of_all_that_went_through_the_rings)
+{
+    struct profile_health *health;
+    struct made_up *made_up = healthy(&health);
+
+    health->samples_lost = 500;
+    health->samples_filtered = 1500;
+    health->duplicates = 2000;
+    ASSERT_CONTAINS(header_of(made_up, ""), "500 samples (10.0%) lost");
+}
+
 TEST(low_coverage_under_inherit_blames_short_threads)
 {
     struct profile_health *health;
