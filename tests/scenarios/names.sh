@@ -96,7 +96,8 @@ test_hot_stub_is_named_from_the_bundle_alone() {
     convert data.zst
     rpt --symbols --image library.so >rows
     expect_match rows ' p[io]ng@plt$'
-    expect_no_match rows ' _init$'
+    # _init lies just before the stubs. It runs once, so it may have a sample of its own.
+    expect_no_match rows '^ *[0-9,]{2,} .* _init$'
 }
 
 test_stubs_of_every_linker_are_named() {

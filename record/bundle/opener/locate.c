@@ -163,12 +163,18 @@ static bool is_running_program(const struct mapped *mapped)
     return running;
 }
 
-/* Where a file system does not tell it, as tmpfs on Linux 5.10, these are new if they changed. */
-static int64_t birth_ns(const struct mapped *mapped, const struct file_status *status)
+/* Where an overlay does not tell a file's birth, the file is new if it changed. */
+static int64_t birth_ns(const struct file_status *status)
 {
-    if (!status->created_ns && (status->on_overlay || starts_with(mapped->mapping.path, "/memfd:")))
-        return status->changed_ns;
-    return status->created_ns;
+    return status->on_overlay && !status->created_ns ? status->changed_ns : status->created_ns;
+}
+
+/* A process's start is known only to a tick, so a file that it makes at once can seem older. */
+static bool was_filled_at_birth(const struct mapped *mapped, const struct file_status *status)
+{
+    return starts_with(mapped->mapping.path, "/memfd:") ||
+           (!status->on_overlay && status->created_ns &&
+            status->modified_ns <= status->created_ns + (int64_t)PROC_TICK_NS);
 }
 
 /*
@@ -179,9 +185,9 @@ static int64_t birth_ns(const struct mapped *mapped, const struct file_status *s
 static bool may_predate_content(const struct mapped *mapped, const struct file_status *status)
 {
     uint64_t started_ns = mapped->made_after_ns + PROC_TICK_NS;
-    bool is_new = file_time_on_tape(birth_ns(mapped, status)) > started_ns;
+    bool is_new = file_time_on_tape(birth_ns(status)) > started_ns;
 
-    if (!is_from_snapshot(mapped))
+    if (!is_from_snapshot(mapped) || was_filled_at_birth(mapped, status))
         return false;
     if (is_new ? !status->on_overlay : file_time_on_tape(status->modified_ns) <= started_ns)
         return false;
