@@ -155,7 +155,7 @@ $(nodist_man1_MANS) $(noinst_DATA): $(help_templates) Makefile
 
 install-data-local: $(noinst_DATA)
 	$(MKDIR_P) '$(DESTDIR)$(docdir)' '$(DESTDIR)$(bashcompletiondir)' '$(DESTDIR)$(zshcompletiondir)'
-	$(INSTALL_DATA) $(srcdir)/doc/*.md '$(DESTDIR)$(docdir)'
+	$(INSTALL_DATA) $(srcdir)/CHANGELOG.md $(srcdir)/doc/*.md '$(DESTDIR)$(docdir)'
 	tools='$(documented_tools)'; for tool in $$tools; do \
 		name=`echo $$tool | $(SED) '$(transform)'`; \
 		$(INSTALL_DATA) $$tool.bash "$(DESTDIR)$(bashcompletiondir)/$$name" && \
@@ -163,7 +163,7 @@ install-data-local: $(noinst_DATA)
 	done
 
 uninstall-local:
-	for page in $(srcdir)/doc/*.md; do rm -f "$(DESTDIR)$(docdir)/$${page##*/}"; done
+	for page in CHANGELOG.md $(srcdir)/doc/*.md; do rm -f "$(DESTDIR)$(docdir)/$${page##*/}"; done
 	tools='$(documented_tools)'; for tool in $$tools; do \
 		name=`echo $$tool | $(SED) '$(transform)'`; \
 		rm -f "$(DESTDIR)$(bashcompletiondir)/$$name" "$(DESTDIR)$(zshcompletiondir)/_$$name"; \
