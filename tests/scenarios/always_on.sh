@@ -198,7 +198,7 @@ test_own_files_outlive_those_that_an_earlier_run_dated_later() {
     cp ./*2999*.zst "${name%-*}-29990101T000001Z.zst"
     rec -q --rotate 100ms --keep-files 3 ./steps second:600
     expect_equal "the files, and those of the earlier run" \
-        "$(compgen -G '*.zst' | wc -l) $(compgen -G '*2999*' | wc -l)" '3 0'
+        "$(find . -name '*.zst' | wc -l) $(find . -name '*2999*' | wc -l)" '3 0'
 }
 
 test_a_tape_that_is_being_written_is_not_replaced() {
