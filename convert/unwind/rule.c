@@ -127,6 +127,29 @@ static bool is_entering(const struct rule_draft *draft, const struct machine *ma
            cfi_row_at(table, entry, span.end, &next, &span) && link_of(&next, machine) == LINK_KEPT;
 }
 
+/*
+ * On arm64 the PLT pushes two words, the second of which is the return address, and jumps to
+ * ld.so's resolver. glibc's rules for that leave the push out, and so put the return address above
+ * the frame.
+ */
+static void count_push_of_plt(struct cfi_row *row, const struct machine *machine,
+                              const struct cfi_table *table, const struct cfi_entry *entry)
+{
+    enum { INSTRUCTION_BYTES = 4, PUSHED_BYTES = 16 };
+    struct cfi_row early;
+
+    if (machine->link == NO_REGISTER || row->is_signal_frame || row->cfa.kind != CFI_REGISTER ||
+        !cfi_row_at(table, entry, entry->start + INSTRUCTION_BYTES, &early,
+                    &(struct cfi_span){0}) ||
+        saved_offset(&early.registers[machine->link]) != machine->word_bytes ||
+        row->cfa.offset > INT32_MAX - PUSHED_BYTES)
+        return;
+    row->cfa.offset += PUSHED_BYTES;
+    for (unsigned number = 0; number < REGISTER_COUNT; number++)
+        if (saved_offset(&row->registers[number]))
+            row->registers[number].offset -= PUSHED_BYTES;
+}
+
 bool rule_draft_from_table(struct rule_draft *draft, const struct machine *machine,
                            const struct cfi_table *table, uint64_t address)
 {
@@ -138,6 +161,7 @@ bool rule_draft_from_table(struct rule_draft *draft, const struct machine *machi
         return false;
     if (draft->row.cfa.kind == CFI_EXPRESSION)
         fold_cfa_expression(&draft->row, machine, address);
+    count_push_of_plt(&draft->row, machine, table, &entry);
     rule_draft_compile(draft, machine);
     if (is_entering(draft, machine, table, &entry, address, span))
         draft->rule.link = LINK_UNTOUCHED;

@@ -340,6 +340,30 @@ static bool has_own_return_on_top(const struct walk *walk, const struct code_sit
            sp % 16 == 8 && frameless_return(walk, site) && has_return_address(walk, sp, sp + 1);
 }
 
+/*
+ * On arm64 a call leaves the link register pointing into the function that made it. So one that
+ * leads to another file is the interrupted function's own. The vdso, which may have no tables, is
+ * left this way. How far it has moved sp is unknown, so the caller's frame is found by its record.
+ */
+static bool leave_by_link_register(struct walk *walk, const struct code_site *site)
+{
+    struct frame_state *frame = &walk->stepper.frame;
+    const struct machine *machine = frame->machine;
+
+    if (!walk->interrupted || site->kind != SITE_IMAGE || machine->link == NO_REGISTER)
+        return false;
+
+    uint64_t pc = frameless_return(walk, site);
+
+    if (!pc || walk->finder->find(walk->finder, pc - 1)->image == site->image)
+        return false;
+    frame->values[machine->pc] = pc;
+    frame->known &= register_bit(machine->pc) | register_bit(machine->fp);
+    frame->dropped &= register_bit(machine->fp);
+    walk->certain_count = walk->certain_count ?: walk->out->locations.count;
+    return true;
+}
+
 /* For LINK_OPTIONAL: how far sp lies below a return address that no record holds yet, or -1. */
 static int32_t depth_without_frame(const struct walk *walk, const struct code_site *leaf)
 {
@@ -429,6 +453,8 @@ static bool take_rare_step(struct walk *walk, struct code_site site, struct fram
             return end_walk(walk, outcome == OUTCOME_DONE ? CUT_NONE : CUT_NO_RULE);
     }
     if (rule.link == LINK_PRESUMED) {
+        if (leave_by_link_register(walk, &site))
+            return true;
         if (has_own_return_on_top(walk, &site))
             rule.link = LINK_OPTIONAL;
         else if (may_lack_frame(walk, &site))

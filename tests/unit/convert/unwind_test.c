@@ -134,6 +134,20 @@ TEST(arm64_frame_is_found_by_its_record_after_code_without_a_table)
                 "1500 1203 1303 1403", CUT_NONE);
 }
 
+TEST(arm64_resolver_whose_rules_omit_the_push_of_the_plt_has_its_true_callers)
+{
+    const uint64_t registers[REGISTER_COUNT] = {[ARM_PC] = LEAF + 8};
+    struct buffer table = {0};
+
+    add_function(&table, EM_AARCH64, false, LEAF,
+                 BYTES(DW_CFA_advance_loc + 4, DW_CFA_offset_extended_sf, X30, 0x7f,
+                       DW_CFA_advance_loc + 4, DW_CFA_def_cfa_offset, 16));
+    add_function(&table, EM_AARCH64, false, MIDDLE,
+                 BYTES(DW_CFA_def_cfa_offset, 16, DW_CFA_offset + X30, 1));
+    assert_walk(EM_AARCH64, &table, registers, WORDS(0, 0, 0, MIDDLE + 4, 0, ROOT + 4),
+                "1108 1203 1403", CUT_NONE);
+}
+
 TEST_EACH(walk_ends_whatever_the_table_holds, 20)
 {
     uint64_t seed = (uint64_t)_i, registers[REGISTER_COUNT], stack[64];
