@@ -86,9 +86,14 @@ test_paranoid_1_gives_a_user_the_stacks_of_waits() {
     expect_match stacks 'nanosleep.* [0-9]{6,}$'
 }
 
+# Only about a tenth of dd's time is in user code, so it runs for longer here.
 test_paranoid_2_gives_a_user_only_user_code() {
+    local user_samples
+    record rec -F 249 -- "${busy[@]}" count=600000
+    user_samples=$(($(report .info.selected_samples) - $(kernel_samples)))
     set_kernel perf_event_paranoid 2
-    record "${as_user[@]}" rec -- "${busy[@]}"
+    record "${as_user[@]}" rec -F 249 -- "${busy[@]}" count=600000
+    expect_between "user samples" "$(report .info.selected_samples)" $((user_samples / 2)) $((user_samples * 2))
     expect_match err 'only user code.*perf_event_paranoid is 2'
     expect_equal "kernel samples" "$(kernel_samples)" 0
 }
@@ -259,7 +264,8 @@ test_stacks_are_whole_by_frame_pointers_and_by_unwinding() {
     [ "$(uname -m)" != aarch64 ] || flags=(-mbranch-protection=pac-ret)
     build fp split.c "${flags[@]}"
     build dwarf split.c "${flags[@]}" -fomit-frame-pointer
-    for mode in fp dwarf; do
+    cp dwarf auto
+    for mode in fp auto dwarf; do
         rec -q -F 199 --call-graph "$mode" -o "$mode.zst" "./$mode" 1000
         rm "$mode"
         conv -q "$mode.zst"
@@ -267,6 +273,7 @@ test_stacks_are_whole_by_frame_pointers_and_by_unwinding() {
         expect_match "$mode.folded" ';main;sixty [0-9]+$'
         cp "$mode.zst" "$mode.folded" "$RINGTAPE_GUEST_RESULTS"
     done
+    expect_match auto.folded '^auto;_start;.*;main;sixty [0-9]+$'
     expect_match dwarf.folded '^dwarf;_start;.*;main;sixty [0-9]+$'
 }
 

@@ -10,7 +10,7 @@ without_libc() {
 
 test_a_guests_tape_gives_the_same_stacks_here() {
     local mode
-    for mode in fp dwarf; do
+    for mode in fp auto dwarf; do
         conv -q "$RINGTAPE_GUEST_RESULTS/$mode.zst"
         rpt --export folded "$mode.profile" | without_libc >here
         expect_match here '^;main;sixty [0-9]+$'

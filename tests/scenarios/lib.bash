@@ -256,7 +256,7 @@ try_test() {
 # A recording of the whole system tells of other people's processes, and is not kept.
 keep_evidence() {
     local folder tape
-    folder=$build_dir/failed-tests/$(basename "$0" .sh)-$1
+    folder=${RINGTAPE_GUEST_RESULTS:-$build_dir}/failed-tests/$(basename "$0" .sh)-$1
     rm -rf "$folder"
     mkdir -p "$folder" 2>/dev/null && cp "$suite_dir/log" "$folder/output.txt" || return 0
     while IFS= read -r -d '' tape; do

@@ -26,7 +26,7 @@ expect_scenes() {
     expect_stacks 99.5 'signal_leaf;' "$1signal_scene;${libc}signal_handler;signal_leaf;"
     expect_stacks 99.5 'trap_leaf;' "$1trap_scene;traps_at_once;[^;]+;trap_handler;trap_leaf;"
     expect_stacks 99.5 'aligned_leaf;' "$1aligned_scene;aligned_frame;descend;aligned_leaf;"
-    expect_stacks 99.5 '_scene;|descend;|_handler;|compare;' "$1"
+    expect_stacks 99.5 '_scene;|descend;|(signal|trap)_handler;|compare;' "$1"
 }
 
 expect_scenes_with_each_linker() {
@@ -113,7 +113,8 @@ test_stack_deeper_than_the_copy_is_marked_and_counted() {
 test_array_larger_than_the_copy_is_marked() {
     build stacks stacks.c -fomit-frame-pointer
     record auto ./stacks 100 large
-    expect_stacks 100 'large_leaf;' "${cut}large_scene;large_leaf;"
+    # On arm64 the return address lies below the array.
+    expect_stacks 100 'large_leaf;' "${cut}(main;)?large_scene;large_leaf;"
 }
 
 test_kernels_chain_leads_on_where_the_copy_ends() {
