@@ -157,7 +157,8 @@ test_kptr_restrict_2_hides_kernel_names_from_root() {
 
 test_a_small_perf_event_mlock_kb_shrinks_the_rings() {
     set_kernel perf_event_mlock_kb 64
-    record prlimit --memlock=0 "${as_user[@]}" rec -- "${busy[@]}"
+    set_kernel perf_event_paranoid 1
+    record prlimit --memlock=0 "${as_user[@]}" rec -- "${busy[@]}" count=600000
     expect_match err 'perf_event_mlock_kb is 64'
     record prlimit --memlock=0 "${as_user[@]}" rec --call-graph dwarf -- sh -c "$(on_cpus 0 1 2 3 4 5 6 7)"
     expect_match err 'lowered to .* to fit rings'

@@ -11,6 +11,10 @@ shared_data=$source_dir/../shared/data
 tools_dir=${RINGTAPE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/ringtape}
 # shellcheck disable=SC2034 # how many times slower than a real machine this one is
 slowness=${RINGTAPE_SLOWNESS:-1}
+# Emulated CPUs cannot copy stacks at high rates, and the lost samples would skew the shares.
+affordable_stacks=()
+# shellcheck disable=SC2034 # for the scenarios
+[ "$slowness" = 1 ] || affordable_stacks=(--call-graph fp)
 
 unset DEBUGINFOD_URLS SUDO_UID SUDO_GID
 export LC_ALL=C.UTF-8

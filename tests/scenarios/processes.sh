@@ -5,7 +5,7 @@
 
 record() {
     need_sampling
-    rec -q -F 4000 "$@" >printed
+    rec -q -F 4000 "${affordable_stacks[@]}" "$@" >printed
     conv -q
 }
 
@@ -173,9 +173,9 @@ test_a_parallel_build_has_the_same_shares_as_a_command_and_system_wide() {
         cp "$workloads/lives.c" "part$i.c"
     done
     # One build, seen by both recorders at once.
-    rec -q -F 2000 --system-wide -o system.zst -- \
-        rec -q -F 1999 -o command.zst make -s -j4 CFLAGS="-O2 -D_GNU_SOURCE -I$source_dir" \
-        part{1..16}.o
+    rec -q -F 2000 "${affordable_stacks[@]}" --system-wide -o system.zst -- \
+        rec -q -F 1999 "${affordable_stacks[@]}" -o command.zst \
+        make -s -j4 CFLAGS="-O2 -D_GNU_SOURCE -I$source_dir" part{1..16}.o
     conv -q command.zst
     conv -q system.zst
     pids=$(report '[.rows[].pid] | unique | join(",")' --processes command.profile)

@@ -199,7 +199,7 @@ test_system_wide_has_processes_from_before_and_after_the_start() {
     start ./steps touch:ready wait:go first:200 touch:finished wait:never
     local early=$started
     wait_until test -e ready
-    start_rec rec --system-wide
+    start_rec rec "${affordable_stacks[@]}" --system-wide
     touch go
     start ./steps second:200 wait:finished
     wait "$started"
