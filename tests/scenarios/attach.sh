@@ -175,6 +175,7 @@ test_rec_suggests_a_cgroup_when_it_drops_most_samples() {
 
 test_the_defaults_lose_nothing_with_every_cpu_saturated() {
     need_sampling
+    [ "$slowness" = 1 ] || skip "an emulated CPU is too slow to mask the stacks of all the others"
     build split split.c
     # shellcheck disable=SC2016 # for the inner shell
     watch_steal rec -q sh -c 'for _ in $(seq "$0"); do ./split 250 & done; wait' $((4 * $(nproc)))
