@@ -4,8 +4,7 @@
 . "$(dirname "$0")/lib.bash"
 
 begin_benchmark "rpt"
-build fleet ../bench/fleet.c -include "$build_dir/config.h" "$build_dir/libformat.a" \
-    -lzstd -lz -lxxhash -lm
+build fleet ../bench/fleet.c -include "$build_dir/config.h" "$build_dir/libformat.a" -lzstd -lz -lm
 
 # time_view NAME RPT_ARGUMENT...
 time_view() {
