@@ -111,10 +111,12 @@ test_stack_deeper_than_the_copy_is_marked_and_counted() {
 }
 
 test_array_larger_than_the_copy_is_marked() {
+    local caller=
+    # On arm64 the return address lies below the array.
+    [ "$(uname -m)" != aarch64 ] || caller='main;'
     build stacks stacks.c -fomit-frame-pointer
     record auto ./stacks 100 large
-    # On arm64 the return address lies below the array.
-    expect_stacks 100 'large_leaf;' "${cut}(main;)?large_scene;large_leaf;"
+    expect_stacks 100 'large_leaf;' "${cut}${caller}large_scene;large_leaf;"
 }
 
 test_kernels_chain_leads_on_where_the_copy_ends() {
