@@ -343,25 +343,17 @@ static bool has_own_return_on_top(const struct walk *walk, const struct code_sit
 /*
  * On arm64 a call leaves the link register pointing into the function that made it. So one that
  * leads to another file is the interrupted function's own. The vdso, which may have no tables, is
- * left this way. How far it has moved sp is unknown, so the caller's frame is found by its record.
+ * left this way. Returns that address, or 0.
  */
-static bool leave_by_link_register(struct walk *walk, const struct code_site *site)
+static uint64_t own_return_in_link(const struct walk *walk, const struct code_site *site)
 {
-    struct frame_state *frame = &walk->stepper.frame;
-    const struct machine *machine = frame->machine;
-
-    if (!walk->interrupted || site->kind != SITE_IMAGE || machine->link == NO_REGISTER)
-        return false;
+    if (!walk->interrupted || site->kind != SITE_IMAGE ||
+        walk->stepper.frame.machine->link == NO_REGISTER)
+        return 0;
 
     uint64_t pc = frameless_return(walk, site);
 
-    if (!pc || walk->finder->find(walk->finder, pc - 1)->image == site->image)
-        return false;
-    frame->values[machine->pc] = pc;
-    frame->known &= register_bit(machine->pc) | register_bit(machine->fp);
-    frame->dropped &= register_bit(machine->fp);
-    walk->certain_count = walk->certain_count ?: walk->out->locations.count;
-    return true;
+    return pc && walk->finder->find(walk->finder, pc - 1)->image != site->image ? pc : 0;
 }
 
 /* For LINK_OPTIONAL: how far sp lies below a return address that no record holds yet, or -1. */
@@ -453,13 +445,17 @@ static bool take_rare_step(struct walk *walk, struct code_site site, struct fram
             return end_walk(walk, outcome == OUTCOME_DONE ? CUT_NONE : CUT_NO_RULE);
     }
     if (rule.link == LINK_PRESUMED) {
-        if (leave_by_link_register(walk, &site))
+        uint64_t caller = own_return_in_link(walk, &site);
+
+        walk->certain_count = walk->certain_count ?: walk->out->locations.count;
+        if (caller) {
+            step_without_sp(&walk->stepper, caller);
             return true;
+        }
         if (has_own_return_on_top(walk, &site))
             rule.link = LINK_OPTIONAL;
         else if (may_lack_frame(walk, &site))
             return end_walk(walk, CUT_NO_RULE);
-        walk->certain_count = walk->certain_count ?: walk->out->locations.count;
     }
     if (rule.step == STEP_SIGNAL && !walk->interrupted)
         name_by_return_address(walk);

@@ -163,6 +163,17 @@ enum outcome step_by_row(struct stepper *stepper, const struct frame_rule *rule,
     return OUTCOME_DONE;
 }
 
+void step_without_sp(struct stepper *stepper, uint64_t pc)
+{
+    struct frame_state *frame = &stepper->frame;
+    const struct machine *machine = frame->machine;
+
+    stepper->return_slot = 0;
+    frame->values[machine->pc] = pc;
+    frame->known &= register_bit(machine->pc) | register_bit(machine->fp);
+    frame->dropped &= register_bit(machine->fp);
+}
+
 void step_over_record(struct stepper *stepper)
 {
     struct frame_state *frame = &stepper->frame;

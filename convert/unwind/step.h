@@ -63,5 +63,9 @@ enum outcome step_by_row(struct stepper *stepper, const struct frame_rule *rule,
 /* Through the record at the frame pointer: the caller's frame pointer, then the return address. */
 enum outcome step_by_frame_pointer(struct stepper *stepper);
 
+/* To the caller at `pc`, from code that kept fp but may have moved sp. Its record then places it.
+ */
+void step_without_sp(struct stepper *stepper, uint64_t pc);
+
 /* Passes a record that holds a frame pointer and no return address. */
 void step_over_record(struct stepper *stepper);
