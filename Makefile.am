@@ -2,18 +2,19 @@ include $(top_srcdir)/sources.am
 
 AM_CPPFLAGS = -include config.h -I$(top_srcdir) $(FORMAT_CFLAGS) $(ELF_CFLAGS) $(DW_CFLAGS) \
 	$(SECCOMP_CFLAGS) $(JSON_CFLAGS) $(PROTOBUF_CFLAGS) $(MD_CFLAGS) $(DEBUGINFOD_CFLAGS) \
-	$(CAPSTONE_CFLAGS) $(CHECK_CFLAGS)
+	$(CAPSTONE_CFLAGS) $(BPF_CFLAGS) $(CURSES_CFLAGS) $(CURL_CFLAGS) $(CHECK_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -ftree-vectorize -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wno-missing-field-initializers $(WERROR)
 ARFLAGS = cr
 
 format_libs = libformat.a $(FORMAT_LIBS) -lm
 elf_libs = libformat-elf.a $(ELF_LIBS)
-record_libs = librecord.a $(PFM_LIBS) $(SECCOMP_LIBS) $(elf_libs) $(format_libs)
+record_libs = librecord.a $(BPF_LIBS) $(PFM_LIBS) $(SECCOMP_LIBS) $(elf_libs) $(format_libs)
 demangle_libs = libformat-demangle.a $(IBERTY_LIBS)
-convert_libs = libconvert.a $(DW_LIBS) $(elf_libs) $(demangle_libs) $(DEFLATE_LIBS) $(format_libs)
+convert_libs = libconvert.a $(DW_LIBS) $(elf_libs) $(demangle_libs) $(DEFLATE_LIBS) $(CURL_LIBS) \
+	$(format_libs)
 report_libs = libreport.a $(JSON_LIBS) $(PROTOBUF_LIBS) $(CAPSTONE_LIBS) $(MD_LIBS) \
-	$(demangle_libs) $(format_libs)
+	$(CURSES_LIBS) $(CURL_LIBS) $(demangle_libs) $(format_libs)
 
 bin_PROGRAMS = rec
 noinst_LIBRARIES = libformat.a libformat-elf.a librecord.a
@@ -38,19 +39,19 @@ rec_LDADD = $(record_libs)
 rec_LDFLAGS = $(REC_LDFLAGS)
 librecord_a_SOURCES = $(record_sources)
 
-# The agent runs inside a JVM, so it takes no sanitizer; rec carries a copy of it.
-jvmti_sources = record/runtime/jvm/agent/agent.c record/runtime/jvm/agent/dump.c record/runtime/jvm/agent/dump.h
-EXTRA_DIST += $(jvmti_sources)
-if HAVE_JVMTI
-jvmtidir = $(pkglibdir)
-jvmti_DATA = libringtape-jvmti.so
-CLEANFILES += libringtape-jvmti.so
-libringtape-jvmti.so: $(jvmti_sources)
-	$(AM_V_CCLD)$(CC) -D_GNU_SOURCE -I$(top_srcdir) $(JVMTI_CFLAGS) $(CPPFLAGS) $(AM_CFLAGS) \
-		$(CFLAGS) -fno-sanitize=all -fPIC -fvisibility=hidden -shared -Wl,-z,relro,-z,now \
-		-o $@ $(srcdir)/record/runtime/jvm/agent/agent.c $(srcdir)/record/runtime/jvm/agent/dump.c
-record/runtime/jvm/jvm.$(OBJEXT): libringtape-jvmti.so
+# A BPF program is compiled for no particular processor's kernel headers, and rec carries a copy.
+bpf_sources =
+bpf_objects = $(bpf_sources:.c=.o)
+EXTRA_DIST += $(bpf_sources)
+CLEANFILES += $(bpf_objects)
+if HAVE_BPF
+BUILT_SOURCES = $(bpf_objects)
+$(bpf_objects): $(bpf_sources) $(bpf_headers)
+	$(AM_V_CC)$(MKDIR_P) $(@D) && $(CLANG) -target bpf -O2 -g -Wall $(WERROR) $(BPF_PROGRAM_FLAGS) \
+		-fdebug-prefix-map=$(top_srcdir)=. -fdebug-compilation-dir=. -I$(top_srcdir) \
+		-c $(top_srcdir)/$(@:.o=.c) -o $@
 endif
+bpf_headers =
 
 systemdunitdir = $(prefix)/lib/systemd/system
 systemdunit_DATA = ringtape.service
@@ -83,42 +84,6 @@ report/writer/export/pprof.pb-c.h: report/writer/export/pprof.pb-c.c
 # Automake would drop its own rule for an object that a rule here names literally.
 pprof_object = report/writer/export/pprof.$(OBJEXT)
 $(pprof_object): report/writer/export/pprof.pb-c.h
-
-# Each module comes after those that it imports.
-page_assets = \
-	report/writer/page/page.html \
-	report/writer/page/page.css \
-	report/writer/page/model/data.js \
-	report/writer/page/model/amounts.js \
-	report/writer/page/model/select.js \
-	report/writer/page/model/tracks.js \
-	report/writer/page/model/tree.js \
-	report/writer/page/model/search.js \
-	report/writer/page/model/boxes.js \
-	report/writer/page/model/state.js \
-	report/writer/page/model/model.js \
-	report/writer/page/model/change.js \
-	report/writer/page/ui/format.js \
-	report/writer/page/ui/dom.js \
-	report/writer/page/ui/palette.js \
-	report/writer/page/ui/list.js \
-	report/writer/page/ui/table.js \
-	report/writer/page/ui/amount_table.js \
-	report/writer/page/views/flame_paint.js \
-	report/writer/page/views/flame.js \
-	report/writer/page/views/track_graph.js \
-	report/writer/page/views/time_range.js \
-	report/writer/page/views/timeline.js \
-	report/writer/page/views/tree.js \
-	report/writer/page/views/functions.js \
-	report/writer/page/views/diff.js \
-	report/writer/page/views/health.js \
-	report/writer/page/views/controls.js \
-	report/writer/page/main.js
-EXTRA_DIST += report/writer/page/embed.sh $(page_assets)
-
-report/writer/page/template.c: report/writer/page/embed.sh $(page_assets)
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && (cd $(top_srcdir) && $(SHELL) report/writer/page/embed.sh $(page_assets)) >$@.new && mv $@.new $@
 
 ## Manual pages and completions
 
@@ -228,21 +193,11 @@ tests_slowdown_LDADD = $(format_libs)
 
 EXTRA_DIST += tests/bench tests/fuzz tests/guests tests/samples tests/scenarios tests/workloads \
 	tests/demo.sh tests/layers.sh tests/soak.sh
-# One by one, to leave out node_modules.
-EXTRA_DIST += \
-	tests/page/.npmrc \
-	tests/page/browser.js \
-	tests/page/driver.js \
-	tests/page/eslint.config.js \
-	tests/page/large.awk \
-	tests/page/lint.sh \
-	tests/page/package-lock.json \
-	tests/page/package.json \
-	tests/page/page.test.js \
-	tests/page/server.awk \
-	tests/page/speedscope.js \
-	tests/page/timing.js \
-	tests/page/tsconfig.json
+include $(top_srcdir)/record/runtime/jvm/jvm.am
+include $(top_srcdir)/record/waits/waits.am
+include $(top_srcdir)/report/terminal/terminal.am
+include $(top_srcdir)/report/writer/page/page.am
+include $(top_srcdir)/convert/store/store.am
 
 clean-local:
 	rm -r -f failed-tests

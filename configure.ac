@@ -65,11 +65,20 @@ RINGTAPE_OPTIONAL([jvmti], [the agent for JVMs], [
 ])
 AM_CONDITIONAL([HAVE_JVMTI], [test $found = yes])
 
+AC_ARG_VAR([CLANG], [the compiler of the BPF programs])
+RINGTAPE_OPTIONAL([bpf], [the frames of Python, and the causes of waits], [
+    AC_CHECK_PROGS([CLANG], [clang])
+    AS_IF([test -n "$CLANG"], [PKG_CHECK_MODULES([BPF], [libbpf >= 1.0], [found=yes], [:])])
+    AC_SUBST([BPF_PROGRAM_FLAGS],
+        ["-D__TARGET_ARCH_`$CC -dumpmachine | sed 's/-.*//; s/x86_64/x86/; s/aarch64/arm64/'` -idirafter /usr/include/`$CC -print-multiarch`"])
+])
+AM_CONDITIONAL([HAVE_BPF], [test $found = yes])
+
 AS_IF([test "x$enable_static_recorder" = xyes], [
     AC_SUBST([REC_LDFLAGS], [-static])
     AC_MSG_CHECKING([whether rec's libraries link statically])
     saved_libs=$LIBS
-    LIBS="$REC_LDFLAGS -pthread $PFM_LIBS $SECCOMP_LIBS $ELF_LIBS $FORMAT_LIBS $LIBS"
+    LIBS="$REC_LDFLAGS -pthread $BPF_LIBS $PFM_LIBS $SECCOMP_LIBS $ELF_LIBS $FORMAT_LIBS $LIBS"
     AC_LINK_IFELSE([AC_LANG_PROGRAM()], [AC_MSG_RESULT([yes])],
         [AC_MSG_RESULT([no]); AC_MSG_ERROR([a static library is missing among: $LIBS])])
     LIBS=$saved_libs
@@ -78,6 +87,7 @@ AS_IF([test "x$enable_static_recorder" = xyes], [
 AS_IF([test "x$enable_recorder_only" != xyes], [
     RINGTAPE_NEED([DW], [libdw liblzma], [libdw-dev liblzma-dev])
     RINGTAPE_NEED([MD], [libmd], [libmd-dev])
+    RINGTAPE_NEED([CURSES], [ncursesw], [libncurses-dev])
     RINGTAPE_NEED([JSON], [jansson], [libjansson-dev])
     RINGTAPE_NEED([PROTOBUF], [libprotobuf-c], [libprotobuf-c-dev])
     AC_CHECK_PROGS([PROTOC_C], [protoc-c])
@@ -86,6 +96,8 @@ AS_IF([test "x$enable_recorder_only" != xyes], [
         [AC_MSG_ERROR([cannot find libiberty (Debian: libiberty-dev)])])
     RINGTAPE_OPTIONAL([debuginfod], [debug files from servers],
         [PKG_CHECK_MODULES([DEBUGINFOD], [libdebuginfod], [found=yes], [:])])
+    RINGTAPE_OPTIONAL([libcurl], [a store in ClickHouse],
+        [PKG_CHECK_MODULES([CURL], [libcurl], [found=yes], [:])])
     RINGTAPE_OPTIONAL([libdeflate], [the faster way to unpack debug files],
         [AC_CHECK_HEADER([libdeflate.h], [AC_CHECK_LIB([deflate], [libdeflate_zlib_decompress],
             [found=yes; AC_SUBST([DEFLATE_LIBS], [-ldeflate])])])])

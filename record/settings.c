@@ -43,6 +43,14 @@ static bool set_bundle(void *field, const char *value, struct error *err)
     return option_choice(value, (const char *const[]){"none", "symbols", "full", NULL}, field, err);
 }
 
+static bool want_runtimes(void *field, const char *value UNUSED, struct error *err UNUSED)
+{
+    struct bundle_settings *bundle = field;
+
+    bundle->all_runtimes = bundle->jvm = true;
+    return true;
+}
+
 static bool set_stack_size(void *field, const char *value, struct error *err)
 {
     if (!option_size(field, value, err))
@@ -197,8 +205,9 @@ static const struct option_row rows[] = {
     {"arguments", 0, NULL, option_flag, AT(target.whole_arguments),
      "record whole command lines, with any secrets in them (default: the program, and an "
      "interpreter's script)"},
-    {"jvm", 0, NULL, option_flag, AT(bundle.ask_runtimes),
-     "ask each recorded JVM for its map of compiled methods"},
+    {"runtimes", 0, NULL, want_runtimes, AT(bundle),
+     "get names and stacks from Java, Python, Node.js and .NET"},
+    {"jvm", 0, NULL, option_flag, AT(bundle.jvm), "the same for JVMs alone"},
 
     {.help = "Output:"},
     {"output", 'o', "FILE", option_string, AT(output.path),
@@ -339,8 +348,9 @@ static bool check_combinations(const struct settings *settings, struct error *er
                            "record with -o data.zst, and then run '" RPT_NAME
                            " --html -o %s data.zst'.",
                            settings->output.path);
-    if (settings->bundle.ask_runtimes && settings->bundle.level == BUNDLE_LEVEL_NONE)
-        return fail_usage(err, "--jvm puts its maps in the bundle, so not with --bundle none");
+    if (settings->bundle.jvm && settings->bundle.level == BUNDLE_LEVEL_NONE)
+        return fail_usage(err, "%s puts its names in the bundle, so not with --bundle none",
+                          settings->bundle.all_runtimes ? "--runtimes" : "--jvm");
     return true;
 }
 
@@ -360,7 +370,8 @@ static bool check_counting(const struct settings *settings, struct error *err)
         {"--method", sampling->method != METHOD_AUTO},
         {"--ring-size", sampling->ring_bytes},
         {"--bundle", settings->bundle.level != BUNDLE_LEVEL_SYMBOLS},
-        {"--jvm", settings->bundle.ask_runtimes},
+        {"--runtimes", settings->bundle.all_runtimes},
+        {"--jvm", settings->bundle.jvm},
         {"--append", output->append},
         {"--label", settings->labels.count},
         {"--keep-last", output->keep_last_ns},

@@ -134,8 +134,24 @@ static bool apply(const struct option_row *row, int argc, char **argv, bool word
     return row->name ? fail_context(err, "--%s", row->name) : fail_context(err, "-%c", row->letter);
 }
 
-bool options_parse(const struct command_line *line, int argc, char **argv, void *settings,
-                   string_array *operands, struct error *err)
+typedef ARRAY(struct option_row) option_rows;
+
+static void expand_groups(const struct command_line *line, option_rows *rows)
+{
+    for (const struct option_row *row = line->rows; row < line->rows + line->row_count; row++) {
+        if (!row->group)
+            array_push(rows, *row);
+        for (size_t i = 0; row->group && i < row->group->row_count; i++) {
+            struct option_row member = row->group->rows[i];
+
+            member.offset += row->offset;
+            array_push(rows, member);
+        }
+    }
+}
+
+static bool parse_rows(const struct command_line *line, int argc, char **argv, void *settings,
+                       string_array *operands, struct error *err)
 {
     struct buffer letters = {0};
     struct option *options = describe_to_getopt(line, &letters);
@@ -168,6 +184,22 @@ bool options_parse(const struct command_line *line, int argc, char **argv, void 
     operands->count--;
     free(options);
     buffer_free(&letters);
+    return ok;
+}
+
+bool options_parse(const struct command_line *line, int argc, char **argv, void *settings,
+                   string_array *operands, struct error *err)
+{
+    struct command_line expanded = *line;
+    option_rows rows = {0};
+
+    expand_groups(line, &rows);
+    expanded.rows = rows.items;
+    expanded.row_count = rows.count;
+
+    bool ok = parse_rows(&expanded, argc, argv, settings, operands, err);
+
+    array_free(&rows);
     return ok;
 }
 

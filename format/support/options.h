@@ -16,6 +16,13 @@ struct option_row {
     const char *help;   /* NULL keeps the row out of --help */
     /* Whether the next word is the value of an option whose value may be left out. */
     bool (*takes_word)(const char *word);
+    /* Alone with `offset`: these rows stand here, and their offsets count from that one. */
+    const struct option_group *group;
+};
+
+struct option_group {
+    const struct option_row *rows;
+    size_t row_count;
 };
 
 struct command_line {

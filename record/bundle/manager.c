@@ -232,7 +232,7 @@ struct bundle_manager *bundle_manager_start(const struct bundle_settings *settin
     struct bundle_manager *manager = NEW(struct bundle_manager);
 
     manager->context = (struct bundle_context){settings->level,
-                                               settings->ask_runtimes,
+                                               settings->jvm,
                                                console,
                                                opener_new(&manager->is_stopping),
                                                bundler_link_new(&manager->is_stopping),

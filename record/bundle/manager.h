@@ -13,7 +13,8 @@
 
 struct bundle_settings {
     enum bundle_level level;
-    bool ask_runtimes;
+    bool all_runtimes; /* --runtimes */
+    bool jvm;          /* JVMs, at least */
 };
 
 struct bundle_manager;

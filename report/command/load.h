@@ -1,0 +1,24 @@
+/* From the command line to the selections that a view reads. */
+#pragma once
+
+#include "report/command/settings.h"
+
+/* The profile that is reported on, or the base of a diff. */
+struct loaded_side {
+    struct sources sources;
+    struct selection *selection;
+    struct health health;
+};
+
+/* Starts zeroed, and needs load_free() even after a failure. */
+struct loaded_report {
+    struct loaded_side current, base;
+    struct diff diff;
+    struct report report;
+};
+
+/* Finds the files. It is quick, so that a wrong name is reported before anything is written. */
+bool load_choose(struct loaded_report *loaded, const struct settings *settings, struct error *err);
+/* Converts and reads them, and fills in `report`, which points into `settings`. */
+bool load_report(struct loaded_report *loaded, const struct settings *settings, struct error *err);
+void load_free(struct loaded_report *loaded);
