@@ -42,16 +42,17 @@ librecord_a_SOURCES = $(record_sources)
 # A BPF program is compiled for no particular processor's kernel headers, and rec carries a copy.
 bpf_sources =
 bpf_objects = $(bpf_sources:.c=.o)
-EXTRA_DIST += $(bpf_sources)
+bpf_headers =
+EXTRA_DIST += $(bpf_sources) $(bpf_headers)
 CLEANFILES += $(bpf_objects)
 if HAVE_BPF
+record_sources += record/bpf/carried.c record/bpf/carried.h
 BUILT_SOURCES = $(bpf_objects)
 $(bpf_objects): $(bpf_sources) $(bpf_headers)
 	$(AM_V_CC)$(MKDIR_P) $(@D) && $(CLANG) -target bpf -O2 -g -Wall $(WERROR) $(BPF_PROGRAM_FLAGS) \
 		-fdebug-prefix-map=$(top_srcdir)=. -fdebug-compilation-dir=. -I$(top_srcdir) \
 		-c $(top_srcdir)/$(@:.o=.c) -o $@
 endif
-bpf_headers =
 
 systemdunitdir = $(prefix)/lib/systemd/system
 systemdunit_DATA = ringtape.service
