@@ -120,16 +120,19 @@ static bool fail_getopt(const struct command_line *line, int code, const char *w
     return fail_unknown(line, word, err);
 }
 
-static bool apply(const struct option_row *row, int argc, char **argv, bool word_ended,
-                  void *settings, struct error *err)
+static bool apply(const struct command_line *line, const struct option_row *row, int argc,
+                  char **argv, bool word_ended, void *settings, struct error *err)
 {
     const char *value = optarg;
 
     if (!value && word_ended && row->takes_word && optind < argc && argv[optind][0] != '-' &&
         row->takes_word(argv[optind]))
         value = argv[optind++];
-    if (row->set((char *)settings + row->offset, value, err))
+    if (row->set((char *)settings + row->offset, value, err)) {
+        if (line->note)
+            line->note(settings, row, value);
         return true;
+    }
     err->usage = true;
     return row->name ? fail_context(err, "--%s", row->name) : fail_context(err, "-%c", row->letter);
 }
@@ -176,7 +179,7 @@ static bool parse_rows(const struct command_line *line, int argc, char **argv, v
         else if (code == '?' || code == ':')
             ok = fail_getopt(line, code, argv[optind - 1], err);
         else
-            ok = apply(row_for(line, code), argc, argv, optind > before, settings, err);
+            ok = apply(line, row_for(line, code), argc, argv, optind > before, settings, err);
     }
     for (int i = optind; ok && i < argc; i++)
         array_push(operands, argv[i]);

@@ -32,6 +32,8 @@ struct command_line {
     const struct option_row *rows;
     size_t row_count;
     bool ends_at_operand; /* all from the first operand on is operands */
+    /* If it is not NULL, it is told of each option once that has been applied. */
+    void (*note)(void *settings, const struct option_row *row, const char *value);
 };
 
 /*

@@ -11,6 +11,7 @@
 struct terminal {
     size_t width, height;
     bool colour, unicode;
+    bool paged; /* what is longer than the screen can be scrolled */
 };
 
 struct terminal terminal_of(FILE *stream);
