@@ -168,6 +168,8 @@ static void describe_native(struct image *image, uint64_t address, struct code_n
         name->size = symbol->size;
         name_cache_name_frame(&image->names, symbol->name, frame);
         frame->origin = origin_of(image, symbol);
+        if (image->files.context->search->symbols_only)
+            return;
     }
     if (!image->debug_info_opened)
         image->debug_info =
@@ -195,6 +197,12 @@ void image_describe(struct image *image, uint64_t address, struct code_name *nam
         name->code = image_code(image, name->start, name->size);
     else
         name->unnamed = damaged ? UNNAMED_DAMAGED_FILE : UNNAMED_NO_SYMBOL;
+}
+
+void image_code_runs(struct image *image, const struct code_name *name, code_run_array *runs)
+{
+    if (image->debug_info)
+        debug_info_code_runs(image->debug_info, name->start, (uint32_t)name->size, runs);
 }
 
 void image_describe_end(struct image *image)

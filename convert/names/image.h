@@ -64,6 +64,8 @@ struct runtime_binary image_runtime(struct image *image);
 
 /* Everything known of `address`. One thread at a time for each image; quickest in rising order. */
 void image_describe(struct image *image, uint64_t address, struct code_name *name);
+/* Appends the source of the function that `name` was just filled with, as far as it is known. */
+void image_code_runs(struct image *image, const struct code_name *name, code_run_array *runs);
 /* Frees what image_describe() loaded, once an image's addresses are done. */
 void image_describe_end(struct image *image);
 

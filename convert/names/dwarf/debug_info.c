@@ -372,3 +372,26 @@ void debug_info_describe(struct debug_info *info, uint64_t address, struct code_
         array_last(&name->frames)->line = place.line;
     }
 }
+
+void debug_info_code_runs(struct debug_info *info, uint64_t start, uint32_t size,
+                          code_run_array *runs)
+{
+    uint32_t number = range_map_at(&info->unit_by_address, start);
+    struct line_table *lines = number ? info->units.items[number - 1].lines : NULL;
+    const struct line_row *row =
+        lines ? line_table_row_at(lines, info->code_start, start, &info->rows) : NULL;
+    const struct line_row *last = NULL;
+
+    for (uint64_t done = 0, end; row && done < size; done = end, last = row++) {
+        end = (row < array_last(&info->rows.rows) ? row[1].address : info->rows.end) - start;
+        end = MIN(end, size);
+        if (end <= done)
+            break;
+        if (!last || last->file != row->file || last->line != row->line)
+            array_push(runs,
+                       (struct code_run){0, row->line, file_numbered(info, lines, row->file)});
+        array_last(runs)->bytes += (uint32_t)(end - done);
+        if (row == array_last(&info->rows.rows))
+            break;
+    }
+}

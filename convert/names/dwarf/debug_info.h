@@ -17,3 +17,7 @@ void debug_info_close(struct debug_info *info);
  * DWARF knows. Quickest in rising order.
  */
 void debug_info_describe(struct debug_info *info, uint64_t address, struct code_name *name);
+
+/* Appends runs from `start` on, for `size` bytes or as far as the line table goes. */
+void debug_info_code_runs(struct debug_info *info, uint64_t start, uint32_t size,
+                          code_run_array *runs);

@@ -256,12 +256,12 @@ static uint64_t run_sequence(const struct line_table *table, struct cursor *prog
 {
     struct line_row row = {.file = 1, .line = 1};
 
-    out->rows.count = 0;
+    out->rows.count = out->end = 0;
     while (cursor_left(program)) {
         enum step step = run_opcode(table, program, &row);
 
         if (step == STEP_END)
-            return row.address;
+            return out->end = row.address;
         if (step == STEP_ROW && out->rows.count && array_last(&out->rows)->address == row.address)
             *array_last(&out->rows) = row;
         else if (step == STEP_ROW)

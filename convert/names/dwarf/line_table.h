@@ -29,6 +29,7 @@ struct line_rows {
     const struct line_table *table;
     uint32_t sequence;
     ARRAY(struct line_row) rows;
+    uint64_t end; /* of the last row's code */
 };
 
 /* Code below `code_start` is what the linker dropped. NULL if no row covers `address`. */

@@ -10,4 +10,5 @@ struct image_search {
     const char *vmlinux;
     const char *build_id_cache; /* perf's ~/.debug, or NULL */
     size_t jobs;                /* threads that may unpack one file's DWARF */
+    bool symbols_only;          /* DWARF is read only for code that has no symbol */
 };

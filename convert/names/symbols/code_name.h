@@ -18,6 +18,14 @@ struct source_frame {
     uint32_t line, declared_line;
 };
 
+/* Bytes of code that come from one line, of the innermost inlined function. */
+struct code_run {
+    uint32_t bytes, line; /* the line is 0 if it is unknown */
+    struct source_path file;
+};
+
+typedef ARRAY(struct code_run) code_run_array;
+
 /* Whoever fills it keeps what it points to until their next look-up. */
 struct code_name {
     enum unnamed_cause unnamed;
