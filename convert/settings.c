@@ -35,6 +35,7 @@ static const struct option_row rows[] = {
     {"jobs", 'j', "N", option_number, AT(jobs), "use N threads (default: all cores)"},
     {"quiet", 'q', NULL, option_flag, AT(console.quiet), "print only warnings and errors"},
     {"verbose", 'V', NULL, option_flag, AT(console.verbose), "print details too"},
+    {"symbols-only", 0, NULL, option_flag, AT(conversion.search.symbols_only), NULL},
     {"for-report", 0, NULL, option_flag, AT(conversion.for_report), NULL},
 };
 
