@@ -107,6 +107,18 @@ const struct input *inputs_open(struct inputs *inputs, size_t index, struct erro
     return input;
 }
 
+size_t input_block_count(const struct input *input)
+{
+    return profile_reader_block_count(input->reader);
+}
+
+bool input_read_block(const struct input *input, size_t index, unsigned columns,
+                      struct chunk_unpacker *unpacker, struct sample_block *block,
+                      struct error *err)
+{
+    return profile_reader_block(input->reader, index, columns, unpacker, block, err);
+}
+
 uint64_t input_time_shift_ns(const struct input *input, const struct profile *merged)
 {
     return input->realtime_ns ? input->realtime_ns - merged->realtime_ns : 0;

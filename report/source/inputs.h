@@ -10,7 +10,8 @@ struct input {
     struct profile *tables; /* merging leaves its events, and the counts of its rows */
     u32_array stack_rows;   /* empty if they are the same */
     uint32_t thread_offset;
-    uint64_t realtime_ns; /* of its time 0; 0 if unknown */
+    const struct sums *sums; /* in place of `reader`, if the source is a store */
+    uint64_t realtime_ns;    /* of its time 0; 0 if unknown */
 };
 
 struct inputs;
@@ -21,6 +22,12 @@ void inputs_free(struct inputs *inputs);
 
 /* The first openings must be in order. The result lasts until the next call. */
 const struct input *inputs_open(struct inputs *inputs, size_t index, struct error *err);
+
+size_t input_block_count(const struct input *input);
+/* As profile_reader_block(). */
+bool input_read_block(const struct input *input, size_t index, unsigned columns,
+                      struct chunk_unpacker *unpacker, struct sample_block *block,
+                      struct error *err);
 
 /*
  * Once all have been opened: moves the recordings to the merged profile's time, whose 0 is the

@@ -8,7 +8,10 @@
 struct sources {
     string_array names; /* as messages and the header show them */
     ARRAY(int) fds;     /* of each name: an unnamed file with its profile, or -1 to open the name */
-    bool from_pipe;     /* so running the same command again would find nothing */
+    /* Of a folder or a store, whose extent depends on --time: only dates say the same twice. */
+    bool is_history;
+    uint64_t tick_ns; /* a sample stands for this much time from its own on; 0 if it is exact */
+    bool from_pipe;   /* so running the same command again would find nothing */
 };
 
 /*
