@@ -187,7 +187,7 @@ size_t layout_row_limit(const struct layout *layout, size_t count)
 
     if (options->top)
         return MIN(count, options->top);
-    if (!options->terminal.height || options->has_threshold)
+    if (!options->terminal.height || options->terminal.paged || options->has_threshold)
         return count;
     array_each (warning, &layout->report->health->warnings)
         if (!warning->minor && !warning->about_callers)

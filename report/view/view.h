@@ -4,6 +4,7 @@
 #include "report/aggregate/diff.h"
 #include "report/aggregate/field.h"
 #include "report/aggregate/health/health.h"
+#include "report/view/given.h"
 #include "report/view/table.h"
 #include "report/view/terminal.h"
 
@@ -29,6 +30,8 @@ struct view_options {
     const char *symbol; /* to annotate; NULL: the hottest ones */
     bool assembly;
     string_array source_dirs, source_maps, source_prefixes;
+
+    struct given given;
 };
 
 /* All that a view may read. */

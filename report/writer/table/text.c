@@ -15,7 +15,7 @@ enum {
     LAST_COLUMN_PRIORITY = 3,
 };
 
-struct printer {
+struct text_printer {
     const struct table *table;
     const struct terminal *terminal;
     u32_array shown; /* the columns that text has */
@@ -78,17 +78,17 @@ static void put_value(struct buffer *out, enum cell_type type, const struct cell
     }
 }
 
-static const struct column *shown_column(const struct printer *printer, size_t index)
+static const struct column *shown_column(const struct text_printer *printer, size_t index)
 {
     return &printer->table->columns.items[printer->shown.items[index]];
 }
 
-static const struct cell *shown_cell(const struct printer *printer, size_t row, size_t index)
+static const struct cell *shown_cell(const struct text_printer *printer, size_t row, size_t index)
 {
     return &table_row_cells(printer->table, row)[printer->shown.items[index]];
 }
 
-static const char *render(struct printer *printer, size_t row, size_t index)
+static const char *render(struct text_printer *printer, size_t row, size_t index)
 {
     const struct cell *cell = shown_cell(printer, row, index);
 
@@ -100,12 +100,12 @@ static const char *render(struct printer *printer, size_t row, size_t index)
     return buffer_string(&printer->cell);
 }
 
-static bool is_last(const struct printer *printer, size_t index)
+static bool is_last(const struct text_printer *printer, size_t index)
 {
     return index + 1 == printer->shown.count;
 }
 
-static void measure(struct printer *printer)
+static void measure(struct text_printer *printer)
 {
     printer->widths = memory_zeroed(printer->shown.count, sizeof *printer->widths);
     for (size_t i = 0; i < printer->shown.count; i++) {
@@ -128,7 +128,7 @@ static void measure(struct printer *printer)
 }
 
 /* Narrows the widest text column, again and again. The last one matters most. */
-static void fit(struct printer *printer)
+static void fit(struct text_printer *printer)
 {
     size_t total = GAP * (printer->shown.count - 1);
 
@@ -153,7 +153,8 @@ static void fit(struct printer *printer)
     }
 }
 
-static void put_aligned(struct printer *printer, size_t index, enum style style, const char *text)
+static void put_aligned(struct text_printer *printer, size_t index, enum style style,
+                        const char *text)
 {
     size_t width = printer->widths[index];
     size_t padding = is_last(printer, index) ? 0 : width - MIN(width, display_width(text));
@@ -164,7 +165,7 @@ static void put_aligned(struct printer *printer, size_t index, enum style style,
     put_spaces(&printer->line, (left ? padding : 0) + GAP);
 }
 
-static enum style style_of(const struct printer *printer, size_t row, size_t index)
+static enum style style_of(const struct text_printer *printer, size_t row, size_t index)
 {
     enum row_tone tone = printer->table->rows.items[row].tone;
     enum cell_type type = shown_column(printer, index)->type;
@@ -181,7 +182,7 @@ static enum style style_of(const struct printer *printer, size_t row, size_t ind
     return !is_last(printer, index) && type > CELL_WORD ? STYLE_FAINT : STYLE_PLAIN;
 }
 
-static void put_cell(struct printer *printer, size_t row, size_t index)
+static void put_cell(struct text_printer *printer, size_t row, size_t index)
 {
     const struct terminal *terminal = printer->terminal;
     enum cell_type type = shown_column(printer, index)->type;
@@ -200,14 +201,15 @@ static void put_cell(struct printer *printer, size_t row, size_t index)
     put_aligned(printer, index, style_of(printer, row, index), buffer_string(&printer->cell));
 }
 
-static void end_line(struct printer *printer, FILE *out)
+static void end_line(struct text_printer *printer, FILE *out)
 {
     while (printer->line.size && printer->line.data[printer->line.size - 1] == ' ')
         printer->line.size--;
     print_line(&printer->line, out);
 }
 
-static void print_sentence(struct printer *printer, enum style style, const char *text, FILE *out)
+static void print_sentence(struct text_printer *printer, enum style style, const char *text,
+                           FILE *out)
 {
     struct buffer wrapped = {0};
 
@@ -219,7 +221,7 @@ static void print_sentence(struct printer *printer, enum style style, const char
     buffer_free(&wrapped);
 }
 
-static void print_row(struct printer *printer, size_t index, FILE *out)
+void text_print_row(struct text_printer *printer, size_t index, FILE *out)
 {
     const struct row *row = &printer->table->rows.items[index];
 
@@ -232,30 +234,50 @@ static void print_row(struct printer *printer, size_t index, FILE *out)
     end_line(printer, out);
 }
 
+struct text_printer *text_printer_new(const struct table *table, const struct terminal *terminal)
+{
+    struct text_printer *printer = NEW(struct text_printer);
+
+    *printer = (struct text_printer){.table = table, .terminal = terminal};
+    for (uint32_t i = 0; i < table->columns.count; i++)
+        if (table->columns.items[i].heading)
+            array_push(&printer->shown, i);
+    guides_init(&printer->guides, table, terminal);
+    measure(printer);
+    if (terminal->width)
+        fit(printer);
+    return printer;
+}
+
+void text_printer_free(struct text_printer *printer)
+{
+    guides_free(&printer->guides);
+    array_free(&printer->shown);
+    free(printer->widths);
+    buffer_free(&printer->line);
+    buffer_free(&printer->cell);
+    free(printer);
+}
+
+void text_print_headings(struct text_printer *printer, FILE *out)
+{
+    if (printer->table->shape == TABLE_FACTS)
+        return;
+    for (size_t i = 0; i < printer->shown.count; i++)
+        put_aligned(printer, i, STYLE_BOLD, shown_column(printer, i)->heading);
+    end_line(printer, out);
+}
+
 void print_text(const struct table *table, const struct terminal *terminal, bool headings,
                 FILE *out)
 {
-    struct printer printer = {.table = table, .terminal = terminal};
+    struct text_printer *printer = text_printer_new(table, terminal);
 
-    for (uint32_t i = 0; i < table->columns.count; i++)
-        if (table->columns.items[i].heading)
-            array_push(&printer.shown, i);
-    guides_init(&printer.guides, table, terminal);
-    measure(&printer);
-    if (terminal->width)
-        fit(&printer);
-    if (headings && table->shape != TABLE_FACTS) {
-        for (size_t i = 0; i < printer.shown.count; i++)
-            put_aligned(&printer, i, STYLE_BOLD, shown_column(&printer, i)->heading);
-        end_line(&printer, out);
-    }
+    if (headings)
+        text_print_headings(printer, out);
     for (size_t row = 0; row < table->rows.count && !ferror(out); row++)
-        print_row(&printer, row, out);
+        text_print_row(printer, row, out);
     if (table->footer)
-        print_sentence(&printer, STYLE_FAINT, table->footer, out);
-    guides_free(&printer.guides);
-    array_free(&printer.shown);
-    free(printer.widths);
-    buffer_free(&printer.line);
-    buffer_free(&printer.cell);
+        print_sentence(printer, STYLE_FAINT, table->footer, out);
+    text_printer_free(printer);
 }
