@@ -78,7 +78,7 @@ static const struct wire_field function_fields[] = {
     WIRE_FIELD(5, U32, file),       WIRE_FIELD(6, U32, line),
     WIRE_FIELD(7, U64, address),    WIRE_FIELD(8, U64, size),
     WIRE_FIELD(9, BUFFER, code),    WIRE_FIELD(10, STRING, parameters),
-    WIRE_FIELD(11, STRING, origin),
+    WIRE_FIELD(11, STRING, origin), WIRE_FIELD(12, U32S, code_lines),
 };
 static const struct wire_schema function_schema = WIRE_SCHEMA(function_fields);
 #undef WIRE_STRUCT

@@ -104,7 +104,10 @@ struct profile_function {
     uint32_t file, line; /* of its declaration */
     uint64_t address, size;
     struct buffer code; /* `size` bytes, if it was sampled and its code could be had */
-    char *parameters;   /* "(int)", if it has overloads that `linkage_name` does not tell; or "" */
+    /* The source of `code`, where DWARF tells it: runs from its start, each as bytes, file, line.
+     */
+    u32_array code_lines;
+    char *parameters; /* "(int)", if it has overloads that `linkage_name` does not tell; or "" */
     /*
      * Where it comes from, if others may have its name: "a.c:12", "a.c", LOCAL_ORIGIN or a hash. It
      * is "" for a function that the whole program knows by that name.
@@ -112,6 +115,8 @@ struct profile_function {
     char *origin;
     char *plain_name; /* not in the file. rpt keeps `name` here when it has to make that longer */
 };
+
+enum { CODE_RUN_BYTES, CODE_RUN_FILE, CODE_RUN_LINE, CODE_RUN_NUMBERS };
 
 #define LOCAL_ORIGIN "local"
 

@@ -38,6 +38,17 @@ static bool check_blank_rows(const struct profile *profile, struct error *err)
     return ok || fail(err, "one of its tables does not start with a blank row");
 }
 
+static bool has_valid_code_lines(const struct profile *profile,
+                                 const struct profile_function *function)
+{
+    const u32_array *runs = &function->code_lines;
+
+    for (size_t i = CODE_RUN_FILE; i < runs->count; i += CODE_RUN_NUMBERS)
+        if (!in_table(runs->items[i], profile->files))
+            return false;
+    return runs->count % CODE_RUN_NUMBERS == 0;
+}
+
 static bool check_references(const struct profile *profile, struct error *err)
 {
     CHECK_ROWS(recordings,
@@ -46,7 +57,8 @@ static bool check_references(const struct profile *profile, struct error *err)
     CHECK_ROWS(events, row->fields.count <= SAMPLE_MAX_FIELDS)
     CHECK_ROWS(images, row->kind <= IMAGE_MARKER)
     CHECK_ROWS(functions, is_row(row->image, profile->images) && row->unnamed < UNNAMED_END &&
-                              in_table(row->file, profile->files))
+                              in_table(row->file, profile->files) &&
+                              has_valid_code_lines(profile, row))
     CHECK_ROWS(frames, is_row(row->function, profile->functions) &&
                            in_table(row->file, profile->files) && row->inlined_into < index)
     CHECK_ROWS(stacks, is_row(row->frame, profile->frames) && row->caller < index)

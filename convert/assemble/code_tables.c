@@ -192,6 +192,16 @@ static uint32_t nameless_function_row(struct filling *filling, uint32_t image,
     return row;
 }
 
+static void add_code_lines(struct filling *filling, const struct description *description,
+                           u32_array *numbers)
+{
+    for (size_t i = 0; i < description->run_count; i++) {
+        array_push(numbers, description->runs[i].bytes);
+        array_push(numbers, file_row(filling, &description->runs[i].file));
+        array_push(numbers, description->runs[i].line);
+    }
+}
+
 /* The function that holds the location's code. */
 static uint32_t holder_row(struct filling *filling, uint32_t image, const struct location *location,
                            const struct description *description)
@@ -208,6 +218,8 @@ static uint32_t holder_row(struct filling *filling, uint32_t image, const struct
 
     if (!function->code.size && description->code.size == function->size)
         buffer_put(&function->code, description->code.data, description->code.size);
+    if (!function->code_lines.count && description->code.size == function->size)
+        add_code_lines(filling, description, &function->code_lines);
     return *row;
 }
 

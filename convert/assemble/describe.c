@@ -21,6 +21,7 @@ struct description_group {
     ARRAY(struct wanted) wanted;
     struct interner strings;
     ARRAY(struct source_frame) frames;
+    code_run_array runs;
 };
 
 struct describing {
@@ -72,6 +73,25 @@ static void keep_frames(struct description_group *group, const struct code_name 
         frame.file = keep_file(group, frame.file);
         frame.declared_in = keep_file(group, frame.declared_in);
         array_push(&group->frames, frame);
+    }
+}
+
+static void keep_runs(struct description_group *group, struct image *image,
+                      const struct code_name *name, struct description *out)
+{
+    size_t first = group->runs.count;
+    struct source_path found = {0}, kept = {0};
+
+    image_code_runs(image, name, &group->runs);
+    out->run_count = (uint32_t)(group->runs.count - first);
+    for (size_t i = first; i < group->runs.count; i++) {
+        struct source_path *file = &group->runs.items[i].file;
+
+        if (file->path != found.path) {
+            found = *file;
+            kept = keep_file(group, found);
+        }
+        *file = kept;
     }
 }
 
@@ -127,7 +147,7 @@ static void link_descriptions(const struct location *locations,
                               const struct description_group *group,
                               struct description *by_location)
 {
-    size_t frame = 0;
+    size_t frame = 0, run = 0;
     uint32_t last = 0;
 
     array_each (wanted, &group->wanted) {
@@ -137,6 +157,9 @@ static void link_descriptions(const struct location *locations,
         if (description->frame_count)
             description->frames = group->frames.items + frame;
         frame += description->frame_count;
+        if (description->run_count)
+            description->runs = group->runs.items + run;
+        run += description->run_count;
         description->holder = row;
         if (last && locations[last].module == locations[row].module &&
             same_holder(&by_location[last], description))
@@ -152,6 +175,7 @@ static void describe_group(const struct describe_request *request, struct descri
     const struct module *module =
         &request->modules->rows.items[locations[group->wanted.items->location].module];
     struct code_name name = {0};
+    const uint8_t *code_with_runs = NULL;
 
     array_sort_by(&group->wanted, address);
     array_each (wanted, &group->wanted) {
@@ -169,6 +193,10 @@ static void describe_group(const struct describe_request *request, struct descri
         if (request->samples_by_location[wanted->location] && name.code.size == name.size &&
             name.size <= MAX_CODE_BYTES)
             out->code = name.code;
+        if (module->kind == MODULE_IMAGE && out->code.size && out->code.data != code_with_runs) {
+            keep_runs(group, module->image, &name, out);
+            code_with_runs = out->code.data;
+        }
     }
     if (module->kind == MODULE_IMAGE)
         image_describe_end(module->image);
@@ -233,6 +261,7 @@ void descriptions_free(struct descriptions *descriptions)
     array_each (group, &descriptions->groups) {
         interner_free(&group->strings);
         array_free(&group->frames);
+        array_free(&group->runs);
     }
     array_free(&descriptions->groups);
     free(descriptions->by_location);

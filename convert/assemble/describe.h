@@ -12,7 +12,8 @@ struct description {
     uint64_t start, size;
     struct bytes code;
     const struct source_frame *frames;
-    uint32_t frame_count;
+    const struct code_run *runs; /* of `code`; only the function's first location has them */
+    uint32_t frame_count, run_count;
     uint32_t holder; /* a location; those with the same one lie in the same function */
 };
 
