@@ -28,6 +28,7 @@ static const struct wire_field health_fields[] = {
     WIRE_FIELD(22, U64S, cuts),
     WIRE_FIELD(23, U32, command_status),
     WIRE_FIELD(24, U64, files_missing),
+    WIRE_NESTED(30, MESSAGES, gaps, tape_gap_schema),
 };
 const struct wire_schema profile_health_schema = WIRE_SCHEMA(health_fields);
 #undef WIRE_STRUCT

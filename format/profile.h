@@ -47,7 +47,8 @@ struct profile_health {
     /* Coverage is sampled_ns / charged_ns, and unknown if charged_ns is 0. */
     uint64_t sampled_ns, charged_ns;
     uint64_t idle_samples;
-    u64_array cuts; /* samples, indexed by enum stack_cut; may be shorter or longer */
+    ARRAY(struct tape_gap) gaps; /* when nothing was recorded, in the profile's time */
+    u64_array cuts;              /* samples, indexed by enum stack_cut; may be shorter or longer */
 };
 
 struct profile_recording {
@@ -225,6 +226,12 @@ enum { FIRST_FIELD_COLUMN = 16 };
 
 enum { SAMPLE_BLOCK_MAX = 1 << 16 };
 
+/* Several samples as one. */
+struct sample_sum {
+    uint64_t samples, weight;
+    double squares;
+};
+
 /* Up to SAMPLE_BLOCK_MAX samples, in no order. A zeroed block is empty. */
 struct sample_block {
     size_t count, capacity;
@@ -232,6 +239,8 @@ struct sample_block {
     /* Only the first `field_count` exist. The others are 0 for every sample. */
     uint64_t *fields[SAMPLE_MAX_FIELDS];
     size_t field_count;
+    /* Never in a file. Each row from a store stands for one of these, and has the weight 0. */
+    const struct sample_sum *sums;
 };
 
 static inline uint64_t sample_block_field(const struct sample_block *block, size_t slot, size_t row)

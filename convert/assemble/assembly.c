@@ -137,6 +137,17 @@ bool assembly_write_blocks(struct assembly *assembly, bool all, struct error *er
     return ok;
 }
 
+/* Returns how many are left, once those that overlap are merged. */
+static size_t move_to_profile_time(struct tape_gap *gaps, size_t count,
+                                   const struct indexed_recording *indexed, uint64_t end_ns)
+{
+    for (size_t i = 0; i < count; i++)
+        gaps[i] =
+            (struct tape_gap){MIN(indexed_recording_profile_time(indexed, gaps[i].from_ns), end_ns),
+                              MIN(indexed_recording_profile_time(indexed, gaps[i].to_ns), end_ns)};
+    return gaps_merge(gaps, count);
+}
+
 void assembly_add_recording(struct assembly *assembly, const struct indexed_recording *indexed)
 {
     const struct recording *recording = indexed->recording;
@@ -152,9 +163,8 @@ void assembly_add_recording(struct assembly *assembly, const struct indexed_reco
         array_free(&event->ids);
     wire_copy(&profile_health_schema, &recording->health, health);
     health->complete &= !health->damaged_bytes;
-    array_each (doubt, &health->doubts)
-        *doubt = (struct tape_gap){
-            MIN(indexed_recording_profile_time(indexed, doubt->from_ns), row->end_ns),
-            MIN(indexed_recording_profile_time(indexed, doubt->to_ns), row->end_ns)};
-    health->doubts.count = gaps_merge(health->doubts.items, health->doubts.count);
+    health->doubts.count =
+        move_to_profile_time(health->doubts.items, health->doubts.count, indexed, row->end_ns);
+    health->gaps.count =
+        move_to_profile_time(health->gaps.items, health->gaps.count, indexed, row->end_ns);
 }

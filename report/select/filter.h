@@ -44,6 +44,8 @@ struct filter {
     bool idle;
     bool hide_kernel;   /* time in the kernel counts for the user function that entered it */
     bool programs_only; /* no samples in libraries or the kernel */
+    /* For headers, or NULL: the dates that --time meant, and how a base was chosen and scaled. */
+    const char *window, *as_base;
     string_array words; /* the options that were given, for headers */
 };
 

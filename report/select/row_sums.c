@@ -43,8 +43,17 @@ static void weigh_rows(struct amount *amounts, const uint64_t *rows, const uint6
 }
 
 void row_sums_add(struct row_sums *sums, size_t row_count, const uint64_t *rows,
-                  const uint64_t *weights, size_t count)
+                  const struct sample_block *block)
 {
+    const uint64_t *weights = block->columns[COLUMN_WEIGHT];
+    size_t count = block->count;
+
+    if (block->sums) {
+        extend_table(&sums->amounts, row_count);
+        for (size_t i = 0; i < count; i++)
+            amount_add(&sums->amounts.items[rows[i]], amount_of_row(block, i));
+        return;
+    }
     if (count && !sums->counted)
         sums->usual_weight = weights[0];
     if (sums->counted + count <= UINT32_MAX && all_equal(weights, count, sums->usual_weight)) {

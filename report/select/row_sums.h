@@ -11,9 +11,9 @@ struct row_sums {
     uint64_t counted, usual_weight;
 };
 
-/* Each of `rows` is below `row_count`, which may grow from call to call. */
+/* `rows` is a column of `block`. Each is below `row_count`, which may grow from call to call. */
 void row_sums_add(struct row_sums *sums, size_t row_count, const uint64_t *rows,
-                  const uint64_t *weights, size_t count);
+                  const struct sample_block *block);
 
 static inline struct amount row_sums_at(const struct row_sums *sums, size_t row)
 {

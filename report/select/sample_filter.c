@@ -205,7 +205,7 @@ static void keep_threads(const struct sample_filter *filter, const struct sample
 
         threads[i] = thread.row;
         if (thread.idle && thread.row && stacks[i])
-            amount_add(idle, amount_of(1, block->columns[COLUMN_WEIGHT][i]));
+            amount_add(idle, amount_of_row(block, i));
         if (thread.idle || !thread.row)
             stacks[i] = 0;
     }

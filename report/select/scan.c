@@ -97,7 +97,7 @@ static void add_to_buckets(struct worker *worker, const struct sample_filter *fi
                            .cpu = keys & BY_CPU ? (uint32_t)columns[COLUMN_CPU][i] : 0,
                            .state = filter->waits ? (enum sample_state)columns[COLUMN_STATE][i]
                                                   : STATE_RUNNING,
-                           .amount = amount_of(1, columns[COLUMN_WEIGHT][i]),
+                           .amount = amount_of_row(&worker->block, i),
                        });
 }
 
@@ -109,8 +109,7 @@ static void add_to_threads(struct worker *worker, const struct scan *scan)
 
     for (size_t i = 0; i < block->count; i++)
         threads[i] = stacks[i] ? threads[i] : 0;
-    row_sums_add(&worker->by_thread, scan->filter->profile->threads.count, threads,
-                 block->columns[COLUMN_WEIGHT], block->count);
+    row_sums_add(&worker->by_thread, scan->filter->profile->threads.count, threads, block);
 }
 
 static void add_block(struct worker *worker, const struct scan *scan)
@@ -125,7 +124,7 @@ static void add_block(struct worker *worker, const struct scan *scan)
         worker->event_samples.items[filter->event] += block->count;
     sample_filter_apply(filter, block, &worker->idle);
     row_sums_add(&worker->by_stack, filter->profile->stacks.count, block->columns[COLUMN_STACK],
-                 block->columns[COLUMN_WEIGHT], block->count);
+                 block);
     if (filter->keys == BY_THREAD && !filter->waits)
         add_to_threads(worker, scan);
     else if (needs_buckets(scan))
@@ -136,12 +135,11 @@ static void work(void *context)
 {
     struct scan *scan = context;
     struct worker *worker = scan->workers[scan->next_worker++];
-    const struct profile_reader *reader = scan->input->reader;
 
     array_extend(&worker->event_samples, scan->input->tables->events.count);
-    for (size_t index; (index = scan->next_block++) < profile_reader_block_count(reader);) {
-        worker->failed = !profile_reader_block(reader, index, scan->filter->columns,
-                                               worker->unpacker, &worker->block, &worker->err);
+    for (size_t index; (index = scan->next_block++) < input_block_count(scan->input);) {
+        worker->failed = !input_read_block(scan->input, index, scan->filter->columns,
+                                           worker->unpacker, &worker->block, &worker->err);
         if (worker->failed)
             break;
         add_block(worker, scan);
@@ -166,7 +164,7 @@ static void count_events(struct worker *worker, const struct input *input,
 bool scan_input(struct scan *scan, const struct input *input, struct selection *selection,
                 struct error *err)
 {
-    size_t block_count = profile_reader_block_count(input->reader);
+    size_t block_count = input_block_count(input);
 
     array_extend(&selection->event_samples, selection->profile.events.count);
     scan->input = input;

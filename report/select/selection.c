@@ -287,7 +287,8 @@ static void visit_block(const struct sample_block *block, sample_visitor *visit,
                                             .thread = (uint32_t)columns[COLUMN_THREAD][i],
                                             .stack = (uint32_t)columns[COLUMN_STACK][i],
                                             .cpu = (uint32_t)columns[COLUMN_CPU][i],
-                                            .state = (enum sample_state)columns[COLUMN_STATE][i]});
+                                            .state = (enum sample_state)columns[COLUMN_STATE][i],
+                                            .amount = amount_of_row(block, i)});
 }
 
 static bool visit_input(const struct sample_filter *samples, const struct input *input,
@@ -298,8 +299,8 @@ static bool visit_input(const struct sample_filter *samples, const struct input 
     struct amount idle = {0};
     bool ok = true;
 
-    for (size_t i = 0; i < profile_reader_block_count(input->reader); i++) {
-        ok = profile_reader_block(input->reader, i, samples->columns, unpacker, &block, err);
+    for (size_t i = 0; i < input_block_count(input); i++) {
+        ok = input_read_block(input, i, samples->columns, unpacker, &block, err);
         if (!ok)
             break;
         sample_filter_apply(samples, &block, &idle);
@@ -338,7 +339,7 @@ bool selection_visit(const struct selection *selection, sample_visitor *visit, v
 
 static void add_to_amount(void *amount, const struct sample *sample)
 {
-    amount_add(amount, amount_of(1, sample->weight));
+    amount_add(amount, sample->amount);
 }
 
 bool selection_widen_whole(struct selection *selection, struct error *err)

@@ -21,6 +21,14 @@ static inline struct amount amount_of(uint64_t samples, uint64_t weight)
                            (double)samples * (double)weight * (double)weight};
 }
 
+static inline struct amount amount_of_row(const struct sample_block *block, size_t row)
+{
+    const struct sample_sum *sums = block->sums;
+
+    return sums ? (struct amount){sums[row].samples, sums[row].weight, sums[row].squares}
+                : amount_of(1, block->columns[COLUMN_WEIGHT][row]);
+}
+
 static inline void amount_add(struct amount *sum, struct amount amount)
 {
     sum->samples += amount.samples;
@@ -150,6 +158,7 @@ struct sample {
     uint64_t weight;
     uint32_t thread, stack, cpu;
     enum sample_state state;
+    struct amount amount; /* one sample of `weight`; from a store, the sum of many */
 };
 
 typedef void sample_visitor(void *context, const struct sample *sample);

@@ -141,7 +141,7 @@ static bool lengths_distort(const struct diff *diff)
     uint64_t before_ns = diff->before->end_ns - diff->before->start_ns;
     uint64_t after_ns = diff->after->end_ns - diff->after->start_ns;
 
-    return !diff->options.by_share &&
+    return !diff->options.by_share && !diff->before->filter.as_base &&
            array_last(&diff->after->profile.recordings)->header.target_kind != TARGET_COMMAND &&
            fabs(percent_of(after_ns, before_ns) - 100) > UNEQUAL_LENGTH_PERCENT;
 }
@@ -209,6 +209,14 @@ void header_print(const struct report *report, const struct view *view, const st
         put_origin(&printer.text, report->diff->before);
         print_labelled(&printer, STYLE_FAINT, "Base:");
     }
+    if (selection->filter.window) {
+        buffer_put_string(&printer.text, selection->filter.window);
+        print_labelled(&printer, STYLE_FAINT, "Window:");
+    }
+    if (report->diff && report->diff->before->filter.as_base) {
+        buffer_put_string(&printer.text, report->diff->before->filter.as_base);
+        print_labelled(&printer, STYLE_FAINT, "Against:");
+    }
     print_target(&printer, &selection->profile);
     put_event(&printer.text, selection);
     print_labelled(&printer, STYLE_FAINT, "Event:");
@@ -255,6 +263,10 @@ json_t *header_json(const struct report *report, const struct view *view, const 
     array_each (problem, &table->warnings)
         json_push(json_object_get(info, "warnings"),
                   warning_json(&(struct warning){view->name, *problem, ""}));
+    if (report->selection->filter.window)
+        json_put(info, "window", json_text(report->selection->filter.window));
+    if (report->diff && report->diff->before->filter.as_base)
+        json_put(head, "against", json_text(report->diff->before->filter.as_base));
     if (report->diff) {
         json_put(head, "base", info_json(report->diff->before, report->base_health, false));
 
