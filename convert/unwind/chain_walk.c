@@ -143,6 +143,7 @@ void unwind_frame_pointers(struct unwinder *unwinder, const struct user_state *s
 {
     out->locations.count = 0;
     out->cut = CUT_NO_USER_STATE;
+    out->leaf_is_replaced = false;
     if (!state->chain.size)
         return;
 

@@ -540,6 +540,7 @@ void unwind_stack_copy(struct unwinder *unwinder, const struct user_state *state
     array_reserve(&out->locations, UNWIND_MAX_FRAMES);
     out->locations.count = 0;
     out->cut = CUT_NO_RULE;
+    out->leaf_is_replaced = false;
     if (!machine)
         return;
     walk.unwinder = unwinder;

@@ -32,6 +32,8 @@ struct code_finder {
     /* Whether find() would give a mapped site. It numbers no location, so any word may be tried. */
     bool (*holds_code)(struct code_finder *finder, uint64_t address);
     uint32_t missing_caller; /* the location that stands for one frame that cannot be known */
+    /* The location of `address` in a code that find() gave, such as a place in its bytecodes. */
+    uint32_t (*locate)(struct code_finder *finder, const struct jit_code *code, uint64_t address);
 };
 
 struct unwound {
@@ -42,6 +44,7 @@ struct unwound {
      */
     u32_array locations;
     enum stack_cut cut;
+    bool leaf_is_replaced; /* by its runtime: the first location is not that of the sampled pc */
 };
 
 enum { UNWIND_MAX_FRAMES = 8192 };
