@@ -113,12 +113,21 @@ static bool holds_code(struct code_finder *finder, uint64_t address)
                              address, &(bool){false}) != 0;
 }
 
+static uint32_t locate(struct code_finder *finder, const struct jit_code *code, uint64_t address)
+{
+    const struct sites *sites = (struct sites *)finder;
+
+    return location_tree_location(
+        sites->tree, (struct location){sites->moment.extras->generated_module, address, code});
+}
+
 void sites_init(struct sites *sites, const struct modules *modules, struct location_tree *tree)
 {
     uint32_t missing_caller =
         location_tree_location(tree, (struct location){PLACEHOLDER_MISSING_CALLER});
 
-    *sites = (struct sites){{find, holds_code, missing_caller}, .modules = modules, .tree = tree};
+    *sites = (struct sites){
+        {find, holds_code, missing_caller, locate}, .modules = modules, .tree = tree};
     sites->cache = memory_table(1 << CACHE_BITS, sizeof *sites->cache);
 }
 

@@ -23,7 +23,7 @@ void skid_undo(const struct sites *sites, struct unwind_tables *tables, uint32_t
     const struct location *rows = sites->tree->locations.items;
     uint32_t *frames = stack->locations.items;
 
-    if (frames[0] == event_location)
+    if (frames[0] == event_location || stack->leaf_is_replaced)
         return;
     for (size_t calls = 0; calls < MIN(stack->locations.count, MAX_CALLS_IN_SKID + 1); calls++) {
         if (in_one_function(sites, tables, &rows[event_location], &rows[frames[calls]])) {

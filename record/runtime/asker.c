@@ -86,6 +86,8 @@ bool asker_take_answer(struct asker *asker, struct error *err)
                          format_duration(asker->runtime->patience_ns).text);
     asker_end(asker);
     asker->keeps_frame_pointer |= report.answer.keeps_frame_pointer;
+    asker->answer = report.answer;
+    asker->question.fell_back |= report.answer.shortfall[0] != '\0';
     asker->question.wants_flags = false;
     asker->pause_ns = MIN(asker->pause_ns * 3 / 2, LONGEST_PAUSE_NS);
     if (report.ok)

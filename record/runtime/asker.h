@@ -15,6 +15,7 @@ struct asker {
     uint64_t pause_ns, deadline_ns;
     struct error start_failure;
     bool keeps_frame_pointer;
+    struct runtime_answer answer; /* the last */
 };
 
 void asker_init(struct asker *asker, const struct askable_runtime *runtime, uint32_t pid,

@@ -164,6 +164,9 @@ static void take_answer(const struct jit_processes *processes, struct jit_proces
         outbox_put_omission(context->outbox, 0,
                             &(struct bundle_omission){process->map.about.path, err.cause});
     }
+    if (process->asker.answer.shortfall[0])
+        console_warn(context->console, "process %u %s", process->owner.pid,
+                     process->asker.answer.shortfall);
     jit_process_follow(process, context, true);
 }
 
