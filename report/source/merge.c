@@ -91,6 +91,8 @@ static void merge_functions(struct merger *merger, struct profile *from, struct 
 
         function->image = maps->images[function->image];
         function->file = maps->files[function->file];
+        for (size_t at = CODE_RUN_FILE; at < function->code_lines.count; at += CODE_RUN_NUMBERS)
+            function->code_lines.items[at] = maps->files[function->code_lines.items[at]];
         put_text(&maps->key, function->name);
         put_text(&maps->key, function->linkage_name);
         put_text(&maps->key, function->origin);
@@ -102,10 +104,13 @@ static void merge_functions(struct merger *merger, struct profile *from, struct 
             merge_row(&merger->merged->functions, &merger->functions, &maps->key, function);
 
         /* Only the profiles in which a function was sampled carry its code. */
-        struct buffer *code = &merger->merged->functions.items[maps->functions[i]].code;
+        struct profile_function *merged = &merger->merged->functions.items[maps->functions[i]];
 
-        if (!code->size)
-            buffer_put(code, function->code.data, function->code.size);
+        if (!merged->code.size)
+            buffer_put(&merged->code, function->code.data, function->code.size);
+        if (!merged->code_lines.count)
+            array_each (number, &function->code_lines)
+                array_push(&merged->code_lines, *number);
     }
 }
 
