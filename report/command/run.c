@@ -7,10 +7,12 @@
 #include "report/command/browser.h"
 #include "report/command/gate.h"
 #include "report/command/load.h"
+#include "report/command/pager.h"
 #include "report/source/choose.h"
 #include "report/writer/output.h"
 #include "report/writer/table/formats.h"
 #include "report/writer/table/header.h"
+#include "report/writer/text_stream.h"
 
 struct run {
     struct settings settings;
@@ -40,11 +42,10 @@ static bool open_output(struct run *run, struct error *err)
     return output_open(&run->output, path, err);
 }
 
-static void print_table(struct run *run, bool with_header)
+static void print_table(struct run *run, bool with_header, FILE *out)
 {
     const struct view_options *options = &run->settings.options;
     const struct view *view = run->settings.view;
-    FILE *out = run->output.stream;
 
     if (options->format == FORMAT_JSON) {
         json_t *head = header_json(&run->loaded.report, view, &run->table);
@@ -60,6 +61,22 @@ static void print_table(struct run *run, bool with_header)
     }
 }
 
+static void page_table(struct run *run, bool with_header)
+{
+    struct buffer text = {0};
+    FILE *stream = text_stream_open(&text);
+    size_t lines = 0;
+
+    print_table(run, with_header, stream);
+    fclose(stream);
+    for (size_t i = 0; i < text.size; i++)
+        lines += text.data[i] == '\n';
+    if (lines < run->settings.options.terminal.height ||
+        !pager_show(pager_command(), buffer_bytes(&text)))
+        fputs(buffer_string(&text), run->output.stream);
+    buffer_free(&text);
+}
+
 static bool show_view(struct run *run, struct error *err)
 {
     const struct settings *settings = &run->settings;
@@ -72,8 +89,10 @@ static bool show_view(struct run *run, struct error *err)
         return false;
     if (!is_info && (!with_header || !same_string(settings->output, "-")))
         header_warn(&run->loaded.report, view, &run->table, &settings->console);
-    if (view->tabulate)
-        print_table(run, with_header);
+    if (view->tabulate && settings->options.terminal.paged)
+        page_table(run, with_header);
+    else if (view->tabulate)
+        print_table(run, with_header, run->output.stream);
     else if (!settings->writer->write(&run->loaded.report, run->output.stream, err))
         return false;
     return output_commit(&run->output, err);

@@ -6,6 +6,7 @@
 #include "format/support/options.h"
 #include "format/support/text.h"
 #include "report/command/oprofile.h"
+#include "report/command/pager.h"
 #include "report/command/specification.h"
 #include "report/source/choose.h"
 #include "report/writer/export/export.h"
@@ -198,7 +199,7 @@ static const struct option_row rows[] = {
     {"html", 0, NULL, show_page, 0, "one self-contained page, with a flame graph"},
     {"open", 0, NULL, open_page, 0, "show that page in your browser"},
     {"export", 0, "FORMAT", show_export, 0,
-     "folded, pprof, speedscope, firefox, callgrind or samples"},
+     "folded, pprof, speedscope, firefox, callgrind, samples or svg"},
 
     {.help = "What views show:"},
     {"inclusive", 0, NULL, option_flag, AT(options.inclusive), "add totals with callees"},
@@ -276,10 +277,51 @@ static const struct option_row rows[] = {
     {"format", 0, "FORMAT", set_format, AT(options.format), "text, json or csv"},
     {"no-header", 'n', NULL, option_flag, AT(options.no_header),
      "print only the rows; warnings go to standard error"},
+    {"no-pager", 0, NULL, option_flag, AT(no_pager), "print a long report without the pager"},
     {"quiet", 'q', NULL, option_flag, AT(console.quiet), "no messages but warnings and errors"},
     {"verbose", 'V', "[LEVELS]", option_verbose, AT(console.verbose),
      "more messages, and every warning", is_verbose_levels},
 };
+
+static bool lies_in(const struct option_row *row, size_t offset, size_t size)
+{
+    return row->offset - offset < size;
+}
+
+static enum given_role role_of(const struct settings *settings, const struct option_row *row)
+{
+    static const char *const of_output[] = {"output",    "output-file", "format",
+                                            "no-header", "fail-above",  "no-pager"};
+
+    array_each (earlier, &settings->options.given.options)
+        if (same_string(earlier->name, row->name))
+            return earlier->role;
+    if (settings->view != settings->last_noted_view || row->set == show_symbols ||
+        row->set == show_annotation || row->set == show_page || row->set == open_page)
+        return GIVEN_VIEW;
+    for (size_t i = 0; i < COUNT_OF(of_output); i++)
+        if (same_string(row->name, of_output[i]))
+            return GIVEN_OUTPUT;
+    if (row->offset && lies_in(row, AT(console), sizeof settings->console))
+        return GIVEN_OUTPUT;
+    if (lies_in(row, AT(options), sizeof settings->options))
+        return GIVEN_DISPLAY;
+    if (lies_in(row, AT(filter), sizeof settings->filter) || row->offset == AT(global_percent))
+        return GIVEN_FILTER;
+    if (lies_in(row, AT(diff), sizeof settings->diff) || row->offset == AT(base) ||
+        starts_with(row->name, "base-"))
+        return GIVEN_DIFF;
+    return GIVEN_OTHER;
+}
+
+static void note_option(void *field, const struct option_row *row, const char *value)
+{
+    struct settings *settings = field;
+
+    array_push(&settings->options.given.options,
+               (struct given_option){row->name, value, role_of(settings, row)});
+    settings->last_noted_view = settings->view;
+}
 
 static const struct command_line command_line = {
     .tool = RPT_NAME,
@@ -297,6 +339,7 @@ static const struct command_line command_line = {
                 "  " RPT_NAME " --diff old.profile --fail-above 10 new.profile\n",
     .rows = rows,
     .row_count = COUNT_OF(rows),
+    .note = note_option,
 };
 
 static bool has_extension(const char *path, const char *extension)
@@ -322,10 +365,12 @@ static bool check_output_name(const struct settings *settings, struct error *err
                           settings->view->name) ||
                fail_advice(err, "ask for the page with --html alone, or name another file.");
     for (size_t i = 0; i < COUNT_OF(pictures); i++)
-        if (has_extension(path, pictures[i]))
-            return fail_usage(err, "%s names a picture, but the %s view is none", path,
-                              settings->view->name) ||
-                   fail_advice(err, "for a flame graph, write a page: --html -o profile.html");
+        if (has_extension(path, pictures[i]) && !same_string(settings->view->name, pictures[i]))
+            return fail_usage(err, "%s names a picture, but the %s view is %s", path,
+                              settings->view->name,
+                              settings->writer == &svg_writer ? "of another kind" : "none") ||
+                   fail_advice(err, "for a flame graph, write --export svg -o profile.svg, or a "
+                                    "page with --html -o profile.html");
     if (!settings->writer && settings->options.format == FORMAT_TEXT &&
         (has_extension(path, "json") || has_extension(path, "csv")))
         console_warn(&settings->console, "%s gets plain text, unless you add --format %s.", path,
@@ -377,11 +422,16 @@ bool settings_parse(struct settings *settings, int argc, char **argv, struct err
         .diff.noise_percent = -1,
     };
     respell_help_and_version(argc, argv);
-    if (!options_parse(&command_line, argc, argv, settings, &settings->operands, err) ||
-        !take_specifications(settings, err))
+    if (!options_parse(&command_line, argc, argv, settings, &settings->operands, err))
+        return false;
+    array_each (operand, &settings->operands)
+        array_push(&settings->options.given.operands, *operand);
+    if (!take_specifications(settings, err))
         return false;
     if (!settings->view && settings->options.format == FORMAT_TEXT && names_page(settings->output))
         show_page(settings, NULL, err);
+    if (!settings->view && has_extension(settings->output, "svg"))
+        choose_writer(settings, &svg_writer, err);
     if (!settings->view)
         settings->view = implied_view(settings);
     /* A listing has no running sums, so there -a is opannotate's. */
@@ -394,6 +444,8 @@ bool settings_parse(struct settings *settings, int argc, char **argv, struct err
     settings->diff.inlines = settings->options.inlines;
     if (settings->options.format == FORMAT_TEXT && same_string(settings->output, "-"))
         settings->options.terminal = terminal_of(stdout);
+    settings->options.terminal.paged =
+        settings->options.terminal.height && !settings->no_pager && pager_command();
     return check_combination(settings, err) && check_output_name(settings, err);
 }
 
@@ -401,6 +453,8 @@ void settings_free(struct settings *settings)
 {
     filter_free(&settings->filter);
     array_free(&settings->operands);
+    array_free(&settings->options.given.options);
+    array_free(&settings->options.given.operands);
     array_free(&settings->options.sort_keys);
     array_free(&settings->options.source_dirs);
     array_free(&settings->options.source_maps);

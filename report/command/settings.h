@@ -6,7 +6,7 @@
 
 struct settings {
     struct console console;
-    const struct view *view;
+    const struct view *view, *last_noted_view;
     const struct writer *writer; /* NULL: the view's table is printed in --format */
     struct view_options options;
     struct filter filter;
@@ -17,6 +17,7 @@ struct settings {
     unsigned sessions, base_sessions; /* masks of enum session */
     const char *output;               /* "-" is standard output */
     bool open;                        /* show the page in a browser */
+    bool no_pager;
 
     const char *base; /* --diff */
     struct diff_options diff;

@@ -70,11 +70,9 @@ static bool tabulate(const struct report *report, struct table *table, struct er
     if (report->options->symbol && !functions.count)
         return fail_no_function(report, err);
     listing_init(&listing, report, table);
-    for (size_t i = 0, count = count_to_show(report, &functions, table); i < count; i++) {
-        listing_add_source(&listing, &functions.items[i]);
-        if (report->options->assembly)
-            listing_add_instructions(&listing, &functions.items[i]);
-    }
+    for (size_t i = 0, count = count_to_show(report, &functions, table); i < count; i++)
+        (report->options->assembly ? listing_add_assembly
+                                   : listing_add_source)(&listing, &functions.items[i]);
     listing_finish(&listing);
     annotated_free(&functions);
     return true;

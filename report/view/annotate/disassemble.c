@@ -12,6 +12,8 @@ void instructions_free(instruction_array *instructions)
 #include <capstone.h>
 #include <elf.h>
 
+#include "format/support/text.h"
+
 bool disassembler_check(struct error *err UNUSED)
 {
     return true;
@@ -37,6 +39,32 @@ static uint64_t bare_address(const char *operands)
     return *end ? 0 : address;
 }
 
+static bool is_jump(uint32_t machine, const char *mnemonic)
+{
+    static const char *const of_arm64[] = {"b", "cbz", "cbnz", "tbz", "tbnz"};
+    const char *space = strrchr(mnemonic, ' '); /* after a prefix, such as bnd */
+
+    mnemonic = space ? space + 1 : mnemonic;
+    if (machine != EM_AARCH64)
+        return *mnemonic == 'j' || starts_with(mnemonic, "loop");
+    for (size_t i = 0; i < COUNT_OF(of_arm64); i++)
+        if (same_string(mnemonic, of_arm64[i]))
+            return true;
+    return starts_with(mnemonic, "b.");
+}
+
+static struct instruction instruction_of(uint32_t machine, const cs_insn *decoded)
+{
+    const char *operands = decoded->op_str, *space = strrchr(operands, ' ');
+    bool jumps = is_jump(machine, decoded->mnemonic);
+    uint64_t target = decoded->id ? bare_address(jumps && space ? space + 1 : operands) : 0;
+
+    return (struct instruction){decoded->address, decoded->size,
+                                string_printf("%-*s%s%s", *operands ? 7 : 0, decoded->mnemonic,
+                                              *operands ? " " : "", operands),
+                                target, jumps && target};
+}
+
 bool disassemble(uint32_t machine, struct bytes code, uint64_t address,
                  instruction_array *instructions)
 {
@@ -49,12 +77,7 @@ bool disassemble(uint32_t machine, struct bytes code, uint64_t address,
     cs_insn *next = allocated(cs_malloc(handle));
 
     while (cs_disasm_iter(handle, &code.data, &code.size, &address, next))
-        array_push(
-            instructions,
-            (struct instruction){next->address, next->size,
-                                 string_printf("%-*s%s%s", *next->op_str ? 7 : 0, next->mnemonic,
-                                               *next->op_str ? " " : "", next->op_str),
-                                 next->id ? bare_address(next->op_str) : 0});
+        array_push(instructions, instruction_of(machine, next));
     cs_free(next, 1);
     cs_close(&handle);
     return true;

@@ -7,6 +7,7 @@ struct instruction {
     uint64_t address, size;
     char *text;
     uint64_t target; /* the last operand if it is a bare address, as in a call; else 0 */
+    bool jumps;      /* to `target`, and it is no call */
 };
 
 typedef ARRAY(struct instruction) instruction_array;

@@ -22,14 +22,21 @@ static struct source_file *source_of(struct listing *listing, uint32_t row)
     return *source;
 }
 
+const char *listing_source_line(struct listing *listing, const struct spot *spot)
+{
+    struct source_file *source = source_of(listing, spot->file);
+
+    if (spot->line && spot->line <= source->lines.count)
+        return source->lines.items[spot->line - 1];
+    if (spot->line && source->path && !source->doubt)
+        source->doubt = "it is too short";
+    return NULL;
+}
+
 static void add_line(struct listing *listing, const struct annotated *annotated,
                      const struct spot *spot)
 {
-    const string_array *lines = &source_of(listing, spot->file)->lines;
-    const char *text =
-        spot->line && spot->line <= lines->count ? lines->items[spot->line - 1] : NULL;
-
-    listing_add_row(listing, annotated, spot, LISTING_SOURCE, text);
+    listing_add_row(listing, annotated, spot, LISTING_SOURCE, listing_source_line(listing, spot));
 }
 
 /* Lines without samples, in the same file as `spot`, from `from` to before `end`. */
@@ -77,8 +84,6 @@ static void add_lines(struct listing *listing, const struct annotated *annotated
     if (end[-1].line)
         add_cold_lines(listing, annotated, first, next,
                        end_of_function(&source->lines, end[-1].line, MAX_BRIEF_GAP));
-    if (source->path && !source->doubt && end[-1].line > source->lines.count)
-        source->doubt = "it is too short";
 }
 
 /* The spots of one function in one file. */
@@ -98,25 +103,38 @@ static int compare_sections(const void *first, const void *second)
                                           : COMPARE(a->first, b->first);
 }
 
-static void add_section(struct listing *listing, const struct annotated *annotated,
-                        const struct section *section)
+static const char *path_for_title(struct listing *listing, uint32_t file)
+{
+    const char *path = source_of(listing, file)->path ?: listing->profile->files.items[file].path;
+
+    return *path ? path : "no line information";
+}
+
+void listing_title_function(struct listing *listing, const struct annotated *annotated,
+                            uint32_t file)
 {
     const struct selection *selection = listing->report->selection;
     const struct profile *profile = &selection->profile;
-    const struct spot *first = section->first;
-    const char *found = source_of(listing, first->file)->path;
-    const char *path = found ? found : profile->files.items[first->file].path;
-    const char *name = listing_function_name(listing, first->function);
 
-    path = *path ? path : "no line information";
+    listing->title = table_printf(
+        listing->table, "%s in %s: %.2f%%, %.2f%% with callees (%s)",
+        listing_function_name(listing, annotated->function),
+        profile->images.items[profile->functions.items[annotated->function].image].name,
+        selection_percent(selection, annotated->whole.own),
+        selection_percent(selection, annotated->whole.total), path_for_title(listing, file));
+}
+
+static void add_section(struct listing *listing, const struct annotated *annotated,
+                        const struct section *section)
+{
+    const struct spot *first = section->first;
+
     if (section->inlined)
-        listing->title = table_printf(listing->table, "Inlined there: %s (%s)", name, path);
+        listing->title = table_printf(listing->table, "Inlined there: %s (%s)",
+                                      listing_function_name(listing, first->function),
+                                      path_for_title(listing, first->file));
     else
-        listing->title = table_printf(
-            listing->table, "%s in %s: %.2f%%, %.2f%% with callees (%s)", name,
-            profile->images.items[profile->functions.items[first->function].image].name,
-            selection_percent(selection, annotated->whole.own),
-            selection_percent(selection, annotated->whole.total), path);
+        listing_title_function(listing, annotated, first->file);
     add_lines(listing, annotated, first, section->end,
               section->inlined || listing->brief ? MAX_BRIEF_GAP : MAX_SOURCE_GAP);
 }

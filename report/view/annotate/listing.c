@@ -21,6 +21,8 @@ enum listing_column {
     FILE_PATH,
     LINE,
     ADDRESS,
+    TARGET,
+    CALLEE,
     LISTING_COLUMN_END
 };
 
@@ -41,6 +43,8 @@ void listing_init(struct listing *listing, const struct report *report, struct t
         [FILE_PATH] = {"file", NULL, CELL_PATH},
         [LINE] = {"line", NULL, CELL_NUMBER},
         [ADDRESS] = {"address", NULL, CELL_ADDRESS},
+        [TARGET] = {"target", NULL, CELL_ADDRESS},
+        [CALLEE] = {"callee", NULL, CELL_SYMBOL},
     };
     const struct profile *profile = &report->selection->profile;
 
@@ -91,6 +95,14 @@ void listing_add_row(struct listing *listing, const struct annotated *annotated,
         cells[PLACE] =
             text_cell(spot->line ? table_printf(listing->table, "%4" PRIu32, spot->line) : "   ?");
     }
+}
+
+void listing_set_destination(struct listing *listing, uint64_t target, uint32_t callee)
+{
+    struct cell *cells = array_last(&listing->table->cells) + 1 - LISTING_COLUMN_END;
+
+    cells[TARGET] = (struct cell){target, .number = target};
+    cells[CALLEE] = text_cell(listing->profile->functions.items[callee].name);
 }
 
 void listing_add_gap(struct listing *listing)

@@ -4,7 +4,7 @@
 #include "report/writer/writer.h"
 
 extern const struct writer folded_writer, pprof_writer, speedscope_writer, firefox_writer,
-    callgrind_writer, samples_writer;
+    callgrind_writer, samples_writer, svg_writer;
 
 /* Ends with NULL. */
 extern const struct writer *const export_writers[];

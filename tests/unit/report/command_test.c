@@ -143,7 +143,7 @@ TEST_EACH(wrong_usage_exits_2_and_says_why, 24)
         {"--symbols --threads", "only one view"},
         {"--diff a.profile --diff b.profile", "there is one base"},
         {"--format xml", "not one of text, json, csv"},
-        {"--export svg", "not one of folded"},
+        {"--export gif", "not one of folded"},
         {"--pid x", "not a whole number"},
         {"--cpu 3-1", "runs backwards"},
         {"--time 5s", "not FROM,TO"},
