@@ -80,6 +80,7 @@ static const struct wire_field function_fields[] = {
     WIRE_FIELD(7, U64, address),    WIRE_FIELD(8, U64, size),
     WIRE_FIELD(9, BUFFER, code),    WIRE_FIELD(10, STRING, parameters),
     WIRE_FIELD(11, STRING, origin), WIRE_FIELD(12, U32S, code_lines),
+    WIRE_FIELD(13, U32, role),
 };
 static const struct wire_schema function_schema = WIRE_SCHEMA(function_fields);
 #undef WIRE_STRUCT

@@ -18,9 +18,10 @@ enum unnamed_cause {
     UNNAMED_IN_DOUBT,  /* after lost side-band, and no snapshot confirms the mapping */
     UNNAMED_GENERATED, /* generated code that no map or jitdump describes */
     UNNAMED_KERNEL_HIDDEN,
-    UNNAMED_GUEST,      /* a virtual machine's code, or the hypervisor's */
-    UNNAMED_BAD_RECORD, /* the sample could not be read */
-    UNNAMED_REPLACED,   /* generated code, where several functions may have lain at the time */
+    UNNAMED_GUEST,       /* a virtual machine's code, or the hypervisor's */
+    UNNAMED_BAD_RECORD,  /* the sample could not be read */
+    UNNAMED_REPLACED,    /* generated code, where several functions may have lain at the time */
+    UNNAMED_INTERPRETED, /* an interpreter's frame whose code could not be read */
     UNNAMED_END,
 };
 
@@ -96,6 +97,9 @@ struct profile_file {
     uint64_t built_s; /* when the binary that named it was last changed */
 };
 
+/* Where a stack has a language's frames, views leave out those of its interpreter. */
+enum function_role { FUNCTION_NATIVE, FUNCTION_OF_LANGUAGE, FUNCTION_OF_INTERPRETER };
+
 /* An inlined function has one row for each image, with no address. */
 struct profile_function {
     char *name;         /* demangled. "image+0xOFFSET" or "[why]" if `unnamed` */
@@ -114,6 +118,7 @@ struct profile_function {
      * is "" for a function that the whole program knows by that name.
      */
     char *origin;
+    enum function_role role;
     char *plain_name; /* not in the file. rpt keeps `name` here when it has to make that longer */
 };
 
