@@ -26,6 +26,7 @@ struct view_options {
     uint64_t top;             /* 0: all rows, or on a terminal those that fit */
     u32_array sort_keys;      /* enum sort_key */
     bool reverse;
+    uint64_t step_ns; /* of the timeline; 0 lets it choose */
 
     const char *symbol; /* to annotate; NULL: the hottest ones */
     bool assembly;
