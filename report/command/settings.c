@@ -18,6 +18,8 @@
 /* These only choose between tables of code, so the finer one wins: opreport takes -l with them. */
 static bool refines(const struct view *view, const struct view *other)
 {
+    if (view == &page_writer.view) /* it then holds the source too */
+        return other == &annotate_view;
     return other == &symbols_view && (view == &details_view || view == &lines_view ||
                                       view == &callgraph_view || view == &annotate_view);
 }
@@ -196,7 +198,8 @@ static const struct option_row rows[] = {
     {"annotate", 0, "[SYMBOL]", show_annotation, 0,
      "source with counts, of SYMBOL or of the hottest functions", is_symbol},
     {"info", 0, NULL, show_info, 0, "host, command, events and health"},
-    {"html", 0, NULL, show_page, 0, "one self-contained page, with a flame graph"},
+    {"html", 0, NULL, show_page, 0,
+     "one self-contained page, with a flame graph; --source adds source text"},
     {"open", 0, NULL, open_page, 0, "show that page in your browser"},
     {"export", 0, "FORMAT", show_export, 0,
      "folded, pprof, speedscope, firefox, callgrind, samples or svg"},
@@ -402,7 +405,7 @@ static bool check_combination(const struct settings *settings, struct error *err
     if (!settings->base && (settings->has_limit || settings->diff.by_share))
         return fail_usage(err, "%s needs --diff BASE",
                           settings->has_limit ? "--fail-above" : "--by-share");
-    if (options->assembly && view != &annotate_view)
+    if (options->assembly && view != &annotate_view && view != &page_writer.view)
         return fail_usage(err, "--assembly works with --annotate, not the %s view", view->name);
     if (options->invert && !settings->writer && view != &tree_view)
         return fail_usage(err, "--invert works with --tree, not the %s view", view->name);
