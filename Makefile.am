@@ -194,6 +194,7 @@ tests_slowdown_LDADD = $(format_libs)
 
 EXTRA_DIST += tests/bench tests/fuzz tests/guests tests/samples tests/scenarios tests/workloads \
 	tests/demo.sh tests/layers.sh tests/soak.sh
+include $(top_srcdir)/record/runtime/runtimes.am
 include $(top_srcdir)/record/runtime/jvm/jvm.am
 include $(top_srcdir)/record/waits/waits.am
 include $(top_srcdir)/report/terminal/terminal.am

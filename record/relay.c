@@ -17,16 +17,26 @@ static void commit_record(void *context, enum tape_kind kind, const struct kerne
 {
     struct relay *relay = context;
     struct kernel_sample sample;
+    struct kernel_mmap map;
 
-    if (event && kernel_sample_parse(event, record, &sample))
+    if (event && kernel_sample_parse(event, record, &sample)) {
         bundle_manager_see_sample(relay->bundle, &sample);
-    else if (kind == TAPE_SIDE_BAND)
+        runtime_session_see_sample(relay->runtimes, record, &sample);
+    } else if (kind == TAPE_SIDE_BAND) {
         bundle_manager_see_record(relay->bundle, record, origin->time_ns);
-    if (record->type == PERF_RECORD_MMAP2)
+    }
+    if (record->type == PERF_RECORD_MMAP2 && kernel_mmap_parse(record, &map)) {
         relay->last_mapping_ns = origin->time_ns;
+        runtime_session_see_mapping(relay->runtimes, map.pid, &map.mapping);
+    }
     read_schedule_see_record(relay->schedule, record, origin);
     relay->totals->samples_kept += event != NULL;
     writer_commit(relay->writer, kind, origin->time_ns);
+}
+
+static uint32_t current_segment(void *context)
+{
+    return writer_segment(((const struct relay *)context)->writer);
 }
 
 static struct pid_filter *filter_for(const struct target *target, const process_stat_array *members)
@@ -70,7 +80,7 @@ bool relay_open(struct relay *relay, const struct target *target, const struct t
                 struct tape_totals *totals, struct writer *writer,
                 struct snapshot_settings snapshots, struct error *err)
 {
-    struct pump_hooks hooks = {relay, reserve_record, commit_record};
+    struct pump_hooks hooks = {relay, reserve_record, commit_record, current_segment};
     process_stat_array members = {0};
 
     relay->writer = writer;
@@ -111,6 +121,8 @@ static void check_entries(struct relay *relay)
             read_schedule_see_in_snapshot(relay->schedule, process->pid);
             bundle_manager_see_process(relay->bundle, process);
         }
+        array_each (mapping, &process->mappings)
+            runtime_session_see_mapping(relay->runtimes, process->pid, mapping);
         array_push(&relay->checked.processes, *process);
     }
     array_each (cgroup, &relay->unchecked.cgroups)

@@ -6,12 +6,14 @@
 
 #include "record/bundle/manager.h"
 #include "record/pump/pump.h"
+#include "record/runtime/session.h"
 #include "record/snapshot/proc_scan.h"
 #include "record/snapshot/snapshotter.h"
 
 struct relay {
     struct writer *writer;
-    struct bundle_manager *bundle; /* the caller's, from before the first round */
+    struct bundle_manager *bundle;    /* the caller's, from before the first round */
+    struct runtime_session *runtimes; /* the caller's too, or NULL */
     struct pid_filter *filter;
     struct address_spaces *spaces; /* NULL unless samples are masked */
     struct pump *pump;

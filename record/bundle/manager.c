@@ -49,7 +49,7 @@ struct bundle_manager {
 
 static bool copies_names(const struct bundle_manager *manager)
 {
-    return manager->context.level != BUNDLE_LEVEL_NONE;
+    return manager->context.settings.level != BUNDLE_LEVEL_NONE;
 }
 
 static void handle(struct bundle_manager *manager, const struct notice *notice)
@@ -176,6 +176,7 @@ static void wind_up(struct bundle_manager *manager)
     }
     if (bundle_has_time(&manager->context, &late))
         write_what_grew(manager, true);
+    jit_processes_leave(manager->jit);
     error_set(&late, 0, false, "the recording was stopped before it could be read");
     binaries_give_up(manager->binaries, &late);
     tell_what_is_missing(manager);
@@ -231,8 +232,7 @@ struct bundle_manager *bundle_manager_start(const struct bundle_settings *settin
 {
     struct bundle_manager *manager = NEW(struct bundle_manager);
 
-    manager->context = (struct bundle_context){settings->level,
-                                               settings->jvm,
+    manager->context = (struct bundle_context){*settings,
                                                console,
                                                opener_new(&manager->is_stopping),
                                                bundler_link_new(&manager->is_stopping),

@@ -7,15 +7,9 @@
  */
 #pragma once
 
-#include "format/bundle.h"
 #include "format/kernel_record.h"
+#include "record/bundle/context/bundle_settings.h"
 #include "record/output/writer.h"
-
-struct bundle_settings {
-    enum bundle_level level;
-    bool all_runtimes; /* --runtimes */
-    bool jvm;          /* JVMs, at least */
-};
 
 struct bundle_manager;
 

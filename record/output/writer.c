@@ -289,6 +289,11 @@ void writer_cut(struct writer *writer, const struct tape_snapshot *snapshot,
     writer->segment++;
 }
 
+uint32_t writer_segment(const struct writer *writer)
+{
+    return writer->segment;
+}
+
 uint64_t writer_recording_id(const struct writer *writer)
 {
     return writer->recording;

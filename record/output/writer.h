@@ -86,6 +86,8 @@ void writer_request_file(struct writer *writer);
 void writer_cut(struct writer *writer, const struct tape_snapshot *snapshot,
                 const struct tape_totals *totals, const struct tape_header *header);
 
+/* The number of the segment that records now go to. */
+uint32_t writer_segment(const struct writer *writer);
 /* The id in the headers of this recording's chunks. */
 uint64_t writer_recording_id(const struct writer *writer);
 /*

@@ -5,6 +5,7 @@
 
 #include "format/support/hash.h"
 #include "record/mask/sample_mask.h"
+#include "record/pump/frame_joiner.h"
 #include "record/pump/record_copy.h"
 
 enum {
@@ -25,6 +26,7 @@ struct source {
     uint64_t blocked_until; /* a LOST before this position is the output's fault */
     uint64_t full_at;       /* the head when the ring was last found full, or 0 */
     uint64_t throttled_since_ns;
+    struct waiting_frames frames;
 };
 
 struct cpu_sources {
@@ -39,6 +41,8 @@ struct pump {
     struct pump_hooks hooks;
     ARRAY(struct cpu_sources) cpus;
     struct id_map event_by_id; /* 1 + the index in the header */
+    struct id_map frame_ids;
+    struct code_descriptions code;
     size_t sample_max_bytes;
     uint64_t created_ns;
     uint64_t noted_ns;          /* between the heads of the samples and those of the side-band */
@@ -72,7 +76,11 @@ void pump_free(struct pump *pump)
 {
     if (!pump)
         return;
+    array_each (cpu, &pump->cpus)
+        array_free(&cpu->samples.frames.words);
     array_free(&pump->cpus);
+    code_descriptions_free(&pump->code);
+    id_map_free(&pump->frame_ids);
     id_map_free(&pump->event_by_id);
     free(pump);
 }
@@ -92,6 +100,11 @@ void pump_learn_ids(struct pump *pump)
         array_each (id, &event->ids)
             id_map_set(&pump->event_by_id, *id, 0, number);
     }
+}
+
+void pump_take_frames_from(struct pump *pump, uint64_t id)
+{
+    id_map_set(&pump->frame_ids, id, 0, 1);
 }
 
 void pump_note_gap(struct pump *pump, uint64_t from_ns)
@@ -237,8 +250,8 @@ static void discard_sample(struct pump *pump, bool by_output)
 }
 
 /* False if the output has no room for it. */
-static bool put_sample(struct pump *pump, const struct kernel_record *record,
-                       const struct record_origin *origin)
+static bool put_sample(struct pump *pump, struct waiting_frames *frames,
+                       const struct kernel_record *record, const struct record_origin *origin)
 {
     uint32_t link = id_map_get(&pump->event_by_id, origin->id, 0);
     const struct tape_event *event = link ? &pump->header->events.items[link - 1] : NULL;
@@ -249,9 +262,14 @@ static bool put_sample(struct pump *pump, const struct kernel_record *record,
         discard_sample(pump, false);
         return true;
     }
+    if (frames->tid != origin->tid)
+        frames->words.count = 0;
+    if (!frames_describe(frames, &pump->code, &pump->hooks, origin))
+        return false;
 
+    size_t frame_bytes = frames_make_room(frames, record, &sample);
     uint8_t *room = pump->hooks.reserve(pump->hooks.context, TAPE_SAMPLES,
-                                        record_copy_size(record, sample.stack));
+                                        record_copy_size(record, sample.stack) + frame_bytes);
 
     if (!room)
         return false;
@@ -260,25 +278,37 @@ static bool put_sample(struct pump *pump, const struct kernel_record *record,
         event->masked ? mask_sample(pump->spaces, pump->header, event, record, &sample, room)
                       : record_copy(record, sample.stack, room);
 
+    if (frame_bytes)
+        frames_append(frames, &copy, room);
     pump->hooks.commit(pump->hooks.context, TAPE_SAMPLES, &copy, origin, event);
     return true;
 }
 
+static bool is_of_frames(const struct pump *pump, const struct kernel_record *record,
+                         const struct record_origin *origin)
+{
+    return record->type == PERF_RECORD_SAMPLE && id_map_get(&pump->frame_ids, origin->id, 0);
+}
+
 /* False if the record must stay in its ring. */
-static bool pass_on(struct pump *pump, enum tape_kind kind, const struct kernel_record *record,
+static bool pass_on(struct pump *pump, struct source *source, const struct kernel_record *record,
                     const struct record_origin *origin)
 {
+    enum tape_kind kind = source->kind;
     bool is_sample = record->type == PERF_RECORD_SAMPLE;
     bool is_early = origin->time_ns < pump->header->start_ns;
 
     if (is_about_ring(record))
         return put_record(pump, kind, record, origin);
+    if (is_of_frames(pump, record, origin))
+        return !is_of_target(pump, record, origin) ||
+               frames_take_message(&source->frames, &pump->code, &pump->hooks, record, origin);
     if (!is_of_target(pump, record, origin) || (is_sample && is_early)) {
         pump->totals->samples_filtered += is_sample;
         return true;
     }
     if (is_sample)
-        return put_sample(pump, record, origin);
+        return put_sample(pump, &source->frames, record, origin);
     if (!is_early && !put_record(pump, kind, record, origin))
         return false;
     /* The mask also needs what was mapped between its first readings and the start. */
@@ -305,13 +335,15 @@ static bool copy_source(struct pump *pump, struct source *source)
 
         if (next - position > SIDE_BAND_MAX_BYTES)
             ring_prefetch(&source->ring, next, next - position);
-        if (!pass_on(pump, source->kind, &record, &origin)) {
+        if (!pass_on(pump, source, &record, &origin)) {
             source->blocked_until = position + source->ring.size + 1;
             if (source->kind == TAPE_SIDE_BAND || !must_make_way(pump))
                 break;
-            if (record.type == PERF_RECORD_SAMPLE)
+            if (record.type == PERF_RECORD_SAMPLE && !is_of_frames(pump, &record, &origin))
                 discard_sample(pump, true);
         }
+        if (!is_of_frames(pump, &record, &origin))
+            source->frames.words.count = 0;
         if (is_about_ring(&record))
             count_ring_record(pump, source, position, &record, origin.time_ns);
         source->last_ns = origin.time_ns;

@@ -6,17 +6,9 @@
 #pragma once
 
 #include "record/mask/address_spaces.h"
+#include "record/pump/hooks.h"
 #include "record/pump/pid_filter.h"
 #include "record/pump/ring.h"
-
-struct pump_hooks {
-    void *context;
-    /* Room for a record of TAPE_SIDE_BAND or TAPE_SAMPLES, or NULL if the output is full. */
-    void *(*reserve)(void *context, enum tape_kind kind, size_t size);
-    /* `record` lies in that room. `event` is NULL unless it is a sample. */
-    void (*commit)(void *context, enum tape_kind kind, const struct kernel_record *record,
-                   const struct record_origin *origin, const struct tape_event *event);
-};
 
 struct pump;
 
@@ -33,6 +25,8 @@ void pump_free(struct pump *pump);
 void pump_add_cpu(struct pump *pump, struct ring samples, struct ring side_band);
 /* Call it when the header has gained ids, before their records reach a ring. */
 void pump_learn_ids(struct pump *pump);
+/* The event with this id writes no samples, but the frames of interpreters. See frame_joiner.h. */
+void pump_take_frames_from(struct pump *pump, uint64_t id);
 /* Side-band is missing from that time until now, for a cause that no ring shows. */
 void pump_note_gap(struct pump *pump, uint64_t from_ns);
 

@@ -64,7 +64,23 @@ void asker_ask(struct asker *asker, bool writes_jitdump, uint64_t seen_ns)
     asker->question.wants_names = !writes_jitdump;
     asker->question.since_ns = asker->question.wants_flags ? seen_ns : now_ns();
     asker->deadline_ns = now_ns() + asker->runtime->patience_ns + NS_PER_S;
+    asker->must_dismiss |= asker->question.wants_names && asker->runtime->dismiss;
     child_start(&asker->child, "ringtape-asker", converse, asker, &asker->start_failure);
+}
+
+static void take_leave(void *context, int socket UNUSED)
+{
+    const struct asker *asker = context;
+
+    asker->runtime->dismiss(&asker->question, &(struct error){0});
+}
+
+void asker_dismiss(struct asker *asker)
+{
+    asker_end(asker);
+    if (asker->must_dismiss &&
+        child_start(&asker->child, "ringtape-asker", take_leave, asker, &asker->start_failure))
+        asker->deadline_ns = now_ns() + asker->runtime->patience_ns;
 }
 
 bool asker_has_answer(const struct asker *asker)

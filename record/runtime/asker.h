@@ -16,6 +16,7 @@ struct asker {
     struct error start_failure;
     bool keeps_frame_pointer;
     struct runtime_answer answer; /* the last */
+    bool must_dismiss;            /* it was asked for something that it goes on doing */
 };
 
 void asker_init(struct asker *asker, const struct askable_runtime *runtime, uint32_t pid,
@@ -29,6 +30,8 @@ void asker_make_due(struct asker *asker);
 
 /* One that writes a jitdump is only asked for its flags, once. It was running at `seen_ns`. */
 void asker_ask(struct asker *asker, bool writes_jitdump, uint64_t seen_ns);
+/* Ends the asking. If it `must_dismiss`, that is a last question, whose answer does not matter. */
+void asker_dismiss(struct asker *asker);
 bool asker_is_asking(const struct asker *asker);
 /* Also true once the time for it is up. */
 bool asker_has_answer(const struct asker *asker);

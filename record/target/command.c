@@ -10,10 +10,17 @@
 
 static _Noreturn void run_child(int channel, char *const *argv, bool output_to_stderr)
 {
-    char go;
+    struct buffer variable = {0};
 
-    if (read(channel, &go, sizeof go) != sizeof go)
-        _exit(EXIT_FAILURE);
+    /* Each variable ends in a zero byte, and an empty one is the word to go. */
+    for (uint8_t byte = 1; byte || variable.size;) {
+        if (!byte)
+            putenv(buffer_take_string(&variable));
+        if (read(channel, &byte, sizeof byte) != sizeof byte)
+            _exit(EXIT_FAILURE);
+        if (byte)
+            buffer_put_u8(&variable, byte);
+    }
     if (output_to_stderr)
         dup2(STDERR_FILENO, STDOUT_FILENO);
     execvp(argv[0], argv);
@@ -48,6 +55,11 @@ bool command_fork(struct command *command, char *const *argv, bool output_to_std
     signal(SIGCHLD, SIG_DFL);
     *command = (struct command){.pid = pid, .name = argv[0], .channel = ends[0]};
     return true;
+}
+
+void command_set_variable(const struct command *command, const char *variable)
+{
+    send(command->channel, variable, strlen(variable) + 1, MSG_NOSIGNAL);
 }
 
 bool command_release(struct command *command, struct error *err)

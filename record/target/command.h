@@ -22,6 +22,8 @@ struct command {
  */
 bool command_fork(struct command *command, char *const *argv, bool output_to_stderr,
                   struct error *err);
+/* Puts NAME=VALUE into the environment of a command that is held. */
+void command_set_variable(const struct command *command, const char *variable);
 /* Returns once the exec has succeeded or failed. */
 bool command_release(struct command *command, struct error *err);
 

@@ -15,7 +15,7 @@ bool bundle_has_time(const struct bundle_context *context, struct error *err)
 bool bundle_call(const struct bundle_context *context, uint32_t group,
                  struct bundler_request request, struct bundler_reply *reply, struct error *err)
 {
-    request.level = context->level;
+    request.level = context->settings.level;
     request.stamp = outbox_new_stamp(context->outbox);
     return bundler_link_call(context->bundler, &request, reply, err) &&
            (!reply->chunk.size ||

@@ -1,13 +1,13 @@
 /* What every part of the bundle's thread works with. */
 #pragma once
 
+#include "record/bundle/context/bundle_settings.h"
 #include "record/bundle/context/bundler_link.h"
 #include "record/bundle/context/outbox.h"
 #include "record/bundle/inbox/sampled_addresses.h"
 
 struct bundle_context {
-    enum bundle_level level;
-    bool ask_runtimes;
+    struct bundle_settings settings;
     const struct console *console;
     struct opener *opener;
     struct bundler_link *bundler;

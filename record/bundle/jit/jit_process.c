@@ -235,6 +235,11 @@ static bool copy_asked_map(struct jit_process *process, const struct bundle_cont
     return jit_file_copy(&process->map, context, err);
 }
 
+static bool rewrites_map(const struct jit_process *process)
+{
+    return process->runtime && process->runtime->marks.kind == BUNDLE_JVM_MAP;
+}
+
 static bool follow_map(struct jit_process *process, const struct bundle_context *context,
                        bool completely, struct error *err)
 {
@@ -247,8 +252,8 @@ static bool follow_map(struct jit_process *process, const struct bundle_context 
             map->quiet_ns = looked_ns;
         return false;
     }
-    if (process->asker.runtime ? !copy_asked_map(process, context, completely, err)
-                               : !jit_file_follow(map, context, looked_ns, completely, err))
+    if (rewrites_map(process) ? !copy_asked_map(process, context, completely, err)
+                              : !jit_file_follow(map, context, looked_ns, completely, err))
         return false;
     /* It was deleted or replaced, so the next look is by name. */
     if (!map->held.status.links)

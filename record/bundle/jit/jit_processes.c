@@ -1,18 +1,22 @@
 #include "record/bundle/jit/jit_processes.h"
 
+#include <unistd.h>
+
 #include "format/support/text.h"
-#include "record/bundle/jit/jit_process.h"
+#include "record/bundle/jit/leftovers.h"
 
 /* By then a runtime's own agent would have shown its jitdump. */
 #define SUGGEST_AFTER_NS (500 * NS_PER_MS)
 #define WATCH_NS (2 * NS_PER_S)
+#define DISMISSAL_NS (200 * NS_PER_MS)
 
-enum { MAX_PROCESSES = 1024, MAX_WATCHED = 16, MAX_ASKED_AT_ONCE = 16 };
+enum { MAX_PROCESSES = 1024, MAX_WATCHED = 16, MAX_ASKED_AT_ONCE = 16, DISMISSAL_POLL_US = 1000 };
 
 struct jit_processes {
     const struct bundle_context *context;
     ARRAY(struct jit_process *) list;
-    bool overflowed, suggested;
+    bool overflowed;
+    runtime_rows suggested;
 };
 
 struct jit_processes *jit_processes_new(const struct bundle_context *context)
@@ -41,17 +45,33 @@ static struct jit_process **find(const struct jit_processes *processes, uint32_t
     return NULL;
 }
 
+static bool is_wanted(const struct bundle_settings *settings, const struct askable_runtime *runtime)
+{
+    return settings->all_runtimes || (settings->jvm && runtime->marks.from_jvm);
+}
+
+/* Says once for each runtime what would give its names. */
+static void suggest(struct jit_processes *processes, const struct askable_runtime *runtime,
+                    uint32_t pid)
+{
+    const struct bundle_context *context = processes->context;
+    bool option_helps = runtime->ask || runtime->knows_build || context->settings.target_is_command;
+
+    if (processes->suggested & runtime_row_of(runtime))
+        return;
+    if (!option_helps)
+        console_note(context->console, "process %u is %s, and names none of its %s. %s.", pid,
+                     runtime->noun, runtime->its_code, runtime->how_to_start);
+    else if (!is_wanted(&context->settings, runtime))
+        console_note(context->console, "process %u is %s; add %s to get the names of its %s.", pid,
+                     runtime->noun, runtime->option, runtime->its_code);
+    processes->suggested |= runtime_row_of(runtime);
+}
+
 static void suggest_asking(struct jit_processes *processes, const struct jit_process *process)
 {
-    const struct askable_runtime *runtime = process->asker.runtime;
-
-    if (!runtime || processes->context->ask_runtimes || processes->suggested ||
-        process->dump.about.id || process->map.about.id)
-        return;
-    processes->suggested = true;
-    console_note(processes->context->console,
-                 "process %u is %s; add %s to get the names of its %s.", process->owner.pid,
-                 runtime->noun, runtime->option, runtime->its_code);
+    if (process->runtime && !process->dump.about.id && !process->map.about.id)
+        suggest(processes, process->runtime, process->owner.pid);
 }
 
 static void retire(struct jit_processes *processes, struct jit_process **place)
@@ -62,6 +82,7 @@ static void retire(struct jit_processes *processes, struct jit_process **place)
     asker_end(&process->asker);
     jit_process_follow(process, processes->context, true);
     suggest_asking(processes, process);
+    leftovers_remove(process, processes->context);
     jit_process_end(process, processes->context);
 }
 
@@ -95,11 +116,43 @@ static void see_birth(struct jit_processes *processes, const struct notice *noti
     /* A child has its parent's executable memory, and may name code without mapping more. */
     bool inherits = notice->kind == NOTICE_FORK && parent && !(*parent)->asker.runtime &&
                     ((*parent)->map.held.generation || now_ns() - (*parent)->seen_ns < NS_PER_S);
+    const struct jit_process elder = parent ? **parent : (struct jit_process){0};
 
     if (earlier && (*earlier)->seen_ns < notice->mapped.time_ns)
         retire(processes, earlier);
-    if (inherits)
-        find_or_add(processes, notice);
+    if (!inherits)
+        return;
+
+    struct jit_process *child = find_or_add(processes, notice);
+
+    if (child) {
+        child->runtime = elder.runtime;
+        child->writes_for_rec = elder.writes_for_rec;
+    }
+}
+
+static void see_runtime(struct jit_processes *processes, const struct notice *notice)
+{
+    const struct bundle_settings *settings = &processes->context->settings;
+    const struct askable_runtime *runtime =
+        askable_runtime_mapping(path_base_name(notice->mapped.mapping.path));
+    bool was_launched = settings->launched & runtime_row_of(runtime);
+
+    /* An interpreter generates no code, unless rec has asked it to. */
+    if (runtime->knows_build && !was_launched) {
+        suggest(processes, runtime, notice->mapped.family[0]);
+        return;
+    }
+
+    struct jit_process *process = find_or_add(processes, notice);
+
+    if (!process || process->runtime)
+        return;
+    process->runtime = runtime;
+    process->writes_for_rec = was_launched && !leftovers_are_wanted(process);
+    if (runtime->ask)
+        asker_init(&process->asker, runtime, process->owner.pid, process->start_ticks,
+                   process->born_ns);
 }
 
 void jit_processes_see(struct jit_processes *processes, const struct notice *notice)
@@ -108,15 +161,15 @@ void jit_processes_see(struct jit_processes *processes, const struct notice *not
         see_birth(processes, notice);
         return;
     }
+    if (notice->kind == NOTICE_RUNTIME) {
+        see_runtime(processes, notice);
+        return;
+    }
 
     struct jit_process *process = find_or_add(processes, notice);
 
     if (process && notice->kind == NOTICE_JITDUMP)
         jit_process_see_jitdump(process, processes->context, &notice->mapped);
-    if (process && notice->kind == NOTICE_RUNTIME && !process->asker.runtime)
-        asker_init(&process->asker,
-                   askable_runtime_mapping(path_base_name(notice->mapped.mapping.path)),
-                   process->owner.pid, process->start_ticks, process->born_ns);
 }
 
 void jit_processes_follow(struct jit_processes *processes, bool completely)
@@ -174,7 +227,7 @@ bool jit_processes_ask(struct jit_processes *processes)
 {
     unsigned asked = 0;
 
-    if (!processes->context->ask_runtimes)
+    if (!processes->context->settings.jvm)
         return false;
     array_each (place, &processes->list) {
         if (asker_has_answer(&(*place)->asker))
@@ -184,10 +237,28 @@ bool jit_processes_ask(struct jit_processes *processes)
     array_each (place, &processes->list) {
         struct jit_process *process = *place;
 
-        if (asked == MAX_ASKED_AT_ONCE || !asker_is_due(&process->asker))
+        if (asked == MAX_ASKED_AT_ONCE || !asker_is_due(&process->asker) ||
+            !is_wanted(&processes->context->settings, process->runtime))
             continue;
         asker_ask(&process->asker, jit_process_has_jitdump(process), process->seen_ns);
         asked += asker_is_asking(&process->asker);
+        process->writes_for_rec |= process->asker.must_dismiss;
     }
     return asked > 0;
+}
+
+void jit_processes_leave(struct jit_processes *processes)
+{
+    uint64_t deadline_ns = now_ns() + DISMISSAL_NS;
+
+    array_each (process, &processes->list)
+        asker_dismiss(&(*process)->asker);
+    array_each (place, &processes->list) {
+        struct jit_process *process = *place;
+
+        while (asker_is_asking(&process->asker) && !asker_has_answer(&process->asker) &&
+               now_ns() < deadline_ns)
+            usleep(DISMISSAL_POLL_US);
+        leftovers_remove(process, processes->context);
+    }
 }

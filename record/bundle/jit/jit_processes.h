@@ -21,5 +21,7 @@ bool jit_processes_watch_maps(struct jit_processes *processes);
 
 /* Makes every process that may be asked due for a map. */
 void jit_processes_want_maps(struct jit_processes *processes);
+/* At the stop: undoes what rec has asked of them, and removes the files that it has caused. */
+void jit_processes_leave(struct jit_processes *processes);
 /* Asks those that are due, and takes answers. True while one is being asked. */
 bool jit_processes_ask(struct jit_processes *processes);

@@ -172,6 +172,20 @@ bool opener_hand_over(struct opener *opener, const struct held_file *file, int s
     return run_request(opener, OPENER_HAND_OVER, socket, err);
 }
 
+void opener_remove_in(struct opener *opener, const struct held_file *folder, const char *pattern,
+                      uint32_t owner, uint64_t since_ns)
+{
+    struct error ignored;
+
+    if (!address_request(opener, folder, &ignored))
+        return;
+    snprintf(opener->request->path, sizeof opener->request->path, "%s", pattern);
+    opener->request->status.owner = owner;
+    opener->request->status.modified_ns =
+        (int64_t)(clock_ns(CLOCK_REALTIME) - (now_ns() - since_ns) - file_time_step_ns());
+    run_request(opener, OPENER_REMOVE_IN, -1, &ignored);
+}
+
 void opener_close(struct opener *opener, struct held_file *file)
 {
     struct error ignored;

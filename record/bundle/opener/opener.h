@@ -55,6 +55,9 @@ void opener_share_lock(struct opener *opener, const struct held_file *file);
 /* Sends a descriptor of the file to `socket`, with send_token(). */
 bool opener_hand_over(struct opener *opener, const struct held_file *file, int socket, char token,
                       struct error *err);
+/* Removes the regular files that match `pattern`, belong to `owner`, and changed since then. */
+void opener_remove_in(struct opener *opener, const struct held_file *folder, const char *pattern,
+                      uint32_t owner, uint64_t since_ns);
 void opener_close(struct opener *opener, struct held_file *file);
 
 /* A time of a file_status on the tape's clock; 0 if it is before that clock's 0. */

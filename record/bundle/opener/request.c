@@ -1,7 +1,9 @@
 #include "record/bundle/opener/request.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <linux/magic.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -126,6 +128,35 @@ static int find_in_root(const struct opener_request *request)
     return place;
 }
 
+static void remove_if_as_stated(const struct opener_request *request, const char *name)
+{
+    struct stat file;
+
+    if (fstatat(request->fd, name, &file, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(file.st_mode) &&
+        file.st_uid == request->status.owner &&
+        timespec_ns(file.st_mtim) >= request->status.modified_ns)
+        unlinkat(request->fd, name, 0);
+}
+
+static int remove_matches(const struct opener_request *request)
+{
+    if (!strchr(request->path, '*')) {
+        remove_if_as_stated(request, request->path);
+        return 0;
+    }
+
+    int fd = openat(request->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+
+    if (!folder)
+        return errno;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (fnmatch(request->path, entry->d_name, 0) == 0)
+            remove_if_as_stated(request, entry->d_name);
+    closedir(folder);
+    return 0;
+}
+
 static int run(struct opener_request *request, int given_socket)
 {
     switch (request->action) {
@@ -145,6 +176,8 @@ static int run(struct opener_request *request, int given_socket)
         return flock(request->fd, LOCK_SH | LOCK_NB) == 0 ? 0 : errno;
     case OPENER_HAND_OVER:
         return send_token(given_socket, request->token, request->fd) ? 0 : errno;
+    case OPENER_REMOVE_IN:
+        return remove_matches(request);
     case OPENER_CLOSE:
         return close(request->fd) == 0 ? 0 : errno;
     }

@@ -13,6 +13,7 @@ enum opener_action {
     OPENER_STAT,
     OPENER_SHARE_LOCK,
     OPENER_HAND_OVER,
+    OPENER_REMOVE_IN, /* `status` has the owner, and the earliest time of modification */
     OPENER_CLOSE,
 };
 

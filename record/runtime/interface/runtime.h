@@ -1,7 +1,7 @@
 /*
- * The language runtimes that name their code only when they are asked. Each is a folder in
- * record/runtime/ and a row of the table in runtime.c. One that writes a perf map or a jitdump
- * unasked needs neither.
+ * The language runtimes that name their code only if something is done about it. Each is a folder
+ * in record/runtime/ and a row of the table in runtime.c. One that writes a perf map or a jitdump
+ * unasked needs neither. There are three ways, and a row fills in those that it has.
  */
 #pragma once
 
@@ -21,11 +21,21 @@ struct runtime_answer {
     char shortfall[1024];
 };
 
+/* A command that rec is about to start under --runtimes. */
+struct runtime_launch {
+    const string_array *words;
+    bool reads_frames; /* the BPF program is loaded */
+};
+
 struct askable_runtime {
-    const char *library;      /* how the name of a file starts that only its processes map */
-    const char *noun;         /* "a JVM" */
-    const char *option;       /* that lets rec ask it */
-    const char *its_code;     /* "Java methods" */
+    const char *library; /* how the name of a file starts that only its processes map */
+    bool (*is_own_file)(const char *name); /* in place of `library` */
+    const char *noun;                      /* "a JVM" */
+    const char *option;                    /* that lets rec ask it */
+    const char *its_code;                  /* "Java methods" */
+
+    /* 1. A running process is asked. */
+
     struct bundle_file marks; /* the kind of the map that it writes anew each time, and its flags */
     uint64_t patience_ns;
     bool needs_head_start; /* its stacks are poorer until it is asked, so ask before sampling */
@@ -35,7 +45,35 @@ struct askable_runtime {
      */
     bool (*ask)(const struct runtime_question *question, struct runtime_answer *answer,
                 struct error *err);
+    /* The same, to undo that at the stop. */
+    bool (*dismiss)(const struct runtime_question *question, struct error *err);
+
+    /* 2. A command is given variables. */
+
+    /* Adds NAME=VALUE, unless the user has asked for the same. The caller frees the strings. */
+    void (*add_variables)(const struct runtime_launch *launch, string_array *variables);
+    /* A process with this in its command line wants its files for itself. */
+    const char *own_option;
+    /* Patterns for the files that it then writes, beside its jitdump or in /tmp. PID is its pid. */
+    const char *const *leftovers;
+    const char *how_to_start; /* for one that runs already, and cannot be asked */
+
+    /* 3. Its frames are read from its heap, by its part of frames.bpf.h. */
+
+    /* NULL if it has no such part. False if a file of this name is a build that is not known. */
+    bool (*knows_build)(const char *name);
+    const char *known_builds;
 };
+
+/* A bit for each row. */
+typedef uint32_t runtime_rows;
+
+/* They end with NULL. */
+extern const struct askable_runtime *const askable_runtimes[];
 
 /* The runtime whose processes map a file of this base name, or NULL. */
 const struct askable_runtime *askable_runtime_mapping(const char *name);
+runtime_rows runtime_row_of(const struct askable_runtime *runtime);
+
+/* Whether a word of the command holds `text`, as that of a shell may. */
+bool runtime_launch_mentions(const struct runtime_launch *launch, const char *text);

@@ -1,0 +1,196 @@
+/*
+ * Reading CPython's code objects. Any pointer may be garbage, so each object must show its type
+ * before a byte of it is sent. Code is known by a hash of what it says, never by its address: that
+ * is used again as soon as the code is freed, often with its strings in their old places too.
+ */
+#pragma once
+
+#include "format/interpreted/python_code.h"
+#include "record/runtime/interface/reader.bpf.h"
+#include "record/runtime/python/layouts.bpf.h"
+
+/* Of a line table, its length and this many bytes are hashed. */
+enum { HASHED_TABLE_BYTES = 96, CODE_READ_BYTES = 144, OBJECT_ROOM = 264 };
+
+enum python_type { TYPE_CODE, TYPE_FRAME, TYPE_STRING, TYPE_BYTES, TYPE_END };
+
+/* libbpf 1.1 describes static data wrongly to the kernel, so the tables are global. */
+const union {
+    char text[sizeof(__u64)];
+    __u64 word;
+} python_type_names[TYPE_END] = {{"code"}, {"frame"}, {"str"}, {"bytes"}};
+
+/* The content of a string or of bytes, in the target. */
+struct python_text {
+    __u64 object, data, hash;
+    __u32 size, width;
+};
+
+struct python_reader {
+    struct python_layout layout;
+    __u64 types[TYPE_END]; /* those that were seen in this sample */
+    __u64 code, code_hash; /* the last that was read */
+    struct python_text name, path, table;
+    __u8 code_object[OBJECT_ROOM];
+    __u64 hashed[PYTHON_MAX_PATH_BYTES / sizeof(__u64) + 1];
+};
+
+SCRATCH(python_reader, struct python_reader)
+
+#define FIELD(type, object, offset) (*(const type *)&(object)[(offset) & (256 - sizeof(type))])
+
+__noinline int python_type_is(__u64 address, enum python_type type)
+{
+    struct python_reader *reader = python_reader();
+    __u64 name_and_size[2], name = 0;
+
+    if (!reader || !address)
+        return 0;
+
+    __u64 index = BOUNDED(type, TYPE_END - 1);
+
+    if (!read_user(name_and_size, sizeof name_and_size, address + TYPE_NAME) ||
+        bpf_probe_read_user_str(&name, sizeof name, (const void *)name_and_size[0]) < 0 ||
+        name != python_type_names[index].word ||
+        (type == TYPE_CODE && name_and_size[1] != reader->layout.code_bytes) ||
+        (type == TYPE_FRAME && name_and_size[1] != reader->layout.frame_object_bytes))
+        return 0;
+    reader->types[index] = address;
+    return 1;
+}
+
+static __always_inline int has_type(const struct python_reader *reader, __u64 address,
+                                    enum python_type type)
+{
+    return address && (address == reader->types[type] || python_type_is(address, type));
+}
+
+/* The hash goes to `hashed[0]`, as a global function of an older kernel can return only an int. */
+__noinline int python_hash_text(__u64 data, __u32 size)
+{
+    struct python_reader *reader = python_reader();
+
+    if (!reader)
+        return 0;
+
+    __u64 bytes = BOUNDED(size, PYTHON_MAX_PATH_BYTES), hash = 0;
+
+    reader->hashed[bytes / sizeof hash] = 0;
+    if (!read_user(reader->hashed, bytes, data))
+        return 0;
+    for (__u64 i = 0; i < PYTHON_MAX_PATH_BYTES / sizeof hash && i * sizeof hash < bytes; i++)
+        hash = mix(hash, reader->hashed[i]);
+    reader->hashed[0] = hash;
+    return 1;
+}
+
+/* The frames of one sample are all alive, so within it an address stands for its content. */
+static __always_inline int read_string(struct python_reader *reader, __u64 object, __u64 most_bytes,
+                                       struct python_text *text)
+{
+    __u64 head[STRING_STATE / sizeof(__u64) + 1];
+
+    if (object == text->object)
+        return text->width;
+    *text = (struct python_text){object};
+    if (!read_user(head, sizeof head, object) ||
+        !has_type(reader, head[OBJECT_TYPE / 8], TYPE_STRING))
+        return 0;
+
+    __u64 state = head[STRING_STATE / 8], width = state >> 2 & 7;
+    __u64 length = head[OBJECT_LENGTH / 8];
+    int is_compact = state >> 5 & 1, is_ascii = state >> 6 & 1;
+
+    if (!is_compact || (width != 1 && width != 2 && width != 4))
+        return 0;
+    text->data = object + reader->layout.string_data;
+    if (!is_ascii)
+        text->data += reader->layout.minor_version <= 11 ? STRING_WIDE_EXTRA : 16;
+    text->size = length < most_bytes && length * width < most_bytes ? length * width : most_bytes;
+    if (!python_hash_text(text->data, text->size))
+        return 0;
+    text->hash = mix(reader->hashed[0], text->size << 3 | width);
+    return text->width = width;
+}
+
+/* A table in a page that was never touched cannot be read. The function then has no lines. */
+static __always_inline void read_table(struct python_reader *reader, __u64 object)
+{
+    __u64 head[OBJECT_LENGTH / sizeof(__u64) + 1];
+
+    reader->table = (struct python_text){object, object + BYTES_DATA};
+    if (!read_user(head, sizeof head, object) ||
+        !has_type(reader, head[OBJECT_TYPE / 8], TYPE_BYTES))
+        return;
+
+    __u32 size = head[OBJECT_LENGTH / 8];
+
+    if (!python_hash_text(reader->table.data,
+                          size < HASHED_TABLE_BYTES ? size : HASHED_TABLE_BYTES))
+        return;
+    reader->table.size = size;
+    reader->table.width = 1;
+    reader->table.hash = mix(reader->hashed[0], size);
+}
+
+/* Sets `code` and `code_hash`. */
+__noinline int python_read_code(__u64 address)
+{
+    struct python_reader *reader = python_reader();
+
+    if (!reader)
+        return 0;
+
+    const struct python_layout *layout = &reader->layout;
+    const __u8 *code = reader->code_object;
+
+    reader->code = 0;
+    if (!read_user(reader->code_object, CODE_READ_BYTES, address) ||
+        !has_type(reader, FIELD(__u64, code, OBJECT_TYPE), TYPE_CODE) ||
+        !read_string(reader, FIELD(__u64, code, layout->code_name), PYTHON_MAX_NAME_BYTES,
+                     &reader->name) ||
+        !read_string(reader, FIELD(__u64, code, layout->code_path), PYTHON_MAX_PATH_BYTES,
+                     &reader->path))
+        return 0;
+    read_table(reader, FIELD(__u64, code, layout->code_table));
+    reader->code = address;
+    reader->code_hash =
+        mix(mix(mix(mix(layout->minor_version, reader->name.hash), reader->path.hash),
+                reader->table.hash),
+            FIELD(__u32, code, layout->code_first_line));
+    return 1;
+}
+
+/* Completes `code_message` for the code that was last read. */
+__noinline int python_describe_code(void)
+{
+    const struct python_reader *reader = python_reader();
+    struct code_message *message = code_message();
+
+    if (!reader || !message)
+        return 0;
+
+    struct python_code *code = (struct python_code *)message->rest;
+    __u8 *name = message->rest + sizeof *code;
+    __u64 name_bytes = BOUNDED(reader->name.size, PYTHON_MAX_NAME_BYTES);
+    __u64 path_bytes = BOUNDED(reader->path.size, PYTHON_MAX_PATH_BYTES);
+    __u64 table_bytes = BOUNDED(reader->table.size, PYTHON_MAX_TABLE_BYTES);
+
+    if (!read_user(name, name_bytes, reader->name.data) ||
+        !read_user(name + name_bytes, path_bytes, reader->path.data))
+        return 0;
+    if (!read_user(name + name_bytes + path_bytes, table_bytes, reader->table.data))
+        table_bytes = 0;
+    *code = (struct python_code){
+        FIELD(__u32, reader->code_object, reader->layout.code_first_line),
+        name_bytes,
+        path_bytes,
+        table_bytes,
+        reader->name.width,
+        reader->path.width,
+        reader->layout.minor_version,
+        !reader->table.width || table_bytes < reader->table.size,
+    };
+    message->heading.size = sizeof *code + name_bytes + path_bytes + table_bytes;
+    return 1;
+}
