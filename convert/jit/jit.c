@@ -183,6 +183,8 @@ static struct source_frame *add_frame(struct jit *jit, const struct jit_code *co
     if (code->runtime && code->runtime->put_parameters)
         code->runtime->put_parameters(&shown, original);
     frame->parameters = shown.size ? kept_text(jit, buffer_bytes(&shown)) : NULL;
+    if (code->runtime && code->runtime->find_declaration)
+        code->runtime->find_declaration(original, &jit->names, frame);
     buffer_free(&shown);
     return frame;
 }

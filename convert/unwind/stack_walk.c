@@ -483,7 +483,9 @@ static void walk_frames(struct walk *walk)
             fail_at_return_address(walk, &rule, pc, callee_sp);
             return;
         }
+        walk->out->stack_pointers.items[locations->count] = frame->values[machine->sp];
         locations->items[locations->count++] = site->location;
+        walk->out->stack_pointers.count = locations->count;
         walk->callee_address = walk->address;
         walk->address = pc - !walk->interrupted;
         rule = *unwinder_rule(walk->unwinder, machine, site);
@@ -538,7 +540,8 @@ void unwind_stack_copy(struct unwinder *unwinder, const struct user_state *state
     struct walk walk; /* not zeroed: only known registers are read */
 
     array_reserve(&out->locations, UNWIND_MAX_FRAMES);
-    out->locations.count = 0;
+    array_reserve(&out->stack_pointers, UNWIND_MAX_FRAMES);
+    out->locations.count = out->stack_pointers.count = 0;
     out->cut = CUT_NO_RULE;
     out->leaf_is_replaced = false;
     if (!machine)

@@ -43,6 +43,7 @@ struct unwound {
      * return address less one for a caller.
      */
     u32_array locations;
+    u64_array stack_pointers; /* of the first frames, as far as a stack copy showed them */
     enum stack_cut cut;
     bool leaf_is_replaced; /* by its runtime: the first location is not that of the sampled pc */
 };

@@ -21,9 +21,11 @@ struct bundle_file;
 struct code_name;
 struct cursor;
 struct image_files;
+struct interner;
 struct jit_code;
 struct machine;
 struct rule_draft;
+struct source_frame;
 
 /* A bit for each row of the table. One process can host several runtimes. */
 typedef uint16_t runtime_set;
@@ -66,6 +68,16 @@ struct runtime_advice {
     const char *names, *lines, *stacks;
 };
 
+/* For an interpreter whose frames come with each sample: see format/interpreted/frames.h. */
+struct heap_frames {
+    uint32_t interpreter;  /* its enum interpreter */
+    const char *image;     /* the name under which its functions stand */
+    const char *evaluator; /* how the symbol of the native function that runs them starts */
+    /* Fills in `frame` for a place in the code. `texts` keeps strings. False if it is malformed. */
+    bool (*describe)(struct bytes description, uint32_t place, struct interner *texts,
+                     struct source_frame *frame);
+};
+
 struct runtime {
     const char *name;
 
@@ -73,6 +85,8 @@ struct runtime {
 
     /* Whether a process that maps a file of this base name hosts the runtime. */
     bool (*is_own_file)(const char *name);
+    /* Whether a mapped file of this base name is no binary, but has code that it announces. */
+    bool (*holds_generated_code)(const char *name);
     /* Whether it generated the code that `file` announces under this name. */
     bool (*is_own_code)(const struct bundle_file *file, struct bytes name);
     /* Its tables in a binary, as one block for free(); NULL if the binary has none. */
@@ -85,6 +99,9 @@ struct runtime {
     void (*put_name)(struct buffer *out, const char *announced);
     /* Appends what tells a function from its overloads, such as "(int)"; or nothing. */
     void (*put_parameters)(struct buffer *out, const char *name);
+    /* Fills in where a function is declared, if its announced name tells. `texts` keeps strings. */
+    void (*find_declaration)(const char *announced, struct interner *texts,
+                             struct source_frame *frame);
     /* Reads the path of an entry in a jitdump's line table, if that is no plain string. */
     struct bytes (*read_line_path)(struct cursor *entries, const struct jit_code *code,
                                    bool is_last);
@@ -105,15 +122,27 @@ struct runtime {
      */
     bool (*expand_frame)(const struct runtime_frame *frame, struct code_name *name);
 
+    /* Whether `code` runs in place of the call that seems to have called it. */
+    bool (*takes_over_from)(const struct jit_code *code, const struct jit_code *caller);
+    /* NULL unless rec reads its frames from its heap. They then stand beside the native ones. */
+    const struct heap_frames *heap_frames;
+    /* Whether a function only serves to run the language's code, so that views may fold it away. */
+    bool (*is_interpreter_code)(const char *file_name, const char *symbol);
+
     struct runtime_advice advice;
 };
 
 /* The runtimes that a process hosts if it maps this file. */
 runtime_set runtimes_of_file(const char *path);
+bool runtimes_generate_code_in(const char *path);
 /* `command` may be NULL. */
 struct runtime_process runtime_process_of(runtime_set runtimes, const char *command);
 /* NULL if no row claims the code. */
 const struct runtime *runtime_of_code(const struct bundle_file *file, struct bytes name);
+/* NULL if no row has `heap_frames` with this number. */
+const struct runtime *runtime_of_interpreter(uint32_t interpreter);
+/* `symbol` is NULL for a function without a name. */
+bool runtimes_claim_as_interpreter(const char *file_name, const char *symbol);
 
 struct runtime_binary runtime_binary_open(struct image_files *files);
 void runtime_binary_close(struct runtime_binary *binary);
