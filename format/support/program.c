@@ -22,24 +22,35 @@ char *program_beside_this_one(const char *name)
     return path;
 }
 
-bool program_run(char *const *words, int input_fd, int output_fd, int *status, struct error *err)
+bool program_start(char *const *words, const int fds[3], pid_t *pid, struct error *err)
 {
     posix_spawn_file_actions_t actions;
-    pid_t pid;
-    int code = posix_spawn_file_actions_init(&actions), ending;
+    int code = posix_spawn_file_actions_init(&actions);
 
     /* Where a parent left it ignored, the kernel would discard the status. */
     signal(SIGCHLD, SIG_DFL);
-    if (!code && input_fd >= 0)
-        code = posix_spawn_file_actions_adddup2(&actions, input_fd, STDIN_FILENO);
-    if (!code && output_fd >= 0)
-        code = posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
-    code = code ?: posix_spawnp(&pid, words[0], &actions, NULL, words, environ);
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (!code && fds[stream] >= 0)
+            code = posix_spawn_file_actions_adddup2(&actions, fds[stream], stream);
+    code = code ?: posix_spawnp(pid, words[0], &actions, NULL, words, environ);
     posix_spawn_file_actions_destroy(&actions);
-    if (code)
-        return fail_errno(err, code, "cannot run %s", words[0]);
+    return !code || fail_errno(err, code, "cannot run %s", words[0]);
+}
+
+int program_status(int ending)
+{
+    return WIFEXITED(ending) ? WEXITSTATUS(ending) : STATUS_OF_SIGNAL + WTERMSIG(ending);
+}
+
+bool program_run(char *const *words, int input_fd, int output_fd, int *status, struct error *err)
+{
+    pid_t pid;
+    int ending;
+
+    if (!program_start(words, (int[]){input_fd, output_fd, -1}, &pid, err))
+        return false;
     if (TEMP_FAILURE_RETRY(waitpid(pid, &ending, 0)) < 0)
         return fail_errno(err, errno, "cannot wait for %s", words[0]);
-    *status = WIFEXITED(ending) ? WEXITSTATUS(ending) : STATUS_OF_SIGNAL + WTERMSIG(ending);
+    *status = program_status(ending);
     return true;
 }

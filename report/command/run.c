@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "format/support/text.h"
+#include "report/command/browse.h"
 #include "report/command/browser.h"
 #include "report/command/gate.h"
 #include "report/command/load.h"
@@ -114,6 +115,24 @@ static bool check_limit(struct run *run, struct error *err)
                                               &settings->console, &run->grew, err);
 }
 
+static bool print_report(struct run *run, int *status, struct error *err)
+{
+    bool ok = load_choose(&run->loaded, &run->settings, err) && open_output(run, err) &&
+              load_report(&run->loaded, &run->settings, err) && show_view(run, err) &&
+              open_page(run, err) && check_limit(run, err);
+
+    *status = run->grew ? EXIT_GREW : EXIT_SUCCESS;
+    return ok;
+}
+
+static bool do_job(struct run *run, int *status, struct error *err)
+{
+    if (run->settings.live.wanted)
+        return browse_live(&run->settings, status, err);
+    return run->settings.browse ? browse_profile(&run->settings, err)
+                                : print_report(run, status, err);
+}
+
 int report_run(int argc, char **argv)
 {
     struct run run = {0};
@@ -122,13 +141,8 @@ int report_run(int argc, char **argv)
 
     /* Names are UTF-8 whatever the user's locale, and patterns match them by character. */
     setlocale(LC_CTYPE, "C.UTF-8");
-    if (!settings_parse(&run.settings, argc, argv, &err) ||
-        !load_choose(&run.loaded, &run.settings, &err) || !open_output(&run, &err) ||
-        !load_report(&run.loaded, &run.settings, &err) || !show_view(&run, &err) ||
-        !open_page(&run, &err) || !check_limit(&run, &err))
+    if (!settings_parse(&run.settings, argc, argv, &err) || !do_job(&run, &status, &err))
         status = console_fail(&run.settings.console, &err);
-    else if (run.grew)
-        status = EXIT_GREW;
     output_close(&run.output);
     if (run.temporary_page && !run.page_is_written)
         unlink(run.temporary_page);

@@ -9,6 +9,7 @@
 #include "report/command/pager.h"
 #include "report/command/specification.h"
 #include "report/source/choose.h"
+#include "report/terminal/place.h"
 #include "report/writer/export/export.h"
 #include "report/writer/page/page.h"
 
@@ -198,6 +199,8 @@ static const struct option_row rows[] = {
     {"annotate", 0, "[SYMBOL]", show_annotation, 0,
      "source with counts, of SYMBOL or of the hottest functions", is_symbol},
     {"info", 0, NULL, show_info, 0, "host, command, events and health"},
+    {"browse", 0, NULL, option_flag, AT(browse),
+     "explore in the terminal, starting at the functions or at another view"},
     {"html", 0, NULL, show_page, 0,
      "one self-contained page, with a flame graph; --source adds source text"},
     {"open", 0, NULL, open_page, 0, "show that page in your browser"},
@@ -218,6 +221,7 @@ static const struct option_row rows[] = {
 
     {.help = "Filters (a LIST has commas, and its names may hold * and ?):"},
     {"pid", 0, "LIST", want_pids, AT(filter), "these processes"},
+    {"tgid", 0, "LIST", want_pids, AT(filter), NULL}, /* for --live, where --pid is the target */
     {"tid", 0, "LIST", want_tids, AT(filter), "these threads"},
     {"comm", 0, "LIST", want_names, AT(filter), "processes and threads of these names"},
     {"cpu", 0, "LIST", want_cpus, AT(filter), "these CPUs, such as 0,4-7"},
@@ -242,6 +246,8 @@ static const struct option_row rows[] = {
      "compare shares and not times, for recordings of unequal length or load"},
     {"noise", 0, "PERCENT", set_percent, AT(diff.noise_percent),
      "a smaller change is noise, whatever the samples say (default: 8)"},
+
+    {.offset = AT(live), .group = &live_option_group},
 
     {.help = "From opreport and opannotate:"},
     {"accumulated", 'a', NULL, option_flag, AT(options.accumulated), "add running sums"},
@@ -293,8 +299,8 @@ static bool lies_in(const struct option_row *row, size_t offset, size_t size)
 
 static enum given_role role_of(const struct settings *settings, const struct option_row *row)
 {
-    static const char *const of_output[] = {"output",    "output-file", "format",
-                                            "no-header", "fail-above",  "no-pager"};
+    static const char *const of_output[] = {"output",     "output-file", "format", "no-header",
+                                            "fail-above", "no-pager",    "browse"};
 
     array_each (earlier, &settings->options.given.options)
         if (same_string(earlier->name, row->name))
@@ -329,11 +335,14 @@ static void note_option(void *field, const struct option_row *row, const char *v
 static const struct command_line command_line = {
     .tool = RPT_NAME,
     .usage = "Usage: " RPT_NAME " [VIEW] [FILTERS] [PROFILE...]\n"
+             "       " RPT_NAME " --live [VIEW] [FILTERS] [--pid N | --system-wide | COMMAND...]\n"
              "Show where the time went. With no PROFILE, or with a folder, read the newest\n"
              "*.profile there, or data.zst if that is newer. A tape is converted first. Several\n"
              "are merged. OProfile's specifications, such as image:libc* and tgid:4121, work\n"
              "as filters.\n",
     .examples = "  " RPT_NAME " --symbols\n"
+                "  " RPT_NAME " --browse\n"
+                "  " RPT_NAME " --live --pid 4121\n"
                 "  " RPT_NAME " --tree --focus parse_request\n"
                 "  " RPT_NAME " --annotate parse_request --assembly\n"
                 "  " RPT_NAME " --threads --time 2s,2.5s --format csv\n"
@@ -390,9 +399,24 @@ static const struct view *implied_view(const struct settings *settings)
     if (options->invert)
         return &tree_view;
     if (options->inclusive || options->inlines || options->show_source || options->show_address ||
-        settings->base || filter_uses(&settings->filter, MATCH_SYMBOL))
+        settings->base || settings->browse || filter_uses(&settings->filter, MATCH_SYMBOL))
         return &symbols_view;
     return &images_view;
+}
+
+static bool check_browsing(const struct settings *settings, struct error *err)
+{
+    const char *option = settings->live.wanted ? "--live" : "--browse";
+
+    if (screen_for_view(settings->view, false) == SCREEN_END)
+        return fail_usage(err, "%s has no screen for the %s view", option, settings->view->name);
+    if (!same_string(settings->output, "-") || settings->options.format != FORMAT_TEXT ||
+        settings->has_limit)
+        return fail_usage(err, "%s is for the terminal, and takes no -o, --format or --fail-above",
+                          option) ||
+               fail_advice(err, settings->live.wanted ? "its key w saves a tape."
+                                                      : "leave it out to get a report.");
+    return true;
 }
 
 static bool check_combination(const struct settings *settings, struct error *err)
@@ -400,7 +424,9 @@ static bool check_combination(const struct settings *settings, struct error *err
     const struct view *view = settings->view;
     const struct view_options *options = &settings->options;
 
-    if (settings->base && !view->takes_diff)
+    if (settings->browse && !check_browsing(settings, err))
+        return false;
+    if (settings->base && !view->takes_diff && !settings->browse)
         return fail_usage(err, "--diff does not work with the %s view", view->name);
     if (!settings->base && (settings->has_limit || settings->diff.by_share))
         return fail_usage(err, "%s needs --diff BASE",
@@ -424,13 +450,22 @@ bool settings_parse(struct settings *settings, int argc, char **argv, struct err
         .base_sessions = SESSION_CURRENT,
         .diff.noise_percent = -1,
     };
-    respell_help_and_version(argc, argv);
-    if (!options_parse(&command_line, argc, argv, settings, &settings->operands, err))
+
+    struct command_line line = command_line;
+
+    line.ends_at_operand = asks_for_live(argc, argv);
+    if (!line.ends_at_operand)
+        respell_help_and_version(argc, argv);
+    if (!options_parse(&line, argc, argv, settings, &settings->operands, err))
         return false;
     array_each (operand, &settings->operands)
         array_push(&settings->options.given.operands, *operand);
-    if (!take_specifications(settings, err))
+    if (line.ends_at_operand && !settings->live.wanted)
+        return fail_usage(err, "--live must stand before the command");
+    if (!live_settings_finish(settings, err) ||
+        (!settings->live.wanted && !take_specifications(settings, err)))
         return false;
+    settings->browse |= settings->live.wanted;
     if (!settings->view && settings->options.format == FORMAT_TEXT && names_page(settings->output))
         show_page(settings, NULL, err);
     if (!settings->view && has_extension(settings->output, "svg"))
@@ -455,6 +490,7 @@ bool settings_parse(struct settings *settings, int argc, char **argv, struct err
 void settings_free(struct settings *settings)
 {
     filter_free(&settings->filter);
+    live_settings_free(&settings->live);
     array_free(&settings->operands);
     array_free(&settings->options.given.options);
     array_free(&settings->options.given.operands);

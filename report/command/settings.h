@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/support/console.h"
+#include "report/command/live_options.h"
 #include "report/writer/writer.h"
 
 struct settings {
@@ -18,6 +19,8 @@ struct settings {
     const char *output;               /* "-" is standard output */
     bool open;                        /* show the page in a browser */
     bool no_pager;
+    bool browse;
+    struct live_settings live;
 
     const char *base; /* --diff */
     struct diff_options diff;

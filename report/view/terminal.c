@@ -39,13 +39,25 @@ struct terminal terminal_of(FILE *stream)
                              .unicode = locale_is_utf8()};
 }
 
+static const char *const style_codes[] = {"\033[0m",  "\033[1m",  "\033[2m",
+                                          "\033[31m", "\033[33m", "\033[32m"};
+
+size_t style_code_length(const char *text, enum style *style)
+{
+    for (size_t i = 0; *text == '\033' && i < COUNT_OF(style_codes); i++) {
+        if (starts_with(text, style_codes[i])) {
+            *style = (enum style)i;
+            return strlen(style_codes[i]);
+        }
+    }
+    return 0;
+}
+
 void put_styled(struct buffer *out, const struct terminal *terminal, enum style style,
                 const char *text)
 {
-    static const char *const codes[] = {"", "1", "2", "31", "33", "32"};
-
     if (terminal->colour && style != STYLE_PLAIN && *text)
-        buffer_printf(out, "\033[%sm%s\033[0m", codes[style], text);
+        buffer_printf(out, "%s%s%s", style_codes[style], text, style_codes[STYLE_PLAIN]);
     else
         buffer_put_string(out, text);
 }

@@ -20,6 +20,8 @@ enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_FAINT, STYLE_RED, STYLE_YELLOW, STYL
 
 void put_styled(struct buffer *out, const struct terminal *terminal, enum style style,
                 const char *text);
+/* The length of the code from put_styled() that `text` starts with, if any, which sets `*style`. */
+size_t style_code_length(const char *text, enum style *style);
 void put_spaces(struct buffer *out, size_t count);
 
 /* The bytes at the start of `text` that are printable ASCII, as nearly all names are throughout. */

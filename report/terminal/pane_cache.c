@@ -1,0 +1,124 @@
+#include "report/terminal/pane_cache.h"
+
+/* Each holds a copy of the profile's tables. */
+enum { MAX_SELECTIONS = 4 };
+
+struct cached_selection {
+    struct buffer key;
+    struct loaded_screen *loaded;
+    struct pane *panes[SCREEN_END];
+};
+
+static void free_selection(const struct pane_cache *cache, struct cached_selection *selection)
+{
+    for (enum screen_kind kind = 0; kind < SCREEN_END; kind++)
+        pane_free(selection->panes[kind]);
+    cache->loader.unload(selection->loaded);
+    buffer_free(&selection->key);
+}
+
+static struct buffer key_of(const string_array *words)
+{
+    struct buffer key = {0};
+
+    array_each (word, words)
+        buffer_put(&key, *word, strlen(*word) + 1);
+    return key;
+}
+
+static struct cached_selection *find(const struct pane_cache *cache, const string_array *words)
+{
+    struct buffer key = key_of(words);
+    struct cached_selection *found = NULL;
+
+    array_each (selection, &cache->selections)
+        if (bytes_equal(buffer_bytes(&selection->key), buffer_bytes(&key)))
+            found = selection;
+    buffer_free(&key);
+    return found;
+}
+
+static struct cached_selection take_out(struct pane_cache *cache,
+                                        struct cached_selection *selection)
+{
+    struct cached_selection taken = *selection;
+
+    memmove(selection, selection + 1,
+            (size_t)(array_last(&cache->selections) - selection) * sizeof *selection);
+    cache->selections.count--;
+    return taken;
+}
+
+/* Leaves it last. */
+static bool find_or_load(struct pane_cache *cache, const string_array *words, struct error *err)
+{
+    struct cached_selection *found = find(cache, words);
+
+    if (found) {
+        array_push(&cache->selections, take_out(cache, found));
+        return true;
+    }
+    if (cache->selections.count == MAX_SELECTIONS) {
+        struct cached_selection oldest = take_out(cache, cache->selections.items);
+
+        free_selection(cache, &oldest);
+    }
+
+    struct loaded_screen *loaded = cache->loader.load(cache->loader.context, words, err);
+
+    if (loaded)
+        array_push(&cache->selections, (struct cached_selection){key_of(words), loaded});
+    return loaded;
+}
+
+struct pane *pane_cache_get(struct pane_cache *cache, const struct place *place,
+                            const char **messages, struct error *err)
+{
+    string_array words = {0};
+
+    place_load_words(place, &cache->base, &words);
+
+    bool ok = find_or_load(cache, &words, err);
+
+    string_array_free(&words);
+    if (!ok)
+        return NULL;
+
+    struct cached_selection *selection = array_last(&cache->selections);
+    struct pane **pane = &selection->panes[place->kind];
+
+    if (!*pane) {
+        *pane = pane_new(place->kind, selection->loaded->report, selection->loaded->view,
+                         &cache->bookmarks[place->kind]);
+        /* As in --export svg. A live profile has inlined functions only on demand. */
+        (*pane)->options.inlines |= place->kind == SCREEN_FLAME && !cache->base.live_options;
+    }
+    *messages = selection->loaded->messages;
+    return *pane;
+}
+
+bool pane_cache_has(const struct pane_cache *cache, const struct place *place)
+{
+    string_array words = {0};
+
+    place_load_words(place, &cache->base, &words);
+
+    const struct cached_selection *selection = find(cache, &words);
+
+    string_array_free(&words);
+    return selection && selection->panes[place->kind];
+}
+
+void pane_cache_empty(struct pane_cache *cache)
+{
+    array_each (selection, &cache->selections)
+        free_selection(cache, selection);
+    array_free(&cache->selections);
+}
+
+void pane_cache_free(struct pane_cache *cache)
+{
+    pane_cache_empty(cache);
+    for (enum screen_kind kind = 0; kind < SCREEN_END; kind++)
+        bookmark_free(&cache->bookmarks[kind]);
+}

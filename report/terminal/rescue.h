@@ -1,0 +1,6 @@
+/* Giving the terminal back as it was, when a signal or an exit() ends rpt with the screen open. */
+#pragma once
+
+/* Call it before the terminal's modes change. `codes` undo what the screen will send, and last. */
+void rescue_arm(int fd, const char *codes);
+void rescue_disarm(void);
