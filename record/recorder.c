@@ -89,6 +89,10 @@ static bool start_sampling(struct recorder *recorder, struct error *err)
         !relay_open(&recorder->relay, target, header, &recorder->recording.totals, recorder->writer,
                     snapshots, err))
         return false;
+    if (settings->bundle.all_runtimes)
+        recorder->relay.runtimes =
+            runtime_session_open(target, &settings->target.command, &settings->console);
+    runtime_session_attach(recorder->relay.runtimes, &recorder->sampler, recorder->relay.pump);
     host_stamp_segment(header);
     header->start_ns = header->segment_start_ns;
     return sampler_connect(&recorder->sampler, TAPE_SAMPLES, err);
@@ -104,8 +108,13 @@ static bool start_tape(struct recorder *recorder, struct error *err)
                                                                   : SNAPSHOT_DUE);
     if (!writer_start(recorder->writer, &recorder->recording.header, err))
         return false;
+
+    struct bundle_settings bundle = settings->bundle;
+
+    bundle.target_is_command = recorder->target->kind == TARGET_COMMAND;
+    bundle.launched = runtime_session_launched(recorder->relay.runtimes);
     recorder->relay.bundle =
-        bundle_manager_start(&settings->bundle, recorder->writer, &settings->console, err);
+        bundle_manager_start(&bundle, recorder->writer, &settings->console, err);
     return recorder->relay.bundle != NULL;
 }
 
@@ -135,6 +144,7 @@ void recorder_free(struct recorder *recorder)
     if (!recorder)
         return;
     relay_close(&recorder->relay);
+    runtime_session_free(recorder->relay.runtimes);
     sampler_close(&recorder->sampler);
     wire_free(&tape_header_schema, &recorder->recording.header);
     wire_free(&tape_totals_schema, &recorder->recording.totals);
@@ -200,6 +210,8 @@ static void pump_once(struct recorder *recorder)
 {
     recorder->round_ns = now_ns();
     recorder->outcome = relay_round(&recorder->relay);
+    if (runtime_session_take_notes(recorder->relay.runtimes, &recorder->recording.header.notes))
+        writer_header(recorder->writer, &recorder->recording.header);
 }
 
 static const struct tape_totals *current_totals(struct recorder *recorder)
@@ -226,6 +238,7 @@ static void follow_cpus(struct recorder *recorder)
         writer_header(recorder->writer, &recording->header);
         pump_learn_ids(recorder->relay.pump);
         watch_rings(recorder);
+        runtime_session_attach(recorder->relay.runtimes, sampler, recorder->relay.pump);
         ok &= sampler_connect(sampler, TAPE_SIDE_BAND, &err) &&
               sampler_connect(sampler, TAPE_SAMPLES, &err);
         pump_note_gap(recorder->relay.pump, recorder->cpus_checked_ns);
@@ -383,8 +396,9 @@ static void count_last_losses(struct recorder *recorder)
     relay_drain(&recorder->relay);
 
     struct tape_totals *totals = &recorder->recording.totals;
-    uint64_t skipped = pump_settle_losses(pump, sampler_read_lost(sampler, TAPE_SAMPLES),
-                                          sampler_read_lost(sampler, TAPE_SIDE_BAND));
+    uint64_t lost = sampler_read_lost(sampler, TAPE_SAMPLES) +
+                    runtime_session_read_lost(recorder->relay.runtimes);
+    uint64_t skipped = pump_settle_losses(pump, lost, sampler_read_lost(sampler, TAPE_SIDE_BAND));
 
     if (skipped)
         array_push(&totals->notes,
