@@ -20,6 +20,7 @@ export class Driver {
     /** @param {Page} page */
     constructor(page) {
         this.page = page;
+        page.setDefaultTimeout(Number(process.env.RINGTAPE_PATIENCE_MS ?? 60000));
         page.on('pageerror', (error) => this.faults.push(`error: ${error.stack}`));
         page.on('console', (message) => this.faults.push(`console: ${message.text()}`));
         page.on('dialog', (dialog) => this.faults.push(`dialog: ${dialog.message()}`));
@@ -40,6 +41,13 @@ export class Driver {
     async open(file, state = '') {
         await this.page.goto('about:blank');
         await this.page.goto(`${pathToFileURL(file)}#${state}`);
+        await settle(this.page);
+    }
+
+    async back() {
+        const url = await this.page.evaluate(() => (history.back(), location.href));
+
+        await this.page.waitForFunction((left) => location.href !== left, url);
         await settle(this.page);
     }
 
@@ -107,6 +115,91 @@ export class Driver {
         await mouse.move(x + to * width, y + height / 2, { steps: 3 });
         await mouse.up();
         await settle(this.page);
+    }
+
+    /**
+     * @param {number} down a share of the list of tracks
+     * @param {string} [modifier] a key to hold
+     */
+    async clickTrack(down, modifier) {
+        const index = await this.page.locator('#tracks').evaluate((tracks, share) => {
+            const height = Number(tracks.querySelector('.track')?.clientHeight);
+            const line = Math.floor((share * tracks.scrollHeight) / height);
+
+            tracks.scrollTop = line * height;
+            return line;
+        }, down);
+
+        if (modifier) await this.page.keyboard.down(modifier);
+        await this.click(`#tracks-${index} .track-name`);
+        if (modifier) await this.page.keyboard.up(modifier);
+    }
+
+    /** Chooses the event after the shown one, if there is a choice. */
+    async nextEvent() {
+        const names = await this.page.locator('#event option').allTextContents();
+        const index = names.indexOf(await this.page.inputValue('#event'));
+
+        if (names.length > 1) await this.choose('#event', names[(index + 1) % names.length]);
+    }
+
+    /**
+     * Whether all of an element can be seen: nothing covers it, and its text is not cut.
+     * @param {string} selector
+     */
+    isInSight(selector) {
+        return this.page.locator(selector).evaluate((part) => {
+            const { left, right, top, bottom } = part.getBoundingClientRect();
+
+            return (
+                part.scrollWidth <= part.clientWidth &&
+                part.contains(document.elementFromPoint(left + 2, top + 2)) &&
+                part.contains(document.elementFromPoint(right - 2, bottom - 2))
+            );
+        });
+    }
+
+    /**
+     * Whether a box of this name, and wide enough to be read, is in sight.
+     * @param {string} name
+     */
+    findBox(name) {
+        return this.page.locator('#flame-canvas').evaluate(
+            (canvas, { wanted, rowHeight }) => {
+                const { left, right, top, bottom } = canvas.getBoundingClientRect();
+
+                for (let clientY = top + rowHeight / 2; clientY < bottom; clientY += rowHeight) {
+                    for (let clientX = left + 1; clientX < right; clientX += 60) {
+                        canvas.dispatchEvent(new MouseEvent('mousemove', { clientX, clientY }));
+                        if (
+                            document.querySelector('#tooltip:not([hidden]) .name')?.textContent ===
+                            wanted
+                        )
+                            return true;
+                    }
+                }
+                return false;
+            },
+            { wanted: name, rowHeight: BOX_HEIGHT },
+        );
+    }
+
+    /** The rows of the flame graph that have the colour which marks a match. */
+    markedRows() {
+        return this.page.locator('#flame-canvas').evaluate((element, rowHeight) => {
+            const canvas = /** @type {HTMLCanvasElement} */ (element);
+            const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext('2d');
+            const rows = new Set();
+
+            copy?.drawImage(canvas, 0, 0);
+
+            const pixels = copy?.getImageData(0, 0, canvas.width, canvas.height).data ?? [];
+
+            for (let at = 0; at < pixels.length; at += 4)
+                if (Math.min(pixels[at], pixels[at + 2]) - pixels[at + 1] > 100)
+                    rows.add(Math.floor(at / 4 / canvas.width / rowHeight));
+            return [...rows];
+        }, BOX_HEIGHT);
     }
 
     /**

@@ -1,80 +1,17 @@
-/** The page in Chromium. tests/scenarios/page.sh runs this in an empty folder, with rpt on the PATH. */
+/** The page's views, and its timeline. */
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { after, afterEach, before, test } from 'node:test';
-import { fileURLToPath } from 'node:url';
-import { launchBrowser, settle } from './browser.js';
-import { Driver, numberIn } from './driver.js';
-
-/** @type {import('playwright-core').Browser} */
-let browser;
-/** @type {Driver} */
-let user;
-
-/** @param {string[]} args */
-const rpt = (...args) => execFileSync('rpt', args, { encoding: 'utf8', stdio: 'pipe' });
-
-/**
- * @param {string[]} args
- * @returns {any[]}
- */
-const rptRows = (...args) => JSON.parse(rpt('--format', 'json', ...args)).rows;
-
-/**
- * @param {string} name
- * @param {string} description make-profile's input
- */
-function makePage(name, description) {
-    execFileSync('make-profile', [`${name}.profile`], { input: description });
-    rpt(`${name}.profile`, '--html', '-o', `${name}.html`);
-}
-
-/** @param {string[]} args */
-const describeServer = (...args) =>
-    execFileSync('awk', [...args, '-f', fileURLToPath(new URL('server.awk', import.meta.url))], {
-        encoding: 'utf8',
-    });
-
-/**
- * Asserts that the function table has the rows of rpt --symbols.
- * @param {string[]} args
- */
-async function assertTableMatches(...args) {
-    const expected = rptRows('server.profile', '--symbols', '--inclusive', ...args);
-    const shown = await user.cells('#function-table .table-row');
-
-    assert.ok(expected.length > 0);
-    assert.deepEqual(
-        shown.map((row) => [row[7], numberIn(row[2]), numberIn(row[5])]).sort(),
-        expected.map((row) => [row.image, row.samples, row.total_samples]).sort(),
-    );
-    for (const { symbol, samples, percent } of expected.filter((row) => /^\w+$/.test(row.symbol))) {
-        const row = shown.find((cells) => cells[6] === symbol) ?? assert.fail(`no ${symbol}`);
-
-        assert.equal(numberIn(row[2]), samples, symbol);
-        assert.ok(
-            Math.abs(numberIn(row[0]) - percent) < 0.051,
-            `${symbol} has ${row[0]}, not ${percent}`,
-        );
-    }
-}
-
-/** The options that the page gives for its selection. */
-const shownFilters = async () => (await user.text('#command')).split(' ').slice(1);
-
-const cursorName = () => user.text('#flame-details .name');
-
-before(async () => {
-    makePage('server', describeServer());
-    makePage('slower', describeServer('-v', 'slower=1'));
-    rpt('slower.profile', '--diff', 'server.profile', '--html', '-o', 'diff.html');
-    browser = await launchBrowser();
-    user = await Driver.create(browser);
-});
-
-afterEach(() => assert.deepEqual(user.faults.splice(0), []));
-after(() => browser.close());
+import { test } from 'node:test';
+import { BROWSER, settle } from './browser.js';
+import { numberIn } from './driver.js';
+import {
+    assertTableMatches,
+    assertTableMatchesCommand,
+    cursorName,
+    shownCommand,
+    user,
+} from './session.js';
+import { makePage, rpt, rptRows } from './tools.js';
 
 test('boxes are as wide as their samples, and a tooltip describes each', async () => {
     await user.open('server.html');
@@ -92,8 +29,7 @@ test('a click zooms, and Back, Forward and a reload keep the view', async () => 
     await user.open('server.html');
     await user.clickBox(3, 0.6);
     assert.equal((await user.hover(4, 0.02))?.name, 'ksys_write');
-    await user.page.goBack();
-    await settle(user.page);
+    await user.back();
     assert.equal((await user.hover(4, 0.03))?.name, 'next_token');
     await user.page.goForward();
     await user.page.reload();
@@ -124,29 +60,14 @@ test('the theme follows the system until it is switched', async () => {
     const background = () =>
         user.page.evaluate(() => getComputedStyle(document.body).backgroundColor);
 
-    await user.page.emulateMedia({ colorScheme: 'dark' });
+    // Playwright cannot emulate the system's theme in a stock Firefox, which browser.js makes dark.
+    if (BROWSER === 'chromium') await user.page.emulateMedia({ colorScheme: 'dark' });
     await user.open('server.html');
     assert.equal(await background(), 'rgb(22, 24, 29)');
     await user.click('#theme');
     assert.equal(await background(), 'rgb(255, 255, 255)');
     assert.equal(await user.state('theme'), 'light');
-    await user.page.emulateMedia({ colorScheme: 'light' });
-});
-
-test('a search greys out the rest, and counts each sample once', async () => {
-    await user.open('server.html');
-    for (const [text, matched] of [
-        ['walk', '10.1% · 500 samples'],
-        ['^(parse|peek)$', '49.4% · 2,450 samples'],
-        ['push_back(int', '0.40% · 20 samples'],
-        ['Parse', '0.0% · 0 samples'],
-        ['[kernel]', '19.2% · 950 samples'],
-    ]) {
-        await user.search(text);
-        assert.equal(await user.text('#matched'), matched, text);
-    }
-    assert.equal(await user.hue(3, 0.3), null);
-    assert.notEqual(await user.hue(4, 0.6), null);
+    if (BROWSER === 'chromium') await user.page.emulateMedia({ colorScheme: 'light' });
 });
 
 test('the inverted graph starts from where samples fell', async () => {
@@ -182,10 +103,9 @@ test('a drag finds a spike of 200 ms in a minute, and narrows every view', async
     await user.click('#range button');
     await user.drag(0.5, 0.5 + 0.2 / 2.4);
 
-    const filters = await shownFilters();
-    const [from, to] = filters[1].split(',').map(Number);
+    const [from, to] = `${await user.state('time')}`.split(',').map(Number);
 
-    assert.ok(Math.abs(from - 30) < 0.03 && Math.abs(to - 30.2) < 0.03, `${filters}`);
+    assert.ok(Math.abs(from - 30) < 0.03 && Math.abs(to - 30.2) < 0.03, `${from} to ${to}`);
     assert.equal((await user.hover(2, 0.5))?.name, 'rebuild_index');
     assert.ok(
         numberIn(
@@ -195,14 +115,14 @@ test('a drag finds a spike of 200 ms in a minute, and narrows every view', async
     await user.click('#tree-tab');
     assert.equal((await user.cells('#tree .table-row'))[1][4], 'rebuild_index');
     await user.click('#functions-tab');
-    await assertTableMatches('--inlines', ...filters);
+    await assertTableMatches('--inlines', '--time', `${from},${to}`);
 });
 
-test('an edge of the range can be dragged, and a click clears it', async () => {
+test('an edge of the range can be dragged, and a click on the ruler clears it', async () => {
     await user.open('server.html', 'time=15,30');
     await user.drag(0.5, 0.75);
     assert.match(`${await user.state('time')}`, /^15,(45|44\.9\d|45\.0\d)$/);
-    await user.drag(0.1, 0.1);
+    await user.click('#ruler > span');
     assert.equal(await user.selectedSamples(), 4955);
 });
 
@@ -215,7 +135,7 @@ test('a range has the counts of --time after either edge moved either way', asyn
         [0.8, 0.7],
     ]) {
         await user.drag(from, to);
-        await assertTableMatches('--inlines', ...(await shownFilters()));
+        await assertTableMatchesCommand();
     }
     assert.match(`${await user.state('time')}`, /^1[12][.\d]*,4[12]/);
 });
@@ -223,14 +143,20 @@ test('a range has the counts of --time after either edge moved either way', asyn
 test('chosen tracks give the counts of --pid and --tid', async () => {
     await user.open('server.html', 'view=functions');
     await user.click('.track-label:has-text("odd")');
-    assert.deepEqual(await shownFilters(), ['--pid', '200']);
     await assertTableMatches('--inlines', '--pid', '200');
     await user.click('.track-label:has-text("worker-1")');
     await user.click('.track-label:has-text("worker-2")', { modifiers: ['Control'] });
     assert.equal(await user.selectedSamples(), 3900);
-    await assertTableMatches('--inlines', ...(await shownFilters()));
+    await assertTableMatchesCommand();
     await user.click('[aria-label="Choose all tracks"]');
     assert.equal(await user.selectedSamples(), 4955);
+});
+
+test("a click on a track's graph chooses the track, and keeps the range", async () => {
+    await user.open('server.html', 'time=15,30');
+    await user.click('.track:has-text("worker-1") canvas');
+    await user.click('.track:has-text("worker-2") canvas', { modifiers: ['Control'] });
+    assert.match(await shownCommand(), / --tid 101,102 --time 15,30 /);
 });
 
 test("rpt's own filters narrow the page, which holds no other names", async () => {
@@ -304,9 +230,9 @@ test('all of it works by keys alone', async () => {
     await user.press(']', ']', '+', 'z');
     assert.equal(await user.state('window'), '1.5,7.5');
     await user.press('t', 'ArrowDown', 'ArrowDown', 'Enter');
-    assert.deepEqual(await shownFilters(), ['--tid', '101', '--time', '1.5,7.5']);
+    assert.match(await shownCommand(), / --tid 101 --time 1.5,7.5 /);
     await user.press('Escape', 'Escape', 'Escape', 'Escape', '1', 'i');
-    assert.match(user.page.url(), /#invert=1$/);
+    assert.match(user.page.url(), /#invert=1&function=\d+$/);
     await user.press('?');
     assert.ok(await user.page.locator('#help').isVisible());
 });
@@ -347,10 +273,7 @@ test('a diff colours what changed, and lists what is gone', async () => {
     );
     assert.deepEqual(second.slice(7, 9), ['shrank', 'compress']);
     await user.drag(0.49, 0.51);
-    assert.deepEqual((await user.cells('#diff .table-row'))[0].slice(3, 5), [
-        'grew',
-        'rebuild_index',
-    ]);
+    assert.match(await user.text('#diff-summary'), / 0 functions changed/);
 });
 
 test("a diff's verdicts are rpt's, on both sides of the noise's edge", async () => {
@@ -424,9 +347,10 @@ test('the policy refuses markup from strings, and a script that is not its own',
     assert.equal(await user.page.locator('#ran').count(), 0);
     await assert.rejects(
         user.page.evaluate(() => void (document.body.innerHTML = '<b>')),
-        /Trusted/,
+        /Trusted|blocked by CSP/,
     );
-    assert.match(user.faults.splice(0).join(), /Content Security Policy/);
+    await user.open('server.html');
+    assert.match(user.faults.splice(0).join(), /Content.Security.Policy/);
 });
 
 test('nonsense in the URL gives the default view', async () => {

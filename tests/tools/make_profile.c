@@ -4,6 +4,7 @@
  *
  *     recording HOST COMMAND LENGTH_NS HZ LOST_SAMPLES
  *     thread PID PROCESS TID NAME
+ *     exec PID
  *     stack CALLER IMAGE FUNCTION LINE [INLINED_FUNCTION LINE]...
  *     sample TIME_NS WEIGHT_NS STATE THREAD STACK
  *
@@ -85,6 +86,12 @@ static void add_thread(struct maker *maker)
                                        string_copy(next_word(maker))});
 }
 
+/* The pid's later threads belong to another program. */
+static void add_exec(struct maker *maker)
+{
+    id_map_remove(&maker->processes, next_number(maker), 0);
+}
+
 static uint32_t image_row(struct maker *maker, const char *name)
 {
     uint32_t row = interner_add(&maker->image_names, string_bytes(name));
@@ -162,6 +169,7 @@ static bool add_line(struct maker *maker, struct error *err)
     } kinds[] = {{"sample", add_sample},
                  {"stack", add_stack},
                  {"thread", add_thread},
+                 {"exec", add_exec},
                  {"recording", add_recording}};
     const char *word = next_word(maker);
 

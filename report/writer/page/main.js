@@ -6,12 +6,23 @@ import { byId, dispatchKey, fill, hideTooltip } from './ui/dom.js';
 import { Controls } from './views/controls.js';
 import { DiffView } from './views/diff.js';
 import { FlameView } from './views/flame.js';
+import { Footer } from './views/footer.js';
 import { FunctionsView } from './views/functions.js';
 import { HealthView } from './views/health.js';
+import { SearchBox } from './views/search_box.js';
+import { SourceView } from './views/source.js';
 import { Timeline } from './views/timeline.js';
 import { TreeView } from './views/tree.js';
 
 /** @import { Dataset, PageData } from './model/data.js' */
+
+/**
+ * @typedef {object} View
+ * @property {() => void} render
+ * @property {() => void} focus
+ * @property {() => number | undefined} [currentFunction] the one that its cursor is on
+ * @property {(direction: number) => void} [stepToMatch]
+ */
 
 /** Escape undoes the first of these that is set. */
 const NARROWINGS = /** @type {const} */ (['zoom', 'search', 'time', 'window', 'tracks']);
@@ -21,49 +32,110 @@ class Page {
     #store = new Store(() => this.#renderSoon());
     #renderPending = false;
     #shownView = '';
+    /**
+     * Where each part of a view was scrolled to. A browser may forget that while it is hidden.
+     * @type {Map<Element, [number, number]>}
+     */
+    #places = new Map();
     #model;
     #controls;
+    #searchBox;
+    #footer;
     #timeline;
-    /** @type {Map<string, {render: () => void, focus: () => void}>} */
-    #views = new Map();
+    /** @type {Record<string, View>} */
+    #views;
 
     /**
      * @param {PageData} page
      * @param {Dataset[]} events
      */
     constructor(page, events) {
-        this.#model = new Model(events, this.#store);
-        this.#controls = new Controls(this.#model, page, () =>
-            this.#views.get(this.#shownView)?.focus(),
-        );
-        this.#timeline = new Timeline(this.#model);
-        this.#views.set('flame', new FlameView(this.#model));
-        this.#views.set('tree', new TreeView(this.#model));
-        this.#views.set('functions', new FunctionsView(this.#model));
-        this.#views.set('health', new HealthView(this.#model));
-        if (events[0].base) this.#views.set('diff', new DiffView(this.#model));
-        for (const view of this.#views.keys()) {
-            byId(`${view}-tab`).hidden = false;
-            byId(`${view}-tab`).addEventListener('click', () => this.#store.set({ view }));
+        const model = new Model(events, page.origin, this.#store);
+
+        this.#model = model;
+        this.#controls = new Controls(model, page);
+        this.#searchBox = new SearchBox(model, {
+            focusView: () => this.#view.focus(),
+            stepToMatch: (direction) => this.#stepToMatch(direction),
+        });
+        this.#footer = new Footer(model);
+        this.#timeline = new Timeline(model);
+        this.#views = {
+            flame: new FlameView(model),
+            tree: new TreeView(model),
+            functions: new FunctionsView(model),
+            health: new HealthView(model),
+            diff: new DiffView(model),
+            source: new SourceView(model),
+        };
+        for (const view of Object.keys(this.#views)) {
+            // A click leaves the keys to the view. Whoever came by keyboard stays on the tabs.
+            byId(`${view}-tab`).addEventListener('click', ({ detail }) =>
+                detail ? this.#goTo(view) : this.#store.set({ view }),
+            );
         }
+        byId('tabs').addEventListener('keydown', (event) =>
+            dispatchKey(event, {
+                ArrowLeft: () => this.#moveTab(-1),
+                ArrowRight: () => this.#moveTab(1),
+            }),
+        );
         this.#prefersDark.addEventListener('change', () => this.#renderSoon());
+        document.addEventListener('keydown', hideTooltip, { capture: true });
         document.addEventListener('keydown', (event) => this.#onKey(event));
+    }
+
+    get #view() {
+        return this.#views[this.#model.view];
+    }
+
+    /** @param {string} view */
+    #goTo(view) {
+        this.#store.set({ view });
+        this.render();
+        this.#view.focus();
+    }
+
+    /** @param {number} step */
+    #moveTab(step) {
+        const views = this.#model.views();
+        const view = views[(views.indexOf(this.#model.view) + step + views.length) % views.length];
+
+        this.#store.set({ view });
+        byId(`${view}-tab`).focus();
+    }
+
+    /** @param {number} direction */
+    #stepToMatch(direction) {
+        this.render();
+        this.#view.stepToMatch?.(direction);
+    }
+
+    #focusSearch() {
+        if (this.#model.view === 'health') this.#goTo('flame');
+        this.#searchBox.focus();
     }
 
     /** @param {KeyboardEvent} event */
     #onKey(event) {
-        const store = this.#store;
+        const model = this.#model;
         const { picker } = this.#timeline;
-        const tabs = [...this.#views.keys()].map((view, i) => [i + 1, () => store.set({ view })]);
+        const tabs = model.views().map((view, i) => [i + 1, () => this.#goTo(view)]);
 
         if (/** @type {Element} */ (event.target).closest('#search, select, dialog')) return;
         dispatchKey(event, {
             ...Object.fromEntries(tabs),
-            '/': () => this.#controls.focusSearch(),
+            '/': () => this.#focusSearch(),
             '?': () => this.#controls.showHelp(),
+            m: () => this.#stepToMatch(1),
+            M: () => this.#stepToMatch(-1),
+            ...(model.matches() && { F3: () => this.#stepToMatch(event.shiftKey ? -1 : 1) }),
+            c: () => model.showFunction('functions', this.#view.currentFunction?.()),
+            s: () => model.showFunction('source', this.#view.currentFunction?.()),
             d: () => this.#controls.switchTheme(),
-            i: () => store.toggle('invert'),
-            n: () => store.toggle('inlines'),
+            i: () => model.toggle('invert'),
+            n: () => model.toggle('inlines'),
+            k: () => model.toggle('kernel'),
             t: () => this.#timeline.focus(),
             z: () => picker.zoom(),
             '[': () => picker.shift(-1),
@@ -72,9 +144,9 @@ class Page {
             '+': () => picker.scale(2),
             '=': () => picker.scale(2),
             Escape: () => {
-                const key = NARROWINGS.find((name) => store.state[name]);
+                const key = NARROWINGS.find((name) => model.state[name]);
 
-                if (key) store.set({ [key]: '' });
+                if (key) this.#store.set({ [key]: '' });
             },
         });
     }
@@ -84,29 +156,45 @@ class Page {
         if (this.#renderPending) return;
         this.#renderPending = true;
         document.body.setAttribute('aria-busy', 'true');
-        requestAnimationFrame(() => this.render());
+        requestAnimationFrame(() => this.#renderPending && this.render());
     }
 
-    render() {
-        const { view: wanted, theme } = this.#store.state;
-        const view = this.#views.has(wanted) ? wanted : 'flame';
-        const dark = theme ? theme === 'dark' : this.#prefersDark.matches;
+    /** @param {string} view */
+    #switchTo(view) {
+        /** @param {string} name */
+        const scrollers = (name) =>
+            document.querySelectorAll(`#${name}[tabindex], #${name} [tabindex]`);
 
-        this.#renderPending = false;
-        document.documentElement.dataset.theme = dark ? 'dark' : 'light';
-        document.body.dataset.view = view;
-        for (const name of this.#views.keys()) {
+        for (const part of this.#shownView ? scrollers(this.#shownView) : [])
+            this.#places.set(part, [part.scrollLeft, part.scrollTop]);
+        for (const name of Object.keys(this.#views)) {
             byId(name).hidden = name !== view;
             byId(`${name}-tab`).setAttribute('aria-selected', String(name === view));
         }
+        document.body.dataset.view = this.#shownView = view;
+        for (const part of scrollers(view)) part.scrollTo(...(this.#places.get(part) ?? [0, 0]));
+    }
+
+    render() {
+        const { view, state } = this.#model;
+        const dark = state.theme ? state.theme === 'dark' : this.#prefersDark.matches;
+
+        this.#renderPending = false;
+        hideTooltip();
+        document.documentElement.dataset.theme = dark ? 'dark' : 'light';
+        for (const name of Object.keys(this.#views))
+            byId(`${name}-tab`).hidden = !this.#model.views().includes(name);
+        // The bars come first, since they decide how much room a view has.
         this.#controls.render();
+        this.#searchBox.render();
+        this.#footer.render();
         this.#timeline.render();
-        this.#views.get(view)?.render();
-        if (view !== this.#shownView) {
-            hideTooltip();
-            this.#views.get(view)?.focus();
-        }
-        this.#shownView = view;
+        if (view !== this.#shownView) this.#switchTo(view);
+        this.#view.render();
+
+        const focused = document.activeElement;
+
+        if (focused === document.body || !focused?.getClientRects().length) this.#view.focus();
         document.body.setAttribute('aria-busy', 'false');
     }
 }
@@ -116,10 +204,11 @@ try {
     const events = await Promise.all(page.events.map(unpackEvent));
 
     byId('app').hidden = false;
-    new Page(page, events).render();
     byId('loading').hidden = true;
+    new Page(page, events).render();
 } catch (error) {
     byId('app').hidden = true;
+    byId('loading').hidden = false;
     document.body.setAttribute('aria-busy', 'false');
     fill(byId('loading'), [
         `This page is damaged or cut short, or the browser is too old for it (${error}).`,

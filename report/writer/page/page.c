@@ -5,6 +5,7 @@
 #include "report/view/table.h"
 #include "report/writer/json_stream.h"
 #include "report/writer/names.h"
+#include "report/writer/page/origin.h"
 #include "report/writer/page/tables.h"
 #include "report/writer/page/template.h"
 
@@ -63,9 +64,10 @@ static bool add_event(json_t *events, const struct report *report, struct error 
     const struct diff *diff = report->diff;
     struct report base = {report->options, diff->before, report->base_health};
     json_t *standard =
-        json_pack("{sf sf sf sb sb}", "criticalScore", diff->critical_score, "totalCriticalScore",
-                  diff_critical_score(1), "noisePercent", diff->options.noise_percent, "byShare",
-                  diff->options.by_share, "hasVerdicts", diff->has_verdicts);
+        json_pack("{sf sb sb sb}", "noisePercent", diff->options.noise_percent, "byShare",
+                  diff->options.by_share, "commandFailed",
+                  selection_failed_status(diff->before) || selection_failed_status(diff->after),
+                  "hasOwnWindow", diff->before->filter.as_base != NULL);
 
     return put_health(json_put(event, "base", standard), &base, err);
 }
@@ -136,9 +138,9 @@ static int put_in_script(const char *json, size_t size, void *out)
 
 static bool write_page(const struct report *report, FILE *out, struct error *err)
 {
-    json_t *data =
-        allocated(json_pack("{so so ss}", "title", profile_title_json(&report->selection->profile),
-                            "subtitle", subtitle(report->selection), "tool", RPT_NAME));
+    json_t *data = allocated(json_pack("{so so so}", "title",
+                                       profile_title_json(&report->selection->profile), "subtitle",
+                                       subtitle(report->selection), "origin", page_origin(report)));
     bool ok = add_events(json_put(data, "events", json_array()), report, err);
 
     if (ok) {

@@ -47,6 +47,11 @@ export class Amounts {
     }
 
     /** @param {number} index */
+    weightAt(index) {
+        return this.cells[index * LANES + 1];
+    }
+
+    /** @param {number} index */
     isEmpty(index) {
         return !this.cells[index * LANES] && !this.cells[index * LANES + BASE];
     }

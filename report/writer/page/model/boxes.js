@@ -7,7 +7,12 @@ import { Amounts } from './amounts.js';
 /** @import { Amount } from './amounts.js' */
 /** @import { CountedTree } from './tree.js' */
 
-/** @typedef {{frame: number, amount: Amount, self: Amount | null, parts: () => Part[]}} Part */
+/**
+ * `nodes` are those of the tree that it stands for: one, unless the graph is inverted.
+ * @typedef {{frame: number, amount: Amount, self: Amount | null, nodes: number[],
+ *     parts: () => Part[]}} Part
+ */
+
 /** @typedef {(a: Part, b: Part) => number} PartOrder */
 
 /**
@@ -29,6 +34,7 @@ function topDownPart(tree, node) {
         frame: tree.frame[node],
         amount: tree.total.at(node),
         self: tree.self.at(node),
+        nodes: [node],
         parts,
     };
 }
@@ -41,7 +47,7 @@ function topDownPart(tree, node) {
  * @returns {Part[]}
  */
 function invertedParts(tree, leaves, reached) {
-    /** @type {Map<number, {leaves: number[], callers: number[]}>} */
+    /** @type {Map<number, {leaves: number[], nodes: number[]}>} */
     const byFrame = new Map();
 
     reached.forEach((node, i) => {
@@ -49,9 +55,9 @@ function invertedParts(tree, leaves, reached) {
 
         let part = byFrame.get(tree.frame[node]);
 
-        if (!part) byFrame.set(tree.frame[node], (part = { leaves: [], callers: [] }));
+        if (!part) byFrame.set(tree.frame[node], (part = { leaves: [], nodes: [] }));
         part.leaves.push(leaves[i]);
-        part.callers.push(tree.parent[node]);
+        part.nodes.push(node);
     });
 
     const sums = new Amounts(byFrame.size);
@@ -62,7 +68,13 @@ function invertedParts(tree, leaves, reached) {
             frame,
             amount: sums.at(index),
             self: null,
-            parts: () => invertedParts(tree, part.leaves, part.callers),
+            nodes: part.nodes,
+            parts: () =>
+                invertedParts(
+                    tree,
+                    part.leaves,
+                    part.nodes.map((node) => tree.parent[node]),
+                ),
         };
     });
 }
@@ -82,6 +94,7 @@ export class Box {
         this.frame = part.frame;
         this.amount = part.amount;
         this.self = part.self;
+        this.nodes = part.nodes;
         this.parent = parent;
         /** @type {number} */
         this.depth = parent ? parent.depth + 1 : 0;
@@ -113,13 +126,19 @@ export class Box {
             .at(0);
     }
 
+    /** The boxes from below the root down to this one. */
+    lineage() {
+        const boxes = [];
+
+        for (let box = /** @type {Box} */ (this); box.parent; box = box.parent) boxes.push(box);
+        return boxes.reverse();
+    }
+
     /** The frames that lead here from the root, as text for the URL. */
     path() {
-        const frames = [];
-
-        for (let box = /** @type {Box} */ (this); box.parent; box = box.parent)
-            frames.push(box.frame.toString(36));
-        return frames.reverse().join('.');
+        return this.lineage()
+            .map(({ frame }) => frame.toString(36))
+            .join('.');
     }
 
     /**

@@ -1,11 +1,11 @@
 /**
  * How an amount differs from the base's. The page narrows and regroups samples by itself, so it has
- * report/aggregate/diff.c's test for noise too. A test holds the two together.
+ * report/aggregate/diff.c's test for noise too. tests/page/verdicts.tsv holds the two together.
  */
 import { percentOf } from './amounts.js';
 
-/** @import { Amount } from './amounts.js' */
-/** @import { Model } from './model.js' */
+/** @import { Amount, Amounts } from './amounts.js' */
+/** @import { Base } from './data.js' */
 
 /**
  * @typedef {object} Change
@@ -17,15 +17,65 @@ import { percentOf } from './amounts.js';
  * @property {string} verdict
  */
 
-/** @param {Model} model */
-export const comparesWithBase = (model) =>
-    model.data.base !== undefined && model.state.colour !== 'kind';
+/**
+ * What every change of one selection is judged by.
+ * @typedef {object} Standard
+ * @property {Amount} total
+ * @property {boolean} hasVerdicts
+ * @property {number} baseScale no change is when a weight is the base's times this
+ * @property {number} noisePercent
+ * @property {number} criticalScore how many standard deviations are beyond noise
+ */
+
+const FALSE_ALARM_CHANCE = 0.01;
 
 /**
- * The base is never narrowed, so a part of the recording can be compared with it only by shares.
- * @param {Model} model
+ * The chance that noise alone is further from the mean than `score`, by Laplace's continued fraction.
+ * @param {number} score at least 2
  */
-export const comparesShares = (model) => model.data.base?.byShare || model.isNarrowed();
+function chanceBeyond(score) {
+    let fraction = score;
+
+    for (let term = 200; term > 0; term--) fraction = score + term / fraction;
+    return (Math.sqrt(2 / Math.PI) * Math.exp((-score * score) / 2)) / fraction;
+}
+
+/**
+ * The score at which a table of `rows` unchanged rows is unlikely to have one beyond noise.
+ * @param {number} rows
+ */
+export function criticalScore(rows) {
+    let high = 10;
+
+    for (let low = 0; high - low > 1e-3;) {
+        const score = (low + high) / 2;
+
+        if (chanceBeyond(score) * Math.max(rows, 1) > FALSE_ALARM_CHANCE) low = score;
+        else high = score;
+    }
+    return high;
+}
+
+/**
+ * @param {Pick<Base, 'commandFailed' | 'noisePercent'>} base
+ * @param {Amount} total
+ * @param {Amounts} self of each function
+ * @param {boolean} byShare
+ * @returns {Standard}
+ */
+export function standardOf({ commandFailed, noisePercent }, total, self, byShare) {
+    let rows = 0;
+
+    for (let func = 0; func < self.count; func++) rows += Number(!self.isEmpty(func));
+    return {
+        total,
+        hasVerdicts: !commandFailed && total.samples > 0 && total.baseSamples > 0,
+        baseScale:
+            byShare && total.weight && total.baseWeight ? total.weight / total.baseWeight : 1,
+        noisePercent,
+        criticalScore: criticalScore(rows),
+    };
+}
 
 /**
  * @param {number} count
@@ -70,27 +120,21 @@ function noiseScore(amount, total, baseScale) {
 }
 
 /**
- * @param {Model} model
+ * @param {Standard} standard
  * @param {Amount} amount
- * @param {number} [criticalScore]
  * @returns {Change}
  */
-export function changeOf(model, amount, criticalScore = model.data.base?.criticalScore ?? 0) {
-    const total = model.total();
-    const baseScale =
-        comparesShares(model) && total.weight && total.baseWeight
-            ? total.weight / total.baseWeight
-            : 1;
+export function changeOf(standard, amount) {
+    const { total, baseScale, hasVerdicts } = standard;
     const before = amount.baseWeight * baseScale;
     const size = amount.weight - before;
     const growthPercent = size && (100 * size) / before;
-    const hasVerdict = Boolean(model.data.base?.hasVerdicts);
     const beyondNoise =
-        hasVerdict &&
-        Math.abs(growthPercent) > (model.data.base?.noisePercent ?? 0) &&
-        noiseScore(amount, total, baseScale) > criticalScore;
+        hasVerdicts &&
+        Math.abs(growthPercent) > standard.noisePercent &&
+        noiseScore(amount, total, baseScale) > standard.criticalScore;
     const direction = size > 0 ? 'grew' : 'shrank';
-    const otherwise = hasVerdict ? 'noise' : 'none';
+    const otherwise = hasVerdicts ? 'noise' : 'none';
 
     return {
         size,

@@ -2,22 +2,41 @@
 
 /**
  * @typedef {'native' | 'kernel' | 'jit' | 'other' | 'group'} Kind
- * @typedef {{name: string, image: string, kind: Kind, file?: string, line?: number}} Func
- * @typedef {{name: string, pid: number, host: string, command: string}} Process
- * @typedef {{name: string, tid: number, process: number, ofBase: boolean}} Thread
  * @typedef {{problem: string, advice: string, minor: boolean}} Warning
  * @typedef {{title: string, facts: string[][][], warnings: Warning[]}} Health
+ * @typedef {{from: number, to: number}} TimeRange `to` is not part of it
+ */
+
+/**
+ * @typedef {object} Func
+ * @property {string} name
+ * @property {string} image
+ * @property {Kind} kind
+ * @property {string} [plain] the name that --focus sees, if that is another
+ * @property {string} [full] the same with its parameters
+ * @property {string} [file]
+ * @property {number} [line]
+ * @property {boolean} [unnamed]
+ * @property {boolean} [marker] it is no code, as [truncated] is not
+ */
+
+/**
+ * `comm` and `hostWord` are words of a shell for --comm and --host; '' if none selects just this.
+ * A thread that was renamed comes once for each name, with one `track` and its last `name`.
+ * @typedef {{name: string, pid: number, host: string, command: string, track: string,
+ *     comm: string, hostWord: string}} Process
+ * @typedef {{name: string, tid: number, process: number, ofBase: boolean, track: string,
+ *     comm: string}} Thread
  */
 
 /**
  * What a diff compares with, and by which standard. report/aggregate/diff.h explains the numbers.
  * @typedef {object} Base
  * @property {Health} health
- * @property {number} criticalScore
- * @property {number} totalCriticalScore
  * @property {number} noisePercent
  * @property {boolean} byShare
- * @property {boolean} hasVerdicts
+ * @property {boolean} commandFailed
+ * @property {boolean} hasOwnWindow --time does not apply to it
  */
 
 /**
@@ -29,34 +48,58 @@
  * @property {number} start
  * @property {number} end
  * @property {number} tick the times' resolution
+ * @property {{from: number | null, to: number | null}} bounds of the --time that made the page
+ * @property {[number, number][]} gaps when nothing was recorded
+ * @property {string} originNs the date of time 0, if rpt must be given dates; else ''
  * @property {Func[]} functions
  * @property {Process[]} processes
  * @property {Thread[]} threads
  * @property {Health} health
  * @property {Base} [base]
  * @property {string} packed the numbers of `Tables`
+ * @property {string} packedCode a `Code` of listing.js, as JSON
+ * @property {number} sourceLineCount
+ */
+
+/**
+ * How the page was made, in words of a shell.
+ * @typedef {object} Origin
+ * @property {string} tool rpt's name
+ * @property {{option: string, words: string}[]} filters
+ * @property {string[]} inputs the profiles, and the base of a diff
+ * @property {boolean} namesEvent the profile has other events too
+ * @property {boolean} hidesKernel
+ * @property {boolean} filtersCode by where a sample fell, which folding frames away would change
+ * @property {boolean} asksForSource
  */
 
 /**
  * @typedef {object} PageData
  * @property {string} title
  * @property {string} subtitle
- * @property {string} tool rpt's name
+ * @property {Origin} origin
  * @property {EventData[]} events
  */
 
 /**
- * A frame is a function's number times two, plus one where it was inlined. A row is the samples of
- * one stack, thread and state in one tick. Rows are sorted by thread, and then by time.
+ * Each stack is a caller's stack and one more frame. Stack 0 is empty.
+ * @typedef {{parent: Uint32Array, frame: Uint32Array, site: Uint32Array}} Stacks
+ */
+
+/**
+ * A frame is a function's number times two, plus one where it was inlined. A site is a frame with
+ * its line and instruction, which are 0 unless the page has that function's code. A row is the
+ * samples of one stack, thread and state in one tick. Rows are sorted by thread, and then by time.
  * @typedef {object} Tables
- * @property {{parent: Uint32Array, frame: Uint32Array}} stacks stack 0 is empty
+ * @property {Record<'frame' | 'file' | 'line' | 'body' | 'offset', Uint32Array>} sites
+ * @property {Stacks} stacks
  * @property {Uint32Array} firstRow of each thread, and then the number of rows
  * @property {{time: Float64Array, stack: Uint32Array, state: Uint32Array, samples: Float64Array,
  *     weight: Float64Array, spread: Float64Array}} rows `spread` is how far the weight of a sample,
  *     averaged by weight, exceeds the plain mean
  */
 
-/** @typedef {EventData & Tables & {groups: Map<string, number>}} Dataset */
+/** @typedef {EventData & Tables & {groups: Map<string, number>, codeJson: Uint8Array}} Dataset */
 
 export const STATE_NAMES = ['running', 'blocked', 'preempted', 'unknown'];
 
@@ -143,7 +186,8 @@ function addGroups(event) {
  */
 export async function unpackEvent(event) {
     const read = new ColumnReader(await gunzip(event.packed));
-    const stacks = { parent: read.column(Uint32Array), frame: read.column(Uint32Array) };
+    const [frame, file, line, body, offset] = [0, 0, 0, 0, 0].map(() => read.column(Uint32Array));
+    const [distances, site] = [0, 0].map(() => read.column(Uint32Array));
     const firstRow = read.column(Uint32Array);
     const rows = {
         time: read.column(Float64Array),
@@ -155,12 +199,26 @@ export async function unpackEvent(event) {
     };
 
     // Parents and times come as differences, which pack better.
-    stacks.parent = stacks.parent.map((distance, stack) => stack - distance);
-    event.threads.forEach((_, thread) => {
+    const parent = distances.map((distance, stack) => stack - distance);
+
+    let { end } = event;
+
+    event.threads.forEach(({ ofBase }, thread) => {
         for (let row = firstRow[thread], ticks = 0; row < firstRow[thread + 1]; row++) {
             ticks += rows.time[row];
             rows.time[row] = ticks * event.tick;
+            if (!ofBase) end = Math.max(end, rows.time[row]);
         }
     });
-    return { ...event, packed: '', stacks, firstRow, rows, groups: addGroups(event) };
+    return {
+        ...event,
+        end,
+        packed: '',
+        codeJson: await gunzip(event.packedCode),
+        sites: { frame, file, line, body, offset },
+        stacks: { parent, site, frame: site.map((number) => frame[number]) },
+        firstRow,
+        rows,
+        groups: addGroups(event),
+    };
 }

@@ -1,15 +1,21 @@
 /** The data as the state selects it. Each result is kept until what it rests on changes. */
 import { rootBox } from './boxes.js';
+import { standardOf } from './change.js';
 import { functionOf } from './data.js';
-import { matchedAmount, matchedNodes, matchFunctions } from './search.js';
-import { SelfCounter, threadWeights } from './select.js';
+import { foldStacks } from './fold.js';
+import { Listing } from './listing.js';
+import { markedAmount, matchedAbove, matchedBelow, searchFunctions } from './search.js';
+import { RowCounter, threadWeights } from './select.js';
+import { chooseThreads } from './thread_filter.js';
 import { processTracks } from './tracks.js';
 import { buildTree, countTree, functionAmounts } from './tree.js';
 
 /** @import { Box, PartOrder } from './boxes.js' */
-/** @import { Dataset } from './data.js' */
-/** @import { Store } from './state.js' */
-/** @import { TimeRange } from './select.js' */
+/** @import { Dataset, Origin, TimeRange } from './data.js' */
+/** @import { Code } from './listing.js' */
+/** @import { State, Store } from './state.js' */
+
+/** @typedef {'invert' | 'inlines' | 'kernel' | 'interpreter' | 'share'} Switch */
 
 const NS_PER_S = 1e9;
 const NS_PER_US = 1e3;
@@ -35,18 +41,80 @@ export function derived(inputs, compute) {
     };
 }
 
+/**
+ * @param {TimeRange} a
+ * @param {TimeRange} b
+ */
+function overlapOf(a, b) {
+    const both = { from: Math.max(a.from, b.from), to: Math.min(a.to, b.to) };
+
+    return both.from < both.to ? both : null;
+}
+
 export class Model {
     /**
      * @param {Dataset[]} events
+     * @param {Origin} origin
      * @param {Store} store
      */
-    constructor(events, store) {
+    constructor(events, origin, store) {
         this.events = events;
+        this.origin = origin;
         this.store = store;
     }
 
     get data() {
         return this.events.find(({ name }) => name === this.state.event) ?? this.events[0];
+    }
+
+    get state() {
+        return this.store.state;
+    }
+
+    /** The names of the views that this event has, in the order of their tabs. */
+    views() {
+        const { base } = this.data;
+
+        return ['flame', 'tree', 'functions', 'health', ...(base ? ['diff'] : []), 'source'];
+    }
+
+    get view() {
+        return this.views().includes(this.state.view) ? this.state.view : 'flame';
+    }
+
+    /**
+     * Whether the page was made in a way that leaves no choice.
+     * @param {Switch} key
+     */
+    isFixed(key) {
+        const { hidesKernel, filtersCode } = this.origin;
+
+        if (key === 'kernel') return hidesKernel || filtersCode;
+        return key === 'share' && !this.data.base;
+    }
+
+    /** @param {Switch} key */
+    #isOnByDefault(key) {
+        const { origin, data } = this;
+
+        if (key === 'kernel') return !origin.hidesKernel && (origin.filtersCode || !data.waits);
+        return key === 'share' && data.base?.byShare === true;
+    }
+
+    /** @param {Switch} key */
+    isOn(key) {
+        const given = this.isFixed(key) ? '' : this.state[key];
+
+        return given ? given !== '0' : this.#isOnByDefault(key);
+    }
+
+    /** @param {Switch} key */
+    toggle(key) {
+        const on = !this.isOn(key);
+        const value = on === this.#isOnByDefault(key) ? '' : String(Number(on));
+
+        if (!this.isFixed(key))
+            this.store.set({ [key]: value, ...(key !== 'share' && { zoom: '' }) });
     }
 
     /** Ranges are multiples of this, so that they hold exactly what rpt --time would. */
@@ -56,17 +124,18 @@ export class Model {
 
     extent = derived(
         () => [this.data, this.step],
-        ({ start, end }, step) => ({
-            from: Math.floor(start / step) * step,
-            to: (Math.floor(end / step) + 1) * step,
-        }),
+        ({ start, end, bounds }, step) => {
+            const from = Math.floor(start / step) * step;
+            const last = Math.min(
+                Math.floor(end / step) + 1,
+                Math.ceil((bounds.to ?? Infinity) / step),
+            );
+
+            return { from, to: Math.max(last * step, from + step) };
+        },
     );
 
     processes = derived(() => [this.data], processTracks);
-
-    get state() {
-        return this.store.state;
-    }
 
     /**
      * @param {string} text
@@ -77,7 +146,7 @@ export class Model {
             .split(',')
             .map((seconds) => Math.round((Number(seconds) * NS_PER_S) / this.step) * this.step);
 
-        return from < to && Number.isFinite(to - from) ? { from, to } : null;
+        return overlapOf({ from, to }, this.extent());
     }
 
     /**
@@ -98,7 +167,7 @@ export class Model {
 
     /** What was dragged over; else what the timeline is zoomed to; else null. */
     range = derived(
-        () => [this.state.time || this.state.window, this.step],
+        () => [this.state.time || this.state.window, this.extent()],
         (text) => this.#parseRange(text),
     );
 
@@ -117,20 +186,45 @@ export class Model {
         return this.range() !== null || this.tracks().length > 0;
     }
 
-    shape = derived(() => [this.data, this.state.inlines !== '', this.state.group], buildTree);
+    threadChoice = derived(() => [this.data, this.tracks(), this.step], chooseThreads);
+
+    /** The range, and no more of it than sets the chosen tracks apart. */
+    countedRange = derived(
+        () => [this.range(), this.threadChoice().span],
+        (range, span) => (range && span ? (overlapOf(range, span) ?? range) : (range ?? span)),
+    );
+
+    stacks = derived(() => [this.data, this.isOn('kernel')], foldStacks);
+
+    shape = derived(
+        () => [this.data, this.stacks(), this.isOn('inlines'), this.state.group],
+        buildTree,
+    );
 
     /** Within the range, whether their tracks are chosen or not. */
     threadWeights = derived(() => [this.data, this.range()], threadWeights);
 
-    #counter = derived(
-        () => [this.shape(), this.tracks()],
-        (shape, tracks) =>
-            new SelfCounter(this.data, shape, new Set(tracks.flatMap((track) => track.threads))),
+    #nodeCounter = derived(
+        () => [this.shape(), this.threadChoice()],
+        ({ rowNode, end }, { selected }) =>
+            new RowCounter(this.data, rowNode, end.length, selected),
     );
 
     tree = derived(
-        () => [this.shape(), this.#counter(), this.range()],
+        () => [this.shape(), this.#nodeCounter(), this.countedRange()],
         (shape, counter, range) => countTree(shape, counter.count(range)),
+    );
+
+    #stackCounter = derived(
+        () => [this.data, this.threadChoice()],
+        (data, { selected }) =>
+            new RowCounter(data, data.rows.stack, data.stacks.parent.length, selected),
+    );
+
+    /** By whole stacks, whatever is folded away. */
+    stackAmounts = derived(
+        () => [this.#stackCounter(), this.countedRange()],
+        (counter, range) => counter.count(range),
     );
 
     total() {
@@ -139,31 +233,95 @@ export class Model {
 
     functions = derived(() => [this.tree(), this.data.functions.length], functionAmounts);
 
-    /** Indexed by function; null without a search. */
-    matches = derived(
+    /** What changes are judged by; null unless this is a diff. */
+    standard = derived(
+        () => [this.data.base, this.tree(), this.isOn('share')],
+        (base, _, byShare) =>
+            base ? standardOf(base, this.total(), this.functions().self, byShare) : null,
+    );
+
+    /** The same, if the flame graph is coloured by change. */
+    colourStandard() {
+        return this.state.colour === 'kind' ? null : this.standard();
+    }
+
+    search = derived(
         () => [this.data.functions, this.state.search],
-        (functions, text) => (text ? matchFunctions(functions, text) : null),
+        (functions, text) => (text ? searchFunctions(functions, text) : null),
     );
 
-    matchedAmount = derived(
-        () => [this.tree(), this.matches()],
-        (tree, matches) => matches && matchedAmount(tree, matches),
+    /** Indexed by function; null without a search. */
+    matches() {
+        return this.search()?.matches ?? null;
+    }
+
+    /** As for --focus, a frame that is folded away matches too. */
+    matchedStacks = derived(
+        () => [this.data.stacks, this.matches()],
+        (stacks, matches) => matches && matchedAbove(stacks, matches),
     );
 
-    matchedNodes = derived(
-        () => [this.shape(), this.matches()],
-        (tree, matches) => matches && matchedNodes(tree, matches),
+    matchedAmount() {
+        const marks = this.matchedStacks();
+
+        return marks && markedAmount(this.stackAmounts(), marks);
+    }
+
+    /** The nodes from which the graph, in its direction, leads to a match. */
+    #leadsToMatch = derived(
+        () => [this.tree(), this.matches(), this.isOn('invert')],
+        (tree, matches, inverted) =>
+            matches && (inverted ? matchedAbove : matchedBelow)(tree, matches),
+    );
+
+    /** @param {Box} box */
+    isMatch(box) {
+        return box.parent !== null && this.matches()?.[functionOf(box.frame)] === 1;
+    }
+
+    /**
+     * Whether it is a match, or one lies below it.
+     * @param {Box} box
+     * @returns {boolean}
+     */
+    holdsMatch(box) {
+        const marks = this.#leadsToMatch();
+
+        if (!box.parent) return box.children().some((child) => this.holdsMatch(child));
+        return marks !== null && box.nodes.some((node) => marks[node]);
+    }
+
+    code = derived(
+        () => [this.data],
+        ({ codeJson }) => /** @type {Code} */ (JSON.parse(new TextDecoder().decode(codeJson))),
+    );
+
+    /** The state's function, or else the hottest; -1 if there is none. */
+    listedFunction() {
+        const chosen = parseInt(this.state.function, 10);
+        const { self } = this.functions();
+        let hottest = -1;
+
+        if (this.data.functions[chosen]) return chosen;
+        for (let func = 0; func < self.count; func++)
+            if (self.weightAt(func) > (self.weightAt(hottest) || 0)) hottest = func;
+        return hottest;
+    }
+
+    listing = derived(
+        () => [this.data, this.code(), this.stacks(), this.stackAmounts(), this.listedFunction()],
+        (...inputs) => new Listing(...inputs),
     );
 
     root = derived(
-        () => [this.tree(), this.state.invert, this.state.order],
+        () => [this.tree(), this.isOn('invert'), this.state.order],
         (tree, invert, order) => {
             /** @type {PartOrder} */
             const byName = (a, b) => compareText(this.func(a.frame).name, this.func(b.frame).name);
             /** @type {PartOrder} */
             const byWeight = (a, b) => b.amount.weight - a.amount.weight || byName(a, b);
 
-            return rootBox(tree, invert !== '', order === 'name' ? byName : byWeight);
+            return rootBox(tree, invert, order === 'name' ? byName : byWeight);
         },
     );
 
@@ -173,17 +331,43 @@ export class Model {
     );
 
     /**
-     * False for the root, and for the names that stacks are grouped under.
-     * @param {Box} box
+     * Undefined for the root, and for the names that stacks are grouped under.
+     * @param {Box | undefined} box
      */
-    isFunction(box) {
-        return box.parent !== null && this.func(box.frame).kind !== 'group';
+    functionAt(box) {
+        return box?.parent && this.func(box.frame).kind !== 'group'
+            ? functionOf(box.frame)
+            : undefined;
     }
 
-    /** @param {Box} box */
-    showCallers(box) {
-        if (this.isFunction(box))
-            this.store.set({ view: 'functions', function: String(functionOf(box.frame)) });
+    /**
+     * Each event numbers its own functions and waits.
+     * @param {string} event
+     * @param {Partial<State>} [change]
+     */
+    showEvent(event, change) {
+        this.store.set({
+            event,
+            zoom: '',
+            function: '',
+            wait: '',
+            group: '',
+            kernel: '',
+            ...change,
+        });
+    }
+
+    /**
+     * A search that would keep the function out of the table is dropped.
+     * @param {'functions' | 'source'} view
+     * @param {number | undefined} func
+     */
+    showFunction(view, func) {
+        if (func === undefined) return;
+
+        const isLeftOut = view === 'functions' && this.matches()?.[func] === 0;
+
+        this.store.set({ view, function: String(func), ...(isLeftOut && { search: '' }) });
     }
 
     /** @param {number} frame */

@@ -1,10 +1,7 @@
 /** Selecting samples by time and thread, as rpt's --time and --tid do. */
 import { Amounts } from './amounts.js';
 
-/** @import { Dataset } from './data.js' */
-/** @import { Tree } from './tree.js' */
-
-/** @typedef {{from: number, to: number}} TimeRange `to` is not part of it */
+/** @import { Dataset, TimeRange } from './data.js' */
 
 /**
  * A thread's first row that is not before `time`, or the end of its rows.
@@ -31,7 +28,7 @@ function firstRowFrom({ rows, firstRow }, thread, time) {
  * @param {TimeRange | null} range
  * @param {(row: number, weight: number) => void} visit
  */
-function visitRows(data, thread, range, visit) {
+export function visitRows(data, thread, range, visit) {
     const { rows, waits } = data;
     const { from, to } = range ?? { from: 0, to: Infinity };
     const end = firstRowFrom(data, thread, to);
@@ -67,11 +64,12 @@ export function threadWeights(data, range) {
     return weights;
 }
 
-/** What each node of a tree has by itself. The base of a diff is never narrowed. */
-export class SelfCounter {
+/** Adds up the selected rows, by the node of a tree or by the stack that each belongs to. */
+export class RowCounter {
     #data;
-    #tree;
-    #threads;
+    #rowIndex;
+    #size;
+    #selected;
     /** @type {{range: TimeRange, amounts: Amounts} | null} */
     #last = null;
     /** Samples can be taken out of a sum again: they are not clipped, and sums are not rounded. */
@@ -79,38 +77,41 @@ export class SelfCounter {
 
     /**
      * @param {Dataset} data
-     * @param {Tree} tree
-     * @param {Set<number>} threads none means all
+     * @param {Uint32Array} rowIndex where each row counts
+     * @param {number} size above any of those
+     * @param {Uint8Array} selected indexed by thread
      */
-    constructor(data, tree, threads) {
+    constructor(data, rowIndex, size, selected) {
         let weight = 0;
 
         for (let row = 0; row < data.rows.weight.length; row++) weight += data.rows.weight[row];
         this.#data = data;
-        this.#tree = tree;
-        this.#threads = threads;
+        this.#rowIndex = rowIndex;
+        this.#size = size;
+        this.#selected = selected;
         this.#subtracts = !data.waits && Number.isSafeInteger(2 * weight);
     }
 
     /**
      * @param {Amounts} amounts
-     * @param {boolean} ofBase
      * @param {TimeRange | null} range
      * @param {number} sign
+     * @param {boolean} isWhole it is all of the selection, and not what an edge has passed over
      */
-    #add(amounts, ofBase, range, sign) {
+    #add(amounts, range, sign, isWhole) {
         const { samples, weight: wholeWeight, spread } = this.#data.rows;
-        const { rowNode } = this.#tree;
+        const rowIndex = this.#rowIndex;
 
-        this.#data.threads.forEach((task, thread) => {
-            if (Boolean(task.ofBase) !== ofBase) return;
-            if (!ofBase && this.#threads.size && !this.#threads.has(thread)) return;
-            visitRows(this.#data, thread, range, (row, weight) => {
+        this.#data.threads.forEach(({ ofBase }, thread) => {
+            const isTimeless = ofBase && this.#data.base?.hasOwnWindow;
+
+            if (!this.#selected[thread] || (isTimeless && !isWhole)) return;
+            visitRows(this.#data, thread, isTimeless ? null : range, (row, weight) => {
                 const mean = weight / samples[row];
                 const squares = weight * (weight === wholeWeight[row] ? mean + spread[row] : mean);
 
                 amounts.addSamples(
-                    rowNode[row],
+                    rowIndex[row],
                     sign * samples[row],
                     sign * weight,
                     sign * squares,
@@ -129,7 +130,7 @@ export class SelfCounter {
     #addBetween(amounts, from, to) {
         const range = { from: Math.min(from, to), to: Math.max(from, to) };
 
-        this.#add(amounts, false, range, Math.sign(to - from));
+        this.#add(amounts, range, Math.sign(to - from), false);
     }
 
     /**
@@ -137,7 +138,7 @@ export class SelfCounter {
      * @param {TimeRange | null} range
      */
     count(range) {
-        const amounts = new Amounts(this.#tree.end.length);
+        const amounts = new Amounts(this.#size);
         const last = this.#last;
 
         if (range && last && distance(last.range, range) < range.to - range.from) {
@@ -145,8 +146,7 @@ export class SelfCounter {
             this.#addBetween(amounts, range.from, last.range.from);
             this.#addBetween(amounts, last.range.to, range.to);
         } else {
-            this.#add(amounts, false, range, 1);
-            this.#add(amounts, true, null, 1);
+            this.#add(amounts, range, 1, true);
         }
         this.#last = range && this.#subtracts ? { range, amounts } : null;
         return amounts;

@@ -9,27 +9,30 @@ const DEFAULT_STATE = {
     search: '',
     invert: '',
     inlines: '1',
+    // These three are '1', '0', or '' for what the event has by default.
+    kernel: '',
+    interpreter: '',
+    share: '',
     group: '',
     order: 'weight',
     colour: '', // the first that the page offers
     zoom: '',
     function: '',
+    wait: '',
     sort: '',
     theme: '',
 };
 
 /** @typedef {typeof DEFAULT_STATE} State */
 
-/**
- * How a change enters the browser's history. 'passing' is for the steps of a drag, which browsers
- * would refuse as too many.
- * @typedef {'new' | 'replace' | 'passing'} Entry
- */
-
 const STATE_KEYS = /** @type {(keyof State)[]} */ (Object.keys(DEFAULT_STATE));
 
-function stateFromUrl() {
-    const given = new URLSearchParams(location.hash.slice(1));
+/** The history's entries that the page has seen hold this. One without it is a new link. */
+const VISITED = 'visited';
+
+/** @param {string} hash */
+export function stateFromHash(hash) {
+    const given = new URLSearchParams(hash);
     const state = { ...DEFAULT_STATE };
 
     for (const key of STATE_KEYS) state[key] = given.get(key) ?? state[key];
@@ -44,39 +47,67 @@ function stateAsHash(state) {
     return query.toString().replaceAll('%2C', ',');
 }
 
+const stateFromUrl = () => stateFromHash(location.hash.slice(1));
+
 export class Store {
     state = stateFromUrl();
     #onChange;
+    /** What made the history's current entry, if more of the same belongs to that entry. */
+    #gesture = '';
 
     /** @param {() => void} onChange */
     constructor(onChange) {
         this.#onChange = onChange;
-        addEventListener('popstate', () => {
-            this.state = stateFromUrl();
-            onChange();
+        this.#record('replaceState');
+        addEventListener('popstate', (event) => {
+            const state = stateFromUrl();
+            const keepsTheme = event.state === VISITED || !state.theme;
+
+            this.#gesture = '';
+            this.adjust(keepsTheme ? { ...state, theme: this.state.theme } : state);
         });
     }
 
-    /**
-     * @param {Partial<State>} change
-     * @param {Entry} [entry]
-     */
-    set(change, entry = 'new') {
-        this.state = { ...this.state, ...change };
-        this.#onChange();
-
-        const hash = stateAsHash(this.state);
-
-        if (entry === 'passing' || hash === location.hash.slice(1)) return;
+    /** @param {'pushState' | 'replaceState'} method */
+    #record(method) {
         try {
-            history[entry === 'new' ? 'pushState' : 'replaceState'](null, '', `#${hash}`);
+            history[method](VISITED, '', `#${stateAsHash(this.state)}`);
         } catch {
             // A sandboxed preview of an attachment may have no history. The page works without.
         }
     }
 
-    /** @param {'invert' | 'inlines'} key */
-    toggle(key) {
-        this.set({ [key]: this.state[key] ? '' : '1', zoom: '' });
+    /**
+     * Takes a step that Back undoes. Changes in a row that name the same gesture are one step.
+     * @param {Partial<State>} change
+     * @param {string} [gesture]
+     */
+    set(change, gesture = '') {
+        this.preview(change);
+        if (stateAsHash(this.state) === location.hash.slice(1)) return;
+        this.#record(gesture && gesture === this.#gesture ? 'replaceState' : 'pushState');
+        this.#gesture = gesture;
+    }
+
+    /**
+     * For what is no step of its own, such as the theme or the place of a cursor.
+     * @param {Partial<State>} change
+     */
+    adjust(change) {
+        this.preview(change);
+        this.#record('replaceState');
+    }
+
+    /**
+     * Leaves the history alone. Browsers would refuse the steps of a drag as too many.
+     * @param {Partial<State>} change
+     */
+    preview(change) {
+        this.state = { ...this.state, ...change };
+        this.#onChange();
+    }
+
+    endGesture() {
+        this.#gesture = '';
     }
 }

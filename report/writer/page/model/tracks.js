@@ -5,18 +5,18 @@ import { threadWeights } from './select.js';
 
 /**
  * @typedef {object} Track
- * @property {string} id "p3" or "t7", as in the URL
+ * @property {string} id as in the URL, and the same for each event
  * @property {string} name
  * @property {string} number the pid or tid
  * @property {string} detail
- * @property {string} filter rpt's options for the same samples
+ * @property {boolean} isProcess
  * @property {number} weight
  * @property {number[]} threads
  * @property {Track[]} children a process's threads, if it has several
  */
 
 /**
- * @param {Pick<Track, 'id' | 'name' | 'number' | 'detail' | 'filter'>} labels
+ * @param {Pick<Track, 'id' | 'name' | 'number' | 'detail' | 'isProcess'>} labels
  * @param {Track[]} parts
  * @returns {Track}
  */
@@ -35,35 +35,40 @@ export function joinTracks(labels, parts) {
  */
 export function processTracks(data) {
     const severalHosts = new Set(data.processes.map((process) => process.host)).size > 1;
-    /** @type {Track[][]} */
-    const members = data.processes.map(() => []);
+    /** @type {Map<string, Track>[]} */
+    const members = data.processes.map(() => new Map());
 
     threadWeights(data, null).forEach((weight, thread) => {
-        const { name, tid, process, ofBase } = data.threads[thread];
+        const { name, tid, process, ofBase, track: id } = data.threads[thread];
 
-        if (ofBase) return;
-        members[process].push({
-            id: `t${thread}`,
+        if (ofBase || data.firstRow[thread] === data.firstRow[thread + 1]) return;
+
+        const track = members[process].get(id) ?? {
+            id,
             name,
             number: String(tid),
             detail: `Thread ${tid} of ${data.processes[process].name}`,
-            filter: `--tid ${tid}`,
-            weight,
-            threads: [thread],
+            isProcess: false,
+            weight: 0,
+            threads: [],
             children: [],
-        });
+        };
+
+        track.weight += weight;
+        track.threads.push(thread);
+        members[process].set(id, track);
     });
     return data.processes
-        .map(({ name, pid, host, command }, process) =>
+        .map(({ name, pid, host, command, track: id }, process) =>
             joinTracks(
                 {
-                    id: `p${process}`,
+                    id,
                     name,
                     number: severalHosts ? `${pid} on ${host}` : String(pid),
                     detail: command || `Process ${pid}`,
-                    filter: `--pid ${pid}`,
+                    isProcess: true,
                 },
-                members[process],
+                [...members[process].values()],
             ),
         )
         .filter((track) => track.threads.length)

@@ -3,6 +3,7 @@ import { Amounts } from './amounts.js';
 import { functionOf, isInlined, STATE_NAMES } from './data.js';
 
 /** @import { Dataset } from './data.js' */
+/** @import { FoldedStacks } from './fold.js' */
 
 /**
  * Nodes are in depth-first order, so a node's subtree is the nodes from it up to its `end`. Node 0
@@ -53,11 +54,12 @@ function inDepthFirstOrder(parents, frames, rowNode) {
 
 /**
  * @param {Dataset} data
+ * @param {FoldedStacks} stacks
  * @param {boolean} inlines else inlined code counts for the function that holds it
  * @param {string} group a key of GROUP_NAMES, to root each stack at that name
  */
-export function buildTree(data, inlines, group) {
-    const { stacks, rows, firstRow } = data;
+export function buildTree(data, stacks, inlines, group) {
+    const { rows, firstRow } = data;
     const groupName = Object.hasOwn(GROUP_NAMES, group) ? GROUP_NAMES[group] : undefined;
     const frameCount = data.functions.length * 2;
     const parents = [0];
@@ -105,7 +107,7 @@ export function buildTree(data, inlines, group) {
         );
 
         for (let row = firstRow[thread]; row < firstRow[thread + 1]; row++)
-            rowNode[row] = nodeOf(rows.stack[row], roots[rows.state[row]]);
+            rowNode[row] = nodeOf(stacks.shown[rows.stack[row]], roots[rows.state[row]]);
     });
     return inDepthFirstOrder(parents, frames, rowNode);
 }

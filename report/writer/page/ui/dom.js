@@ -22,9 +22,17 @@ export function element(selector, content = [], attributes = {}) {
  * @param {Content[]} content replaces what it has
  */
 export function fill(parent, content) {
+    const focused = parent.contains(document.activeElement) ? document.activeElement : null;
+
     parent.replaceChildren(
         ...content.filter((part) => part !== false && part !== null && part !== undefined),
     );
+    // A button that is made anew keeps the keyboard's focus.
+    if (focused && !focused.isConnected) {
+        const buttons = [...parent.querySelectorAll('button')];
+
+        buttons.find(({ textContent }) => textContent === focused.textContent)?.focus();
+    }
 }
 
 /**

@@ -59,6 +59,22 @@ export class VirtualList {
         this.#showRows();
     }
 
+    /**
+     * The same for a leap: a row that was out of sight comes to lie high up, with what follows it.
+     * @param {number} index
+     */
+    reveal(index) {
+        const { scrollTop, clientHeight } = this.#scroller;
+        const top = index * this.#options.rowHeight;
+
+        if (
+            index >= 0 &&
+            (top < scrollTop || top + this.#options.rowHeight > scrollTop + clientHeight)
+        )
+            this.#scroller.scrollTop = top - clientHeight / 3;
+        this.moveTo(index);
+    }
+
     /** @param {KeyboardEvent} event */
     #onKey(event) {
         const page = Math.floor(this.#scroller.clientHeight / this.#options.rowHeight);

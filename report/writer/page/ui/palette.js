@@ -14,6 +14,7 @@ const HUES = {
     group: { label: 'Group', hue: 220, saturation: 10 },
     blocked: { label: 'Blocked', hue: 186, saturation: 34 },
     preempted: { label: 'Preempted', hue: 330, saturation: 65 },
+    match: { label: 'Match', hue: 300, saturation: 75 },
     more: { label: 'More', hue: 4, saturation: 85 },
     less: { label: 'Less', hue: 212, saturation: 85 },
 };

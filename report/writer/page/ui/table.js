@@ -1,6 +1,6 @@
 /** A sortable table of functions. Its order and its chosen row are part of the state. */
 import { compareText, derived } from '../model/model.js';
-import { button, element, fill } from './dom.js';
+import { button, dispatchKey, element, fill } from './dom.js';
 import { formatPercent } from './format.js';
 import { VirtualList } from './list.js';
 import { swatch } from './palette.js';
@@ -13,6 +13,7 @@ import { swatch } from './palette.js';
  * @property {string} key its name in the URL
  * @property {string} title
  * @property {string} width as in a CSS grid
+ * @property {boolean} [isMinor] a narrow window leaves it out
  * @property {boolean} [isText] it is aligned left, and sorts from A to Z at first
  * @property {(func: number) => number | string} value
  * @property {(func: number) => Content[]} cell
@@ -51,6 +52,7 @@ export function nameColumns({ data: { functions } }) {
             key: 'image',
             title: 'Image',
             width: 'minmax(80px, 1fr)',
+            isMinor: true,
             isText: true,
             value: (func) => functions[func].image,
             cell: (func) => [element('span.muted', [functions[func].image])],
@@ -81,6 +83,8 @@ export class FunctionTable {
     #empty = element('p.empty', ['No function matches.']);
     #body;
     #list;
+    /** The function that the cursor was last moved to. */
+    #shown = -1;
 
     /**
      * @param {HTMLElement} root
@@ -102,6 +106,10 @@ export class FunctionTable {
             makeRow: (index) => this.#makeRow(this.#sorted()[index]),
             onMove: (index) => this.#choose(this.#sorted()[index]),
         });
+        this.#body.addEventListener('dblclick', () => model.showFunction('source', this.chosen()));
+        this.#body.addEventListener('keydown', (event) =>
+            dispatchKey(event, { Enter: () => model.showFunction('source', this.chosen()) }),
+        );
     }
 
     /** The column that the state sorts by, if this table has it. */
@@ -131,25 +139,39 @@ export class FunctionTable {
         },
     );
 
-    /** The state's function, or else the first row's. */
+    /** The state's function if the search lets it be, or else the first row's. */
     chosen() {
         const { state, data } = this.#model;
         const func = parseInt(state.function, 10);
 
-        return data.functions[func] ? func : this.#sorted().at(0);
+        const isListed = data.functions[func] && this.#model.matches()?.[func] !== 0;
+
+        return isListed ? func : this.#sorted().at(0);
+    }
+
+    /**
+     * Under a search, each row is a match.
+     * @param {number} direction
+     */
+    step(direction) {
+        const rows = this.#sorted();
+        const next = rows.at((rows.indexOf(this.chosen() ?? -1) + direction) % rows.length);
+
+        if (next !== undefined) this.#choose(next);
     }
 
     /** @param {number} func */
     #choose(func) {
-        this.#model.store.set({ function: String(func) }, 'replace');
+        this.#model.store.adjust({ function: String(func) });
     }
 
     /** @param {number} func */
     #makeRow(func) {
-        const cells = this.#content().columns.map(({ cell, isText, key, value }) =>
+        const cells = this.#content().columns.map(({ cell, isText, isMinor, key, value }) =>
             element(isText ? 'div.text' : 'div.number', cell(func), {
                 role: 'gridcell',
                 'data-column': key,
+                ...(isMinor && { 'data-minor': '' }),
                 ...(isText && { title: value(func) }),
             }),
         );
@@ -171,7 +193,11 @@ export class FunctionTable {
             () => {
                 store.set({ sort: next, function: '' });
             },
-            { role: 'columnheader', 'aria-sort': sorted ? order : 'none' },
+            {
+                role: 'columnheader',
+                'aria-sort': sorted ? order : 'none',
+                ...(column.isMinor && { 'data-minor': '' }),
+            },
         );
     }
 
@@ -179,22 +205,32 @@ export class FunctionTable {
         () => [this.#sorted(), document.documentElement.dataset.theme],
         (rows) => {
             const { columns } = this.#content();
+            /** @param {Column[]} shown */
+            const widths = (shown) => shown.map(({ width }) => width).join(' ');
             const focused = [...this.#head.children].findIndex((heading) =>
                 heading.matches(':focus'),
             );
             const headings = columns.map((column) => this.#makeHeading(column));
 
-            this.#root.style.setProperty('--columns', columns.map(({ width }) => width).join(' '));
+            this.#root.style.setProperty('--columns', widths(columns));
+            this.#root.style.setProperty(
+                '--narrow-columns',
+                widths(columns.filter(({ isMinor }) => !isMinor)),
+            );
             fill(this.#head, headings);
             headings[focused]?.focus();
+            this.#shown = -1;
             this.#empty.hidden = rows.length > 0;
             this.#list.reset(rows.length);
         },
     );
 
     render() {
+        const func = this.chosen() ?? -1;
+
         this.#showRows();
-        this.#list.moveTo(this.#sorted().indexOf(this.chosen() ?? -1));
+        if (func !== this.#shown) this.#list.moveTo(this.#sorted().indexOf(func));
+        this.#shown = func;
     }
 
     focus() {

@@ -1,18 +1,21 @@
 /** Each function's change against the base. */
 import { percentOf } from '../model/amounts.js';
-import { changeOf, comparesShares } from '../model/change.js';
+import { changeOf, criticalScore } from '../model/change.js';
 import { derived } from '../model/model.js';
 import { formatGrowth, formatPoints } from '../ui/amount_table.js';
 import { byId, element, fill } from '../ui/dom.js';
 import { formatCounted, formatPercent, formatSigned, formatWeight } from '../ui/format.js';
+import { functionButtons } from '../ui/function_buttons.js';
 import { FunctionTable, listedFunctions, nameColumns } from '../ui/table.js';
 
-/** @import { Change } from '../model/change.js' */
+/** @import { Change, Standard } from '../model/change.js' */
 /** @import { Model } from '../model/model.js' */
 /** @import { Column } from '../ui/table.js' */
 
 /** From the least to the most interesting. */
 const VERDICTS = ['none', 'noise', 'shrank', 'grew'];
+
+const NARROW_COLUMNS = ['growth', 'points', 'verdict'];
 
 /**
  * @param {Change} change
@@ -33,13 +36,18 @@ export class DiffView {
         this.#table = new FunctionTable(byId('diff-table'), model, this.#content);
     }
 
+    /** Only a diff has this view. */
+    #standard() {
+        return /** @type {Standard} */ (this.#model.standard());
+    }
+
     #content = derived(
-        () => [this.#model.functions(), this.#model.matches()],
-        ({ self }) => {
+        () => [this.#model.functions(), this.#standard(), this.#model.matches()],
+        ({ self }, standard) => {
             const model = this.#model;
             const { data } = model;
             const total = model.total();
-            const changes = data.functions.map((_, func) => changeOf(model, self.at(func)));
+            const changes = data.functions.map((_, func) => changeOf(standard, self.at(func)));
             /** @param {number} weight */
             const asWeight = (weight) => formatWeight(data, weight);
             /** @type {(key: string, title: string, value: (func: number) => number, format: (value: number) => string, isChange?: boolean) => Column} */
@@ -47,6 +55,7 @@ export class DiffView {
                 key,
                 title,
                 width: data.countsTime ? '92px' : '124px',
+                isMinor: !NARROW_COLUMNS.includes(key),
                 value,
                 cell: (func) => [
                     isChange ? judged(changes[func], format(value(func))) : format(value(func)),
@@ -95,7 +104,7 @@ export class DiffView {
 
             return {
                 columns: [
-                    ...(comparesShares(model) ? [] : weights),
+                    ...(model.isOn('share') ? [] : weights),
                     ...shares,
                     ...nameColumns(model),
                 ],
@@ -113,17 +122,20 @@ export class DiffView {
         const model = this.#model;
         const { data } = model;
         const total = model.total();
-        const change = changeOf(model, total, data.base?.totalCriticalScore);
+        const standard = this.#standard();
+        const change = changeOf({ ...standard, criticalScore: criticalScore(1) }, total);
         const { self } = model.functions();
         const changed = data.functions.filter(
-            (_, func) => !self.isEmpty(func) && changeOf(model, self.at(func)).beyondNoise,
+            (_, func) => !self.isEmpty(func) && changeOf(standard, self.at(func)).beyondNoise,
         );
         const count = ` ${formatCounted(changed.length, 'function')} changed beyond noise, not counting callees.`;
 
-        if (!data.base?.hasVerdicts)
-            return ['There is no verdict: a recorded command failed, or one side has no samples.'];
-        if (comparesShares(model))
-            return ['The selection is compared with the whole base, by shares alone.', count];
+        if (data.base?.commandFailed) return ['There is no verdict: a recorded command failed.'];
+        if (!standard.hasVerdicts)
+            return [
+                `There is no verdict: the ${total.samples ? 'base' : 'profile'} has no samples in this selection.`,
+            ];
+        if (model.isOn('share')) return ['Shares are compared, and not amounts.', count];
         return [
             `In all, ${formatWeight(data, total.baseWeight)} in the base and ${formatWeight(data, total.weight)} now: `,
             judged(change, formatGrowth(change.growthPercent)),
@@ -135,6 +147,22 @@ export class DiffView {
     render() {
         fill(byId('diff-summary'), this.#summary());
         this.#table.render();
+
+        const func = this.currentFunction();
+
+        fill(byId('diff-details'), [
+            element('span.name.amount', [this.#model.data.functions[func ?? -1]?.name]),
+            ...functionButtons(this.#model, func),
+        ]);
+    }
+
+    currentFunction() {
+        return this.#table.chosen();
+    }
+
+    /** @param {number} direction */
+    stepToMatch(direction) {
+        this.#table.step(direction);
     }
 
     focus() {

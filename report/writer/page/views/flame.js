@@ -1,6 +1,7 @@
 /** The flame graph: zooming, its cursor and its tooltip. */
 import { changeOf } from '../model/change.js';
 import { isInlined } from '../model/data.js';
+import { nextMatch } from '../model/match_walk.js';
 import { derived } from '../model/model.js';
 import { amountTable } from '../ui/amount_table.js';
 import {
@@ -15,6 +16,7 @@ import {
     showTooltip,
 } from '../ui/dom.js';
 import { amountParts, formatPlace } from '../ui/format.js';
+import { functionButtons } from '../ui/function_buttons.js';
 import { frameHue, swatch } from '../ui/palette.js';
 import { BOX_HEIGHT, layOutBoxes, paintBoxes } from './flame_paint.js';
 
@@ -22,6 +24,8 @@ import { BOX_HEIGHT, layOutBoxes, paintBoxes } from './flame_paint.js';
 /** @import { Model } from '../model/model.js' */
 
 const ZOOM_MS = 180;
+const CALLERS_IN_SIGHT = 3;
+const READABLE_WIDTH = 80;
 
 export class FlameView {
     #model;
@@ -39,6 +43,9 @@ export class FlameView {
     /** @type {{root: Box | null, left: number, right: number, startMs: number}} */
     #zoomOrigin = { root: null, left: 0, right: 1, startMs: 0 };
     #animation = 0;
+    /** The zoom that stepping to a match has asked for, which leaves the cursor on the match. */
+    #matchZoom = /** @type {string | null} */ (null);
+    #wasClicked = false;
 
     /** @param {Model} model */
     constructor(model) {
@@ -50,15 +57,46 @@ export class FlameView {
         this.#scroller.addEventListener('keydown', (event) => this.#onKey(event));
         this.#canvas.addEventListener('mousemove', (event) => this.#onHover(event));
         this.#canvas.addEventListener('mouseleave', hideTooltip);
-        this.#canvas.addEventListener('click', (event) => this.#zoomTo(this.#boxAt(event)));
+        this.#canvas.addEventListener('click', (event) => {
+            const box = this.#boxAt(event);
+
+            this.#wasClicked = box !== undefined && box !== model.zoomed();
+            this.#zoomTo(box);
+        });
         new ResizeObserver(() => this.#paint()).observe(this.#scroller);
     }
 
     render() {
-        this.#startZoom();
-        byId('flame-empty').hidden = this.#model.total().weight > 0;
-        this.#paint();
         this.#showDetails();
+        byId('flame-empty').hidden = this.#model.total().weight > 0;
+        this.#startZoom();
+        this.#followZoom();
+        this.#paint();
+    }
+
+    currentFunction() {
+        return this.#model.functionAt(this.#cursor());
+    }
+
+    /**
+     * It zooms no further than makes the match readable.
+     * @param {number} direction
+     */
+    stepToMatch(direction) {
+        const model = this.#model;
+        const match = nextMatch(model, this.#cursor(), direction);
+
+        if (!match) return;
+
+        const widest = (match.amount.weight * this.#scroller.clientWidth) / READABLE_WIDTH;
+        const lineage = [model.root(), ...match.lineage()];
+        const readable = lineage.filter((box) => box.amount.weight <= widest);
+        const zoom = readable.includes(model.zoomed()) ? model.zoomed() : (readable[0] ?? match);
+
+        this.#cursorPath = match.path();
+        this.#matchZoom = zoom.path();
+        this.#reveal(match);
+        model.store.set({ zoom: this.#matchZoom }, 'match');
     }
 
     focus() {
@@ -83,10 +121,34 @@ export class FlameView {
                 ...this.#span,
                 startMs: glides ? performance.now() : -Infinity,
             };
-            this.#cursorPath = null;
-            this.#scrollTo(this.#model.zoomed());
         },
     );
+
+    /** A change of the selection alone keeps the cursor and the place. */
+    #followZoom = derived(
+        () => [this.#model.shape(), this.#model.isOn('invert'), this.#model.state.zoom],
+        (_shape, _inverted, zoom) => {
+            if (zoom !== this.#matchZoom) this.#cursorPath = null;
+            // A box that was clicked stays under the pointer.
+            if (!this.#wasClicked) this.#reveal(this.#cursor());
+            this.#matchZoom = null;
+            this.#wasClicked = false;
+            this.#showDetails();
+        },
+    );
+
+    /**
+     * Unless the box is in the upper half, it goes to the top, so that its callees have room.
+     * @param {Box} box
+     */
+    #reveal(box) {
+        const { scrollTop, clientHeight } = this.#scroller;
+        const y = box.depth * BOX_HEIGHT;
+
+        if (y >= scrollTop && y < scrollTop + clientHeight / 2) return;
+        this.#extent.style.height = `${y + clientHeight}px`;
+        this.#scroller.scrollTop = y - Math.min(CALLERS_IN_SIGHT * BOX_HEIGHT, clientHeight / 4);
+    }
 
     /** @param {Box} box */
     #scrollTo(box) {
@@ -120,7 +182,12 @@ export class FlameView {
         const cursor = this.#cursor();
 
         this.#rows = target.amount.weight ? layOutBoxes(this.#model.root(), viewport) : [];
-        this.#extent.style.height = `${Math.max(this.#rows.length * BOX_HEIGHT, height)}px`;
+
+        // While a zoom glides, its boxes may be too narrow to have rows yet.
+        const rowCount = Math.max(this.#rows.length, remaining ? (top + height) / BOX_HEIGHT : 0);
+
+        this.#extent.style.height = `${Math.max(rowCount * BOX_HEIGHT, height)}px`;
+        viewport.top = this.#scroller.scrollTop;
         paintBoxes(
             freshContext(this.#canvas, width, height),
             this.#model,
@@ -153,6 +220,7 @@ export class FlameView {
         this.#canvas.classList.toggle('pointing', box !== undefined);
         if (!box) return hideTooltip();
 
+        const standard = model.standard();
         const place = box.parent ? formatPlace(model.func(box.frame)) : '';
 
         return showTooltip(event, [
@@ -162,7 +230,7 @@ export class FlameView {
                 model,
                 box.amount,
                 box.self,
-                model.data.base && changeOf(model, box.amount),
+                standard ? changeOf(standard, box.amount) : undefined,
             ),
         ]);
     }
@@ -176,8 +244,7 @@ export class FlameView {
             element('span.muted.amount', [
                 amountParts(model.data, box.amount, model.total().weight).join(' · '),
             ]),
-            model.isFunction(box) &&
-                button('button', ['Callers and callees'], () => model.showCallers(box)),
+            ...functionButtons(model, model.functionAt(box)),
             model.zoomed().parent &&
                 button('button', ['Reset zoom'], () => this.#zoomTo(model.root())),
         ]);
@@ -220,7 +287,6 @@ export class FlameView {
             ArrowRight: () => this.#moveCursor(row.find((other) => other.left > box.left)),
             Enter: () => this.#zoomTo(box),
             Backspace: () => this.#zoomTo(this.#model.zoomed().parent),
-            c: () => this.#model.showCallers(box),
         });
     }
 }

@@ -1,6 +1,6 @@
 /** Draws the flame graph's boxes, with the root at the top. */
-import { changeOf, comparesWithBase } from '../model/change.js';
-import { functionOf, isInlined } from '../model/data.js';
+import { changeOf } from '../model/change.js';
+import { isInlined } from '../model/data.js';
 import { clamp } from '../ui/dom.js';
 import { shorterNames } from '../ui/format.js';
 import { boxColour, changeColour, frameHue, themeValue } from '../ui/palette.js';
@@ -19,22 +19,23 @@ export const BOX_HEIGHT = 19;
 const NARROWEST_BOX = 1;
 const NARROWEST_LABEL = 26;
 const LABEL_MARGIN = 4;
+const MARK_SIZE = 3;
 
 /**
- * The boxes of each row. `crumbs` stand for runs of boxes that are too narrow to draw. It goes on
- * below the viewport, so that the scroll bar shows whether there is more.
+ * The boxes of each row. `crumbs` stand for runs of boxes that are too narrow to draw, which are
+ * in `thin`. It goes on below the viewport, so that the scroll bar shows whether there is more.
  * @param {Box} root
  * @param {Viewport} viewport
  */
 export function layOutBoxes(root, { left, right, top, width, height }) {
     const scale = width / (right - left);
     const deepest = (2 * (top + height)) / BOX_HEIGHT;
-    /** @type {{boxes: PlacedBox[], crumbs: {x: number, width: number}[]}[]} */
+    /** @type {{boxes: PlacedBox[], thin: PlacedBox[], crumbs: {x: number, width: number}[]}[]} */
     const rows = [];
 
     for (let level = [root]; level.length && rows.length < deepest;) {
         /** @type {(typeof rows)[0]} */
-        const row = { boxes: [], crumbs: [] };
+        const row = { boxes: [], thin: [], crumbs: [] };
 
         for (const box of level) {
             const x = (Math.max(box.left, left) - left) * scale;
@@ -42,6 +43,7 @@ export function layOutBoxes(root, { left, right, top, width, height }) {
             const crumb = row.crumbs.at(-1);
 
             if (placed.width <= 0) continue;
+            if (placed.width < NARROWEST_BOX) row.thin.push({ ...placed });
             if (placed.width >= NARROWEST_BOX) row.boxes.push(placed);
             else if (crumb && x - crumb.x - crumb.width < NARROWEST_BOX)
                 crumb.width = x + placed.width - crumb.x;
@@ -88,12 +90,44 @@ function fittedLabel(context, name, room) {
  * @param {Box} box
  */
 function colourOf(model, box) {
-    if (!comparesWithBase(model))
-        return boxColour(frameHue(model, box.frame), model.func(box.frame));
+    const standard = model.colourStandard();
+    const func = model.func(box.frame);
 
-    const { beyondNoise, relative } = changeOf(model, box.amount);
+    if (!standard) return boxColour(frameHue(model, box.frame), func);
 
+    const { beyondNoise, relative } = changeOf(standard, box.amount);
+
+    if (!beyondNoise && model.isMatch(box)) return boxColour('match', func);
     return changeColour(beyondNoise ? clamp(2 * relative, -1, 1) : 0);
+}
+
+/**
+ * Shows where the matches are that are too narrow to be seen, or lie below the last row in sight.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Model} model
+ * @param {ReturnType<typeof layOutBoxes>} rows those in sight
+ * @param {number} firstY
+ * @param {Viewport} viewport
+ */
+function paintMatchMarks(context, model, rows, firstY, viewport) {
+    context.fillStyle = themeValue('mark');
+    rows.forEach(({ boxes, thin }, index) => {
+        const y = firstY + index * BOX_HEIGHT;
+        const isLast = y + BOX_HEIGHT >= viewport.height;
+
+        for (const { box, x, width } of [...boxes, ...thin]) {
+            const isDrawn = width >= NARROWEST_BOX;
+            const left = Math.min(x, viewport.width - MARK_SIZE);
+            const markWidth = Math.max(width - 1, MARK_SIZE);
+
+            if (isDrawn ? model.isMatch(box) && width < NARROWEST_LABEL : model.holdsMatch(box))
+                context.fillRect(left, y, markWidth, BOX_HEIGHT - 1);
+            else if (isLast && model.holdsMatch(box))
+                context.fillRect(left, viewport.height - MARK_SIZE, markWidth, MARK_SIZE);
+            else if (model.isMatch(box))
+                context.fillRect(left, y + BOX_HEIGHT - MARK_SIZE, markWidth, MARK_SIZE - 1);
+        }
+    });
 }
 
 /**
@@ -103,7 +137,8 @@ function colourOf(model, box) {
  * @param {Viewport} viewport
  * @param {Box | null} cursor
  */
-export function paintBoxes(context, model, rows, { top, height }, cursor) {
+export function paintBoxes(context, model, rows, viewport, cursor) {
+    const { top, height } = viewport;
     const [muted, text, faint, accent, font] = [
         'box-muted',
         'text',
@@ -114,41 +149,41 @@ export function paintBoxes(context, model, rows, { top, height }, cursor) {
     const matches = model.matches();
     const zoomDepth = model.zoomed().depth;
     const first = Math.floor(top / BOX_HEIGHT);
+    const inSight = rows.slice(first, Math.ceil((top + height) / BOX_HEIGHT));
 
     context.textBaseline = 'middle';
-    rows.slice(first, Math.ceil((top + height) / BOX_HEIGHT)).forEach(
-        ({ boxes, crumbs }, index) => {
-            const y = (first + index) * BOX_HEIGHT - top;
+    inSight.forEach(({ boxes, crumbs }, index) => {
+        const y = (first + index) * BOX_HEIGHT - top;
 
-            context.fillStyle = muted;
-            for (const { x, width } of crumbs) context.fillRect(x, y, width, BOX_HEIGHT - 1);
-            for (const { box, x, width } of boxes) {
-                const passedOver = !box.parent || (matches && !matches[functionOf(box.frame)]);
-                const gap = width > 3 ? 1 : width / 4;
+        context.fillStyle = muted;
+        for (const { x, width } of crumbs) context.fillRect(x, y, width, BOX_HEIGHT - 1);
+        for (const { box, x, width } of boxes) {
+            const passedOver = !box.parent || (matches && !model.isMatch(box));
+            const gap = width > 3 ? 1 : width / 4;
 
-                context.globalAlpha = box.depth < zoomDepth ? 0.55 : 1;
-                context.fillStyle = passedOver ? muted : colourOf(model, box);
-                context.beginPath();
-                context.roundRect(x, y, width - gap, BOX_HEIGHT - 1, width > 6 ? 2 : 0);
-                context.fill();
-                context.globalAlpha = 1;
-                if (box === cursor) {
-                    context.strokeStyle = accent;
-                    context.lineWidth = 2;
-                    context.strokeRect(x + 1, y + 1, Math.max(width - gap - 2, 0), BOX_HEIGHT - 3);
-                }
-                if (width < NARROWEST_LABEL) continue;
-
-                const name = box.parent ? model.func(box.frame).name : 'all';
-
-                context.font = `${isInlined(box.frame) ? 'italic ' : ''}12px ${font}`;
-                context.fillStyle = passedOver || box.depth < zoomDepth ? faint : text;
-                context.fillText(
-                    fittedLabel(context, name, width - 2 * LABEL_MARGIN),
-                    x + LABEL_MARGIN,
-                    y + BOX_HEIGHT / 2,
-                );
+            context.globalAlpha = box.depth < zoomDepth ? 0.55 : 1;
+            context.fillStyle = passedOver ? muted : colourOf(model, box);
+            context.beginPath();
+            context.roundRect(x, y, width - gap, BOX_HEIGHT - 1, width > 6 ? 2 : 0);
+            context.fill();
+            context.globalAlpha = 1;
+            if (box === cursor) {
+                context.strokeStyle = accent;
+                context.lineWidth = 2;
+                context.strokeRect(x + 1, y + 1, Math.max(width - gap - 2, 0), BOX_HEIGHT - 3);
             }
-        },
-    );
+            if (width < NARROWEST_LABEL) continue;
+
+            const name = box.parent ? model.func(box.frame).name : 'all';
+
+            context.font = `${isInlined(box.frame) ? 'italic ' : ''}12px ${font}`;
+            context.fillStyle = passedOver || box.depth < zoomDepth ? faint : text;
+            context.fillText(
+                fittedLabel(context, name, width - 2 * LABEL_MARGIN),
+                x + LABEL_MARGIN,
+                y + BOX_HEIGHT / 2,
+            );
+        }
+    });
+    if (matches) paintMatchMarks(context, model, inSight, first * BOX_HEIGHT - top, viewport);
 }

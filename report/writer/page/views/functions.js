@@ -1,7 +1,7 @@
 /** The function table, and beside it the chosen function's callers and callees. */
 import { percentOf } from '../model/amounts.js';
 import { compareText, derived } from '../model/model.js';
-import { escapePattern } from '../model/search.js';
+import { escapePattern } from '../model/pattern_syntax.js';
 import { callAmounts } from '../model/tree.js';
 import { amountTable } from '../ui/amount_table.js';
 import { button, byId, element, fill } from '../ui/dom.js';
@@ -14,6 +14,7 @@ import {
     samplesTitle,
     weightTitle,
 } from '../ui/format.js';
+import { sourceButton } from '../ui/function_buttons.js';
 import { swatch } from '../ui/palette.js';
 import { FunctionTable, listedFunctions, nameColumns, shareBar } from '../ui/table.js';
 
@@ -50,6 +51,7 @@ function amountColumns(model, title, amounts) {
             key: `${key}-weight`,
             title: weightTitle(data),
             width: data.countsTime ? '76px' : '124px',
+            isMinor: true,
             value: weight,
             cell: (func) => [formatWeight(data, weight(func))],
         },
@@ -57,6 +59,7 @@ function amountColumns(model, title, amounts) {
             key: `${key}-samples`,
             title: samplesTitle(data),
             width: '88px',
+            isMinor: true,
             value: samples,
             cell: (func) => [element('span.muted', [formatCount(samples(func))])],
         },
@@ -104,7 +107,7 @@ export class FunctionsView {
      * @param {number} whole the chosen function's weight
      */
     #callList(title, amounts, whole) {
-        const { data, store } = this.#model;
+        const { data } = this.#model;
         const calls = [...data.functions.keys()]
             .filter((func) => !amounts.isEmpty(func) && data.functions[func].kind !== 'group')
             .map((func) => ({ func, ...amounts.at(func) }))
@@ -121,7 +124,7 @@ export class FunctionsView {
             ];
 
             return button('button.call', cells, () => {
-                store.set({ function: String(func) });
+                this.#model.showFunction('functions', func);
                 this.focus();
             });
         });
@@ -154,6 +157,7 @@ export class FunctionsView {
             button('button', ['Show in the flame graph'], () => {
                 model.store.set({ view: 'flame', search: exactName, zoom: '' });
             }),
+            sourceButton(model, func),
             this.#callList('Callers', callers, total.weight),
             this.#callList('Callees', callees, total.weight),
         ];
@@ -164,6 +168,15 @@ export class FunctionsView {
 
         this.#table.render();
         fill(byId('function-details'), func === undefined ? [] : this.#details(func));
+    }
+
+    currentFunction() {
+        return this.#table.chosen();
+    }
+
+    /** @param {number} direction */
+    stepToMatch(direction) {
+        this.#table.step(direction);
     }
 
     focus() {

@@ -3,7 +3,7 @@ import { button, byId, clamp, drag, element, fill, hideTooltip } from '../ui/dom
 import { formatDuration, formatMoment } from '../ui/format.js';
 
 /** @import { Model } from '../model/model.js' */
-/** @import { TimeRange } from '../model/select.js' */
+/** @import { TimeRange } from '../model/data.js' */
 
 const TICK_SPACING = 90;
 const SHORTEST_DRAG = 3;
@@ -13,12 +13,17 @@ const KEYBOARD_SLICES = 20;
 export class RangePicker {
     #model;
     #ruler = byId('ruler');
+    #onTrackClick;
 
-    /** @param {Model} model */
-    constructor(model) {
+    /**
+     * @param {Model} model
+     * @param {(press: PointerEvent) => void} onTrackClick a graph was pressed, and not dragged over
+     */
+    constructor(model, onTrackClick) {
         const timeline = byId('timeline');
 
         this.#model = model;
+        this.#onTrackClick = onTrackClick;
         timeline.addEventListener('pointerdown', (event) => this.#onPress(event));
         timeline.addEventListener('pointermove', (event) => {
             timeline.classList.toggle('on-handle', this.#anchorAt(event.clientX) !== undefined);
@@ -74,6 +79,7 @@ export class RangePicker {
 
         const model = this.#model;
         const anchor = this.#anchorAt(press.clientX) ?? this.#timeAt(press.clientX);
+        const isOnTrack = press.target instanceof HTMLCanvasElement;
         let moved = false;
 
         hideTooltip();
@@ -83,11 +89,9 @@ export class RangePicker {
             const range = { from: Math.min(anchor, time), to: Math.max(anchor, time) };
 
             moved ||= Math.abs(clientX - press.clientX) >= SHORTEST_DRAG;
-            if (moved || done)
-                model.store.set(
-                    { time: moved ? model.rangeText(range) : '' },
-                    done ? 'new' : 'passing',
-                );
+            if (moved) model.store[done ? 'set' : 'preview']({ time: model.rangeText(range) });
+            else if (done && isOnTrack) this.#onTrackClick(press);
+            else if (done) model.store.set({ time: '' });
         });
     }
 
@@ -107,7 +111,7 @@ export class RangePicker {
 
         model.store.set(
             { time: model.rangeText({ from: start, to: start + length }) || model.state.time },
-            old ? 'replace' : 'new',
+            'range',
         );
     }
 

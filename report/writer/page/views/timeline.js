@@ -43,7 +43,7 @@ export class Timeline {
     /** @param {Model} model */
     constructor(model) {
         this.#model = model;
-        this.picker = new RangePicker(model);
+        this.picker = new RangePicker(model, (press) => this.#onClick(press));
         this.#list = new VirtualList(this.#scroller, {
             rowHeight: TRACK_HEIGHT,
             makeRow: (index) => this.#makeRow(index),
@@ -57,7 +57,7 @@ export class Timeline {
         () => [this.#model.processes()],
         (processes) =>
             joinTracks(
-                { id: '', name: 'All processes', number: '', detail: '', filter: '' },
+                { id: '', name: 'All processes', number: '', detail: '', isProcess: true },
                 processes,
             ),
     );
@@ -80,10 +80,7 @@ export class Timeline {
         },
     );
 
-    #layers = derived(
-        () => [this.#model.data, this.#model.shape(), this.#model.matchedNodes()],
-        rowLayers,
-    );
+    #layers = derived(() => [this.#model.data, this.#model.matchedStacks()], rowLayers);
 
     /** The graphs that are drawn, and what they have in common. */
     #graphs = derived(
@@ -187,15 +184,24 @@ export class Timeline {
         this.#model.store.set({ tracks: ids.join() });
     }
 
+    /** @param {MouseEvent} click */
+    #onClick(click) {
+        const top = this.#scroller.getBoundingClientRect().top - this.#scroller.scrollTop;
+        const index = Math.floor((click.clientY - top) / TRACK_HEIGHT);
+
+        this.#list.moveTo(index);
+        this.#choose(this.#lines()[index].track, click.ctrlKey || click.metaKey || click.shiftKey);
+    }
+
     /** @param {number} index */
     #makeRow(index) {
         const model = this.#model;
         const line = this.#lines()[index];
         const { track, level, open } = line;
         const chosen = model.tracks();
+        const { selected } = model.threadChoice();
         const counts =
-            !chosen.length ||
-            chosen.some((other) => other === track || other.children.includes(track));
+            !chosen.length || (track.id !== '' && track.threads.some((thread) => selected[thread]));
         const label = element(
             'div.track-label',
             [
@@ -214,10 +220,7 @@ export class Timeline {
             { title: track.detail },
         );
 
-        label.addEventListener('click', (event) => {
-            this.#list.moveTo(index);
-            this.#choose(track, event.ctrlKey || event.metaKey || event.shiftKey);
-        });
+        label.addEventListener('click', (event) => this.#onClick(event));
 
         return element(counts ? 'div.track' : 'div.track.left-out', [label, this.#graph(track)], {
             role: 'treeitem',

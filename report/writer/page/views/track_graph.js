@@ -2,10 +2,8 @@
 import { functionOf, STATE_NAMES } from '../model/data.js';
 import { graphColour, themeValue } from '../ui/palette.js';
 
-/** @import { Dataset } from '../model/data.js' */
-/** @import { TimeRange } from '../model/select.js' */
+/** @import { Dataset, TimeRange } from '../model/data.js' */
 /** @import { Track } from '../model/tracks.js' */
-/** @import { Tree } from '../model/tree.js' */
 /** @import { Hue } from '../ui/palette.js' */
 
 /** @type {Hue[]} */
@@ -23,19 +21,18 @@ function layerNamed(name) {
 /**
  * The layer of each row: its state if it waits, or else the kind of its innermost code.
  * @param {Dataset} data
- * @param {Tree} tree
- * @param {Uint8Array | null} matched indexed by node
+ * @param {Uint8Array | null} matched indexed by stack
  */
-export function rowLayers({ rows, functions, waits }, { rowNode, frame }, matched) {
+export function rowLayers({ rows, functions, waits, stacks: { frame } }, matched) {
     const ofState = STATE_NAMES.map(layerNamed);
     const ofFunction = functions.map(({ kind }) => layerNamed(kind));
-    const layers = new Uint8Array(rowNode.length);
+    const layers = new Uint8Array(rows.stack.length);
 
     for (let row = 0; row < layers.length; row++) {
-        const node = rowNode[row];
+        const stack = rows.stack[row];
 
-        if (matched && !matched[node]) layers[row] = UNMATCHED_LAYER;
-        else layers[row] = waits ? ofState[rows.state[row]] : ofFunction[functionOf(frame[node])];
+        if (matched && !matched[stack]) layers[row] = UNMATCHED_LAYER;
+        else layers[row] = waits ? ofState[rows.state[row]] : ofFunction[functionOf(frame[stack])];
     }
     return layers;
 }

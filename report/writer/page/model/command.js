@@ -1,0 +1,100 @@
+/** The rpt command that gives the counts which the page shows. */
+
+/** @import { Dataset } from './data.js' */
+/** @import { Model } from './model.js' */
+
+/** @param {string} text */
+export const shellWord = (text) =>
+    /^[\w+=.,/:@%-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+
+/**
+ * @param {Dataset} data
+ * @param {number | null} ns
+ */
+function timeWord({ originNs }, ns) {
+    if (ns === null) return '';
+
+    const exact = BigInt(originNs) + BigInt(Math.round(ns));
+    const seconds = exact / 1_000_000_000n;
+    const fraction = `.${String(exact % 1_000_000_000n).padStart(9, '0')}`.replace(/\.?0*$/, '');
+
+    if (!originNs) return `${seconds}${fraction}`;
+    return `${new Date(Number(seconds) * 1000).toISOString().slice(0, 19)}${fraction}Z`;
+}
+
+/**
+ * The range, within the --time that made the page.
+ * @param {Model} model
+ */
+function timeWords(model) {
+    const { data } = model;
+    const range = model.countedRange();
+    const from = range ? Math.max(range.from, data.bounds.from ?? -Infinity) : data.bounds.from;
+    const to = range ? Math.min(range.to, data.bounds.to ?? Infinity) : data.bounds.to;
+
+    return from === null && to === null
+        ? []
+        : [`--time ${timeWord(data, from)},${timeWord(data, to)}`];
+}
+
+/**
+ * rpt takes an option that comes twice as a choice, so the narrower one replaces the page's own.
+ * @param {Model} model
+ */
+function filterWords(model) {
+    const { filter } = model.threadChoice();
+    const kept = model.origin.filters.filter(
+        ({ option }) => !['time', 'hide-kernel', ...Object.keys(filter)].includes(option),
+    );
+    const added = Object.entries(filter).map(([option, values]) => {
+        const list = [...values].join();
+
+        return `--${option} ${list}`;
+    });
+
+    return [...kept.map(({ words }) => words), ...added, ...timeWords(model)];
+}
+
+/**
+ * The flame graph has no twin among rpt's views, so its command names none.
+ * @param {Model} model
+ */
+function viewWords(model) {
+    const { state, data } = model;
+    const inlines = state.inlines && '--inlines';
+
+    switch (model.view) {
+        case 'tree':
+            return ['--tree', state.invert && '--invert', inlines];
+        case 'functions':
+            return ['--symbols --inclusive', inlines];
+        case 'diff':
+            return ['--symbols', inlines];
+        case 'health':
+            return [!data.base && '--info'];
+        case 'source': {
+            const func = data.functions[model.listedFunction()];
+
+            return [func && !data.base && `--annotate=${shellWord(func.name)}`];
+        }
+        default:
+            return [inlines];
+    }
+}
+
+/** @param {Model} model */
+export function commandLine(model) {
+    const { origin, data } = model;
+
+    return [
+        origin.tool,
+        ...viewWords(model),
+        origin.namesEvent && `--event ${shellWord(data.name)}`,
+        !model.isOn('kernel') && '--hide-kernel',
+        ...filterWords(model),
+        model.isOn('share') && '--by-share',
+        ...origin.inputs,
+    ]
+        .filter((words) => words)
+        .join(' ');
+}
