@@ -67,6 +67,7 @@ struct profile_event {
     bool off_cpu;     /* a sample is one wait: its time is the start, its weight the length */
     sample_field_list fields;
     u64_array cuts; /* as in profile_health, but of this event in all recordings */
+    bool is_wall;   /* not in the file: rpt's own event of waits and a clock's samples together */
 };
 
 enum image_kind {
@@ -255,6 +256,8 @@ static inline uint64_t sample_block_field(const struct sample_block *block, size
 
 void sample_block_reserve(struct sample_block *block, size_t count);
 void sample_block_add(struct sample_block *block, const uint64_t values[COLUMN_END]);
+/* Makes the first `count` fields exist. */
+void sample_block_add_fields(struct sample_block *block, size_t count);
 /* Of the sample that was added last. */
 void sample_block_set_field(struct sample_block *block, size_t slot, uint64_t value);
 /* Adds `count` samples of `from`, beginning with row `first`. */

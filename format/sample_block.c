@@ -26,6 +26,11 @@ static uint64_t *field_column(struct sample_block *block, size_t slot)
     return block->fields[slot];
 }
 
+void sample_block_add_fields(struct sample_block *block, size_t count)
+{
+    field_column(block, count - 1);
+}
+
 static void clear_fields(struct sample_block *block, size_t first, size_t count)
 {
     for (size_t i = 0; i < block->field_count; i++)

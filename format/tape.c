@@ -161,7 +161,7 @@ const char *tape_kind_name(unsigned kind)
 
 bool tape_event_counts_time(const struct tape_event *event)
 {
-    return event->role == EVENT_OFF_CPU ||
+    return tape_event_gives_waits(event) ||
            (event->type == PERF_TYPE_SOFTWARE && (event->config == PERF_COUNT_SW_CPU_CLOCK ||
                                                   event->config == PERF_COUNT_SW_TASK_CLOCK));
 }

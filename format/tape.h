@@ -25,6 +25,7 @@ enum event_role {
     EVENT_SAMPLING,
     EVENT_SIDE_BAND, /* gives no samples */
     EVENT_OFF_CPU,   /* gives SWITCH records and, where allowed, a sample at each switch-out */
+    EVENT_WAITS,     /* gives samples of whole waits and of their wakers: see wait_record.h */
 };
 
 struct tape_event {
@@ -168,6 +169,11 @@ extern const struct wire_schema tape_header_schema, tape_process_schema, tape_sn
     tape_gap_schema, tape_totals_schema;
 
 const char *tape_kind_name(unsigned kind);
+
+static inline bool tape_event_gives_waits(const struct tape_event *event)
+{
+    return event->role == EVENT_OFF_CPU || event->role == EVENT_WAITS;
+}
 
 /* Whether the event's weights are nanoseconds. */
 bool tape_event_counts_time(const struct tape_event *event);

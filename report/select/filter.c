@@ -3,9 +3,11 @@
 
 #include <ctype.h>
 
+#include "format/support/options.h"
 #include "format/support/text.h"
 #include "format/support/units.h"
 #include "report/select/regex.h"
+#include "report/select/wait_kind.h"
 
 static bool add_range(pattern_array *patterns, char *text, struct error *err)
 {
@@ -136,6 +138,24 @@ bool filter_set_time(struct filter *filter, const char *value, struct error *err
         filter->from.ns >= filter->to.ns)
         return fail_usage(err, "'%s' does not end after it starts", value);
     return ok;
+}
+
+bool filter_add_wait_kinds(struct filter *filter, const char *value, struct error *err)
+{
+    char *list = string_copy(value), *rest = list;
+    unsigned kinds = 0, kind = 0;
+    bool ok = true;
+
+    for (char *item; ok && (item = strsep(&rest, ", "));) {
+        for (char *letter = item; *letter; letter++)
+            *letter = (char)tolower((unsigned char)*letter);
+        ok = !*item || option_choice(item, wait_kind_names, &kind, err);
+        kinds |= ok && *item ? 1U << kind : 0;
+    }
+    free(list);
+    note_option(filter, "--wait-kind", value);
+    filter->waits.kinds |= kinds;
+    return ok && (kinds || fail_usage(err, "the list is empty"));
 }
 
 static void patterns_free(pattern_array *patterns)

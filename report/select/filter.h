@@ -36,13 +36,26 @@ struct time_bound {
     uint64_t ns;
 };
 
+/* Where the stacks of waits end. wait_stacks.h has the rules. */
+enum wait_end { WAITS_END_AS_RECORDED, WAITS_END_AT_CALL, WAITS_END_AT_OWN_CODE };
+
+#define OFF_CPU_EVENT "off-cpu"
+#define WALL_EVENT "wall"
+
+struct wait_criteria {
+    unsigned kinds; /* a bit for each enum wait_kind that passes; 0 for all */
+    enum wait_end end;
+    bool without_idle; /* unless the filter has `idle`, or next to nothing else is selected */
+};
+
 struct filter {
     const char *event; /* NULL: the first */
     /* A sample matches a wanted pattern of each criterion that has some, and no unwanted one. */
     pattern_array wanted[MATCH_END], unwanted[MATCH_END];
     struct time_bound from, to;
     bool idle;
-    bool hide_kernel;   /* time in the kernel counts for the user function that entered it */
+    bool hide_kernel; /* time in the kernel counts for the user function that entered it */
+    struct wait_criteria waits;
     bool programs_only; /* no samples in libraries or the kernel */
     /* For headers, or NULL: the dates that --time meant, and how a base was chosen and scaled. */
     const char *window, *as_base;
@@ -54,6 +67,8 @@ bool filter_add(struct filter *filter, enum criterion criterion, bool wanted, co
                 const char *value, struct error *err);
 /* "FROM,TO", where either may be left out. */
 bool filter_set_time(struct filter *filter, const char *value, struct error *err);
+/* Adds the kinds in `value`, a list with commas. */
+bool filter_add_wait_kinds(struct filter *filter, const char *value, struct error *err);
 void filter_free(struct filter *filter);
 
 /* By its name or linkage name, with or without its signature. `pattern` may hold * and ?. */

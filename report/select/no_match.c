@@ -178,10 +178,11 @@ static bool explain_filter(const struct selection *selection, const struct conso
     array_extend(&census.frames, profile->frames.count);
     array_extend(&census.stacks, profile->stacks.count);
 
-    bool ok = selection_visit_with(
-        selection, selection_event_row(selection),
-        &(struct filter){.idle = filter->idle, .hide_kernel = filter->hide_kernel}, count_sample,
-        &census, err);
+    bool ok = selection_visit_with(selection, selection_event_row(selection),
+                                   &(struct filter){.idle = filter->idle,
+                                                    .hide_kernel = filter->hide_kernel,
+                                                    .waits.end = filter->waits.end},
+                                   count_sample, &census, err);
 
     for (size_t stack = census.stacks.count; --stack > 0;)
         census.stacks.items[profile->stacks.items[stack].caller] += census.stacks.items[stack];
@@ -194,6 +195,8 @@ static bool explain_filter(const struct selection *selection, const struct conso
                      profile->realtime_ns
                          ? format_utc(profile->realtime_ns + selection->first_ns).text
                          : "");
+    else if (ok && !explained && filter->waits.kinds)
+        console_warn(console, "without --wait-kind, the header lists the kinds that there are.");
     else if (ok && !explained)
         console_warn(console, "together, the filters leave nothing; try fewer of them.");
     array_free(&census.threads);

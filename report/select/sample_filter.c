@@ -96,6 +96,35 @@ static void prepare_stacks(struct sample_filter *filter, const struct input *inp
     }
 }
 
+static void prepare_wait_stacks(struct sample_filter *filter, const struct input *input)
+{
+    mark_new_stacks(filter);
+    for (size_t i = 0; i < input->tables->stacks.count; i++) {
+        size_t row = input->stack_rows.count ? input->stack_rows.items[i] : i;
+        const struct wait_stack *parts = &filter->wait_filter.stacks.rows.items[row];
+        uint32_t shown =
+            filter->criteria->waits.end == WAITS_END_AT_CALL ? parts->call_part : parts->own_part;
+        uint8_t marks = (filter->stacks.items[row].marks & ~MARK_OTHER_CODE) |
+                        (filter->stacks.items[shown].marks & MARK_OTHER_CODE);
+
+        array_push(&filter->wait_stack_rows, marks == MARK_FOCUSED ? shown : 0);
+    }
+}
+
+static void prepare_waits(struct sample_filter *filter, const struct input *input, bool whole)
+{
+    const struct filter *criteria = filter->criteria;
+
+    /* A thread's life includes the time in which it had nothing to do. */
+    filter->without_idle_waits = criteria->waits.without_idle && !criteria->idle &&
+                                 !same_string(filter->event_name, WALL_EVENT);
+    wait_filter_prepare(&filter->wait_filter, filter->profile, input, filter->event,
+                        whole || filter->without_idle_waits);
+    if (criteria->waits.end != WAITS_END_AS_RECORDED)
+        prepare_wait_stacks(filter, input);
+    filter->columns |= WAIT_COLUMNS;
+}
+
 static uint32_t first_thread_of_its_name(struct sample_filter *filter, uint32_t thread)
 {
     const char *name = filter->profile->threads.items[thread].name;
@@ -126,15 +155,41 @@ static bool prepare_threads(struct sample_filter *filter, const struct input *in
     return matters;
 }
 
+uint32_t profile_waits_event(const struct profile *profile)
+{
+    for (uint32_t i = 1; i < profile->events.count; i++)
+        if (profile->events.items[i].off_cpu && !profile->events.items[i].is_wall)
+            return i;
+    return 0;
+}
+
+uint32_t profile_clock_event(const struct profile *profile)
+{
+    for (uint32_t i = 1; i < profile->events.count; i++)
+        if (profile->events.items[i].counts_time && !profile->events.items[i].off_cpu)
+            return i;
+    return 0;
+}
+
+static void find_events(struct sample_filter *filter, const struct profile *tables)
+{
+    filter->event = filter->clock_event = 0;
+    for (uint32_t i = 1; i < tables->events.count && !filter->event; i++)
+        if (same_string(tables->events.items[i].name, filter->event_name) &&
+            !tables->events.items[i].is_wall)
+            filter->event = i;
+    if (!filter->event && same_string(filter->event_name, WALL_EVENT)) {
+        filter->event = profile_waits_event(tables);
+        filter->clock_event = filter->event ? profile_clock_event(tables) : 0;
+    }
+}
+
 void sample_filter_prepare(struct sample_filter *filter, const struct input *input, bool whole)
 {
     const struct filter *criteria = filter->criteria;
     const struct profile *tables = input->tables;
 
-    filter->event = 0;
-    for (uint32_t i = 1; i < tables->events.count && !filter->event; i++)
-        if (same_string(tables->events.items[i].name, filter->event_name))
-            filter->event = i;
+    find_events(filter, tables);
     filter->waits = tables->events.items[filter->event].off_cpu;
     filter->time_shift_ns = input_time_shift_ns(input, filter->profile);
     prepare_stacks(filter, input);
@@ -148,8 +203,9 @@ void sample_filter_prepare(struct sample_filter *filter, const struct input *inp
         filter->columns |= COLUMN_BIT(COLUMN_TIME);
     if (filter->keys & BY_CPU || filter_uses(criteria, MATCH_CPU))
         filter->columns |= COLUMN_BIT(COLUMN_CPU);
+    filter->wait_stack_rows.count = 0;
     if (filter->waits)
-        filter->columns |= COLUMN_BIT(COLUMN_STATE);
+        prepare_waits(filter, input, whole);
 }
 
 void sample_filter_free(struct sample_filter *filter)
@@ -160,7 +216,9 @@ void sample_filter_free(struct sample_filter *filter)
     interner_free(&filter->thread_names);
     array_free(&filter->thread_of_name);
     array_free(&filter->stack_rows);
+    array_free(&filter->wait_stack_rows);
     array_free(&filter->threads);
+    wait_filter_free(&filter->wait_filter);
 }
 
 static void clip_to_time(const struct sample_filter *filter, const struct sample_block *block)
@@ -170,13 +228,16 @@ static void clip_to_time(const struct sample_filter *filter, const struct sample
 
     for (size_t i = 0; i < block->count; i++) {
         uint64_t start_ns = times[i] + filter->time_shift_ns;
-        uint64_t length_ns = filter->waits ? MAX(weights[i], 1) : 1;
+        /* The weight of a sampled wait is no stretch of time, so that one is in or out whole. */
+        bool has_length = filter->waits && block->columns[COLUMN_STATE][i] != STATE_RUNNING &&
+                          !block->fields[WAIT_FIELD_LENGTH][i];
+        uint64_t length_ns = has_length ? MAX(weights[i], 1) : 1;
         uint64_t end_ns = MIN(start_ns + MIN(length_ns, UINT64_MAX - start_ns), filter->to_ns);
 
         times[i] = MAX(start_ns, filter->from_ns);
         if (times[i] >= end_ns)
             stacks[i] = 0;
-        else if (filter->waits && weights[i])
+        else if (has_length && weights[i])
             weights[i] = end_ns - times[i];
     }
 }
@@ -211,8 +272,39 @@ static void keep_threads(const struct sample_filter *filter, const struct sample
     }
 }
 
-void sample_filter_apply(const struct sample_filter *filter, struct sample_block *block,
-                         struct amount *idle)
+static void keep_waits(const struct sample_filter *filter, struct sample_block *block)
+{
+    uint64_t *stacks = block->columns[COLUMN_STACK];
+    unsigned kinds = filter->criteria->waits.kinds;
+
+    wait_filter_judge(&filter->wait_filter, block);
+    for (size_t i = 0; i < block->count; i++) {
+        uint64_t event = block->columns[COLUMN_EVENT][i];
+        bool is_wait = event == filter->event;
+        const u32_array *rows = is_wait && filter->wait_stack_rows.count ? &filter->wait_stack_rows
+                                                                         : &filter->stack_rows;
+
+        if (is_wait ? kinds && !(kinds & 1U << wait_kind_at(block, i))
+                    : kinds || event != filter->clock_event)
+            stacks[i] = 0;
+        else if (rows->count)
+            stacks[i] = rows->items[stacks[i]];
+    }
+}
+
+static void set_idle_waits_apart(const struct sample_block *block, struct amount *idle)
+{
+    uint64_t *stacks = block->columns[COLUMN_STACK];
+
+    for (size_t i = 0; i < block->count; i++) {
+        if (stacks[i] && wait_is_idle_at(block, i)) {
+            amount_add(idle, amount_of_row(block, i));
+            stacks[i] = 0;
+        }
+    }
+}
+
+static void keep_samples(const struct sample_filter *filter, const struct sample_block *block)
 {
     uint64_t *stacks = block->columns[COLUMN_STACK];
     const uint64_t *events = block->columns[COLUMN_EVENT];
@@ -225,10 +317,21 @@ void sample_filter_apply(const struct sample_filter *filter, struct sample_block
     if (filter->columns & COLUMN_BIT(COLUMN_EVENT))
         for (size_t i = 0; i < count; i++)
             stacks[i] = events[i] == filter->event ? stacks[i] : 0;
+}
+
+void sample_filter_apply(const struct sample_filter *filter, struct sample_block *block,
+                         struct amount *idle)
+{
+    if (filter->waits)
+        keep_waits(filter, block);
+    else
+        keep_samples(filter, block);
     if (filter->columns & COLUMN_BIT(COLUMN_TIME))
         clip_to_time(filter, block);
     if (filter_uses(filter->criteria, MATCH_CPU))
         keep_cpus(filter, block);
     if (filter->columns & COLUMN_BIT(COLUMN_THREAD))
         keep_threads(filter, block, idle);
+    if (filter->waits && filter->without_idle_waits)
+        set_idle_waits_apart(block, idle);
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "format/support/hash.h"
-#include "report/select/selection.h"
-#include "report/source/inputs.h"
+#include "report/select/wait_filter.h"
 
 struct filtered_stack {
     uint32_t shown; /* itself, or its user part under --hide-kernel */
@@ -28,15 +27,22 @@ struct sample_filter {
     ARRAY(struct filtered_stack) stacks;
     struct interner thread_names;
     u32_array thread_of_name;
+    struct wait_filter wait_filter;
 
     /* For the current input, and indexed by its rows. A 0 rejects the sample. */
     unsigned columns; /* that sample_filter_apply() needs */
     uint32_t event;
-    bool waits;
+    uint32_t clock_event; /* under --event wall, whose `event` is that of the waits */
+    bool waits, without_idle_waits;
     uint64_t time_shift_ns;
-    u32_array stack_rows; /* empty if each stands for itself */
+    u32_array stack_rows;      /* empty if each stands for itself */
+    u32_array wait_stack_rows; /* empty unless waits end elsewhere than other samples */
     ARRAY(struct filtered_thread) threads;
 };
+
+/* The first event of the profile that gives waits, and the first that samples CPU time; or 0. */
+uint32_t profile_waits_event(const struct profile *profile);
+uint32_t profile_clock_event(const struct profile *profile);
 
 /* Prepares for the samples of `input`. `whole` asks for every field of them, not only the keys. */
 void sample_filter_prepare(struct sample_filter *filter, const struct input *input, bool whole);

@@ -17,6 +17,7 @@ struct worker {
 
     u64_array event_samples; /* by the rows of the current input */
     struct amount idle;
+    struct wait_totals waits;
     struct row_sums by_stack, by_thread; /* row 0 collects what was not selected */
     bucket_array buckets;
     struct id_map bucket_numbers;
@@ -112,6 +113,20 @@ static void add_to_threads(struct worker *worker, const struct scan *scan)
     row_sums_add(&worker->by_thread, scan->filter->profile->threads.count, threads, block);
 }
 
+static void add_to_kinds(struct worker *worker)
+{
+    const struct sample_block *block = &worker->block;
+
+    for (size_t i = 0; i < block->count; i++) {
+        uint64_t ns = amount_of_row(block, i).weight;
+
+        if (!block->columns[COLUMN_STACK][i] || block->columns[COLUMN_STATE][i] == STATE_RUNNING)
+            continue;
+        worker->waits.by_kind[wait_kind_at(block, i)] += ns;
+        worker->waits.throttled += block->fields[WAIT_FIELD_FLAGS][i] & WAIT_IS_THROTTLED ? ns : 0;
+    }
+}
+
 static void add_block(struct worker *worker, const struct scan *scan)
 {
     const struct sample_filter *filter = scan->filter;
@@ -125,6 +140,8 @@ static void add_block(struct worker *worker, const struct scan *scan)
     sample_filter_apply(filter, block, &worker->idle);
     row_sums_add(&worker->by_stack, filter->profile->stacks.count, block->columns[COLUMN_STACK],
                  block);
+    if (filter->waits)
+        add_to_kinds(worker);
     if (filter->keys == BY_THREAD && !filter->waits)
         add_to_threads(worker, scan);
     else if (needs_buckets(scan))
@@ -189,6 +206,9 @@ static void join_buckets(struct scan *scan, struct selection *selection)
         const struct worker *worker = scan->workers[i];
 
         amount_add(&selection->idle, worker->idle);
+        for (size_t kind = 0; kind < WAIT_KIND_END; kind++)
+            selection->waits.by_kind[kind] += worker->waits.by_kind[kind];
+        selection->waits.throttled += worker->waits.throttled;
         for (size_t k = 0; worker != first && k < worker->buckets.count; k++)
             add_bucket(first, worker->buckets.items[k]);
         for (uint32_t thread = 1; thread < selection->profile.threads.count; thread++)

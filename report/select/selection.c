@@ -92,9 +92,40 @@ static bool fail_no_event(const struct selection *selection, struct error *err)
     error_set(err, 0, false, "the event '%s' is not in %s, which has: %s", name,
               selection_name(selection), known.size ? buffer_string(&known) : "none");
     buffer_free(&known);
-    if (same_string(name, "off-cpu"))
+    if (same_string(name, WALL_EVENT) && profile_waits_event(profile))
+        return fail_advice(err, "that needs samples of cpu-clock beside the waits.");
+    if (same_string(name, OFF_CPU_EVENT) || same_string(name, WALL_EVENT))
         return fail_advice(err, "record waiting with '" REC_NAME " --off-cpu'.");
     return fail_advice(err, "name one of those, or record it with '" REC_NAME " --events'.");
+}
+
+static bool wants_wall(const struct selection *selection)
+{
+    return same_string(or_empty(selection->filter.event), WALL_EVENT);
+}
+
+/* Once all inputs are merged. Returns its row, or 0 if the profile lacks one of its two parts. */
+static uint32_t add_wall_event(struct selection *selection)
+{
+    struct profile *profile = &selection->profile;
+    const uint32_t parts[] = {profile_waits_event(profile), profile_clock_event(profile)};
+    struct profile_event wall = {.counts_time = true, .off_cpu = true, .is_wall = true};
+    uint64_t samples = 0;
+
+    if (!parts[0] || !parts[1])
+        return 0;
+    wall.name = string_copy(WALL_EVENT);
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        const u64_array *cuts = &profile->events.items[parts[i]].cuts;
+
+        samples += selection->event_samples.items[parts[i]];
+        array_extend(&wall.cuts, cuts->count);
+        for (size_t cut = 0; cut < cuts->count; cut++)
+            wall.cuts.items[cut] += cuts->items[cut];
+    }
+    array_push(&profile->events, wall);
+    array_push(&selection->event_samples, samples);
+    return (uint32_t)profile->events.count - 1;
 }
 
 static bool add_up(struct selection *selection, unsigned keys, struct error *err)
@@ -113,10 +144,12 @@ static bool add_up(struct selection *selection, unsigned keys, struct error *err
         if (!ok)
             break;
         event = event ? event : find_event(profile, selection->filter.event);
-        samples.event_name = profile->events.items[event].name;
+        samples.event_name = wants_wall(selection) ? WALL_EVENT : profile->events.items[event].name;
         sample_filter_prepare(&samples, input, false);
         ok = scan_input(scan, input, selection, err);
     }
+    if (ok && !event && wants_wall(selection))
+        event = add_wall_event(selection);
     if (ok) {
         selection->event = &profile->events.items[event];
         scan_finish(scan, selection);
@@ -218,8 +251,8 @@ static bool load(struct selection *selection, unsigned keys, struct error *err)
     return true;
 }
 
-struct selection *selection_load(const struct sources *sources, const struct filter *filter,
-                                 unsigned keys, struct error *err)
+static struct selection *load_new(const struct sources *sources, const struct filter *filter,
+                                  unsigned keys, struct error *err)
 {
     struct selection *selection = NEW(struct selection);
 
@@ -231,6 +264,20 @@ struct selection *selection_load(const struct sources *sources, const struct fil
         return selection;
     selection_free(selection);
     return NULL;
+}
+
+struct selection *selection_load(const struct sources *sources, const struct filter *filter,
+                                 unsigned keys, struct error *err)
+{
+    struct selection *selection = load_new(sources, filter, keys, err);
+    struct filter with_idle = *filter;
+
+    if (!selection || !filter->waits.without_idle || !selection->event->off_cpu ||
+        !selection->idle.samples || selection->total.weight >= MIN_BUSY_WAITS_NS)
+        return selection;
+    selection_free(selection);
+    with_idle.waits.without_idle = false;
+    return load_new(sources, &with_idle, keys, err);
 }
 
 struct selection *selection_load_event(const struct selection *selection, uint32_t event,
@@ -276,7 +323,8 @@ uint64_t selection_count(const struct selection *selection, struct amount amount
     return unit ? amount.weight / unit + (amount.weight % unit > (unit - 1) / 2) : amount.samples;
 }
 
-static void visit_block(const struct sample_block *block, sample_visitor *visit, void *context)
+static void visit_block(const struct sample_filter *samples, const struct sample_block *block,
+                        sample_visitor *visit, void *context)
 {
     uint64_t *const *columns = block->columns;
 
@@ -288,7 +336,11 @@ static void visit_block(const struct sample_block *block, sample_visitor *visit,
                                             .stack = (uint32_t)columns[COLUMN_STACK][i],
                                             .cpu = (uint32_t)columns[COLUMN_CPU][i],
                                             .state = (enum sample_state)columns[COLUMN_STATE][i],
-                                            .amount = amount_of_row(block, i)});
+                                            .amount = amount_of_row(block, i),
+                                            .wait = samples->waits && columns[COLUMN_STATE][i] !=
+                                                                          STATE_RUNNING
+                                                        ? wait_facts_at(block, i)
+                                                        : (struct wait_facts){0}});
 }
 
 static bool visit_input(const struct sample_filter *samples, const struct input *input,
@@ -304,7 +356,7 @@ static bool visit_input(const struct sample_filter *samples, const struct input 
         if (!ok)
             break;
         sample_filter_apply(samples, &block, &idle);
-        visit_block(&block, visit, context);
+        visit_block(samples, &block, visit, context);
     }
     sample_block_free(&block);
     chunk_unpacker_free(unpacker);
@@ -344,7 +396,8 @@ static void add_to_amount(void *amount, const struct sample *sample)
 
 bool selection_widen_whole(struct selection *selection, struct error *err)
 {
-    struct filter everything = {.idle = selection->filter.idle};
+    struct filter everything = {.idle = selection->filter.idle,
+                                .waits.without_idle = selection->filter.waits.without_idle};
 
     selection->whole = (struct amount){0};
     return selection_visit_with(selection, selection_event_row(selection), &everything,

@@ -5,8 +5,13 @@
 #pragma once
 
 #include "format/profile.h"
+#include "format/wait.h"
 #include "report/select/filter.h"
+#include "report/select/wait_kind.h"
 #include "report/source/sources.h"
+
+/* Where other waits add up to less, idle ones are all that there is to show. */
+#define MIN_BUSY_WAITS_NS UINT64_C(10000000)
 
 /* Shares are always shares of weight, so that recordings of different rates mix fairly. */
 struct amount {
@@ -74,6 +79,12 @@ struct bucket {
     struct amount amount;
 };
 
+/* The nanoseconds of the selected waits. */
+struct wait_totals {
+    uint64_t by_kind[WAIT_KIND_END];
+    uint64_t throttled; /* a part of WAIT_CPU */
+};
+
 typedef ARRAY(struct amount) amount_array;
 typedef ARRAY(struct bucket) bucket_array;
 
@@ -97,6 +108,7 @@ struct selection {
     amount_array by_frame;   /* indexed by the frame that a stack ends in */
     u64_array event_samples; /* indexed by event, before any filter */
     struct amount idle;      /* what --idle would add */
+    struct wait_totals waits;
 
     /*
      * Indexed by function: the one row that stands for all with its name in images of one name.
@@ -153,12 +165,25 @@ double selection_percent(const struct selection *selection, struct amount amount
  */
 uint64_t selection_count(const struct selection *selection, struct amount amount);
 
+/* All 0 unless the sample is a wait. Threads and stacks are rows of `selection->profile`. */
+struct wait_facts {
+    enum wait_kind kind;
+    unsigned flags;     /* enum wait_flag */
+    bool idle;          /* its thread was waiting for work */
+    bool sampled;       /* it was short, and its weight stands for other short ones too */
+    uint64_t length_ns; /* of this one wait */
+    enum waker_type waker;
+    uint32_t waker_thread; /* for WAKER_THREAD */
+    uint32_t waker_stack;  /* whole, whatever the filter; or 0 */
+};
+
 struct sample {
     uint64_t time_ns; /* in the time of `selection->profile`. A wait is clipped to --time */
     uint64_t weight;
     uint32_t thread, stack, cpu;
     enum sample_state state;
     struct amount amount; /* one sample of `weight`; from a store, the sum of many */
+    struct wait_facts wait;
 };
 
 typedef void sample_visitor(void *context, const struct sample *sample);

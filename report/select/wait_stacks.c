@@ -1,0 +1,166 @@
+#include "report/select/wait_stacks.h"
+
+#include <ctype.h>
+
+#include "format/support/text.h"
+
+enum mark {
+    /* A function passes these on to all that it calls. */
+    TAKES_LOCK = 1 << 0,
+    SLEEPS = 1 << 1,
+    JOINS = 1 << 2,
+    EXITS = 1 << 3,
+    HAS_OWN_CODE = 1 << 4,
+    INHERITED = (1 << 5) - 1,
+    /* These are of the last frame alone. */
+    IS_KERNEL = 1 << 5,
+    IS_MARKER = 1 << 6,
+    IS_OWN_CODE = 1 << 7,
+};
+
+struct wait_function {
+    struct wait_cause cause;
+    uint8_t marks;
+};
+
+static bool starts_with_any(const char *text, const char *const *prefixes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (starts_with(text, prefixes[i]))
+            return true;
+    return false;
+}
+
+/* The code through which every program waits says nothing of why this one does. */
+static bool is_plumbing(const struct profile_function *function, const struct profile_image *image)
+{
+    static const char *const images[] = {"libc.so",    "libc-2.",   "libpthread", "librt.so",
+                                         "ld-",        "libstdc++", "libc++",     "libgcc_s",
+                                         "libgomp.so", "libjvm.so", "libjava.so", "libnio.so",
+                                         "libnet.so",  "libpython", "libcoreclr"};
+    static const char *const scopes[] = {"std::",    "core::",    "__gthread", "java.",
+                                         "jdk.",     "sun.",      "runtime.",  "runtime/",
+                                         "sync.",    "syscall.",  "internal/", "System.",
+                                         "pthread_", "__pthread", "__lll_",    "__futex"};
+
+    return image->kind == IMAGE_VDSO || image->kind == IMAGE_UNKNOWN ||
+           starts_with_any(image->name, images, COUNT_OF(images)) ||
+           starts_with_any(profile_function_plain_name(function), scopes, COUNT_OF(scopes));
+}
+
+/* Without its scopes, parameters and template arguments. */
+static struct bytes last_name(const char *name)
+{
+    size_t end = strcspn(name, "(< "), start = end;
+
+    while (start && !strchr(":.", name[start - 1]))
+        start--;
+    return (struct bytes){(const uint8_t *)name + start, end - start};
+}
+
+/* As a word of a name in any style: take_lock and LockAcquire, but not clock or unlock. */
+static bool has_word(struct bytes name, const char *word)
+{
+    size_t length = strlen(word);
+
+    for (size_t i = 0; i + length <= name.size; i++)
+        if (strncasecmp((const char *)name.data + i, word, length) == 0 &&
+            (!i || name.data[i - 1] == '_' || isupper(name.data[i])) &&
+            (i + length == name.size || !islower(name.data[i + length])))
+            return true;
+    return false;
+}
+
+static struct wait_function judge_function(const struct profile *profile, size_t row)
+{
+    const struct profile_function *function = &profile->functions.items[row];
+    const struct profile_image *image = &profile->images.items[function->image];
+    const char *name = profile_function_plain_name(function);
+    struct bytes last = last_name(name);
+    uint8_t marks = 0;
+
+    if (image->kind == IMAGE_KERNEL)
+        return (struct wait_function){wait_cause_of_kernel_function(name),
+                                      IS_KERNEL | (same_string(name, "do_exit") ? EXITS : 0)};
+    if (image->kind == IMAGE_MARKER)
+        return (struct wait_function){.marks = IS_MARKER};
+    if (has_word(last, "lock") || has_word(last, "mutex") || has_word(last, "rdlock") ||
+        has_word(last, "wrlock") || starts_with(name, "ObjectMonitor::enter"))
+        marks |= TAKES_LOCK;
+    if (!is_plumbing(function, image))
+        return (struct wait_function){.marks = marks | IS_OWN_CODE | HAS_OWN_CODE};
+    marks |= has_word(last, "sleep") ? SLEEPS : 0;
+    marks |= has_word(last, "join") || has_word(last, "clockjoin") ? JOINS : 0;
+    return (struct wait_function){.marks = marks};
+}
+
+static struct wait_stack judge_stack(const struct wait_stacks *stacks,
+                                     const struct profile *profile, uint32_t row)
+{
+    struct profile_stack link = profile->stacks.items[row];
+    struct wait_stack caller = stacks->rows.items[link.caller], stack = caller;
+    struct wait_function function = {0};
+
+    for (uint32_t frame = link.frame; frame; frame = profile->frames.items[frame].inlined_into) {
+        struct wait_function holder =
+            stacks->functions.items[profile->frames.items[frame].function];
+
+        function.marks |= holder.marks;
+        function.cause = wait_cause_is_known(holder.cause) ? holder.cause : function.cause;
+    }
+    stack.marks = (caller.marks & INHERITED) | function.marks;
+    /* The outermost function tells best: fsync() also waits for locks. But anything may fault. */
+    if (!wait_cause_is_known(caller.by_kernel) || function.cause.kind == WAIT_FAULT)
+        stack.by_kernel = function.cause;
+    if (function.marks & IS_KERNEL && caller.user_depth)
+        return stack;
+    stack.user_depth += !(function.marks & (IS_KERNEL | IS_MARKER));
+    stack.user_part = row;
+    if (function.marks & IS_OWN_CODE || !(stack.marks & HAS_OWN_CODE))
+        stack.own_part = stack.call_part = row;
+    else if (caller.marks & IS_OWN_CODE)
+        stack.call_part = row;
+    return stack;
+}
+
+void wait_stacks_update(struct wait_stacks *stacks, const struct profile *profile)
+{
+    array_extend(&stacks->functions, 1);
+    array_extend(&stacks->rows, 1);
+    while (stacks->functions.count < profile->functions.count)
+        array_push(&stacks->functions, judge_function(profile, stacks->functions.count));
+    while (stacks->rows.count < profile->stacks.count)
+        array_push(&stacks->rows, judge_stack(stacks, profile, (uint32_t)stacks->rows.count));
+}
+
+void wait_stacks_free(struct wait_stacks *stacks)
+{
+    array_free(&stacks->rows);
+    array_free(&stacks->functions);
+}
+
+struct wait_cause wait_stack_cause(const struct wait_stack *stack, uint32_t machine,
+                                   uint64_t syscall)
+{
+    struct wait_cause cause = stack->by_kernel;
+
+    if (!wait_cause_is_known(cause) && syscall)
+        cause = wait_cause_of_syscall(machine, syscall - 1);
+    /* Libraries and runtimes build much on a futex that is no lock. */
+    if (cause.kind == WAIT_LOCK && cause.habit == HABIT_PARKS && !(stack->marks & TAKES_LOCK)) {
+        if (stack->marks & JOINS)
+            cause = (struct wait_cause){WAIT_CHILD, HABIT_LISTENS};
+        else if (stack->marks & SLEEPS)
+            cause = (struct wait_cause){WAIT_SLEEP, HABIT_SLEEPS};
+    }
+    if (stack->marks & TAKES_LOCK)
+        cause.habit = HABIT_NEVER_IDLE;
+    else if (!stack->user_depth && !wait_cause_is_known(cause))
+        cause.habit = HABIT_PARKS;
+    return cause;
+}
+
+bool wait_stack_exits(const struct wait_stack *stack)
+{
+    return stack->marks & EXITS;
+}
