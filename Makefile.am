@@ -58,8 +58,10 @@ systemdunitdir = $(prefix)/lib/systemd/system
 systemdunit_DATA = ringtape.service
 CLEANFILES += ringtape.service
 ringtape.service: record/ringtape.service.in Makefile
-	$(AM_V_GEN)$(SED) 's|@''REC@|$(bindir)/$(REC_NAME)|' $(srcdir)/record/ringtape.service.in >$@
+	$(AM_V_GEN)$(SED) -e 's|@''REC@|$(bindir)/$(REC_NAME)|' -e 's|@''DATA@|$(pkgdatadir)|' \
+		$(srcdir)/record/ringtape.service.in >$@
 EXTRA_DIST += record/ringtape.service.in
+dist_pkgdata_DATA = record/runtimes.conf
 
 ## convert/
 
@@ -147,7 +149,7 @@ unit_tests += tests/unit-convert tests/unit-report
 endif
 endif
 if !RECORDER_ONLY
-test_tools += tests/describe tests/make-profile tests/mask-tape
+test_tools += tests/describe tests/make-profile tests/mask-tape tests/python-lines
 scenarios += $(scenario_files)
 endif
 
@@ -175,6 +177,8 @@ tests_unit_report_SOURCES = $(unit_sources) $(unit_report_sources) \
 
 tests_describe_SOURCES = tests/tools/describe.c
 tests_describe_LDADD = $(convert_libs)
+tests_python_lines_SOURCES = tests/tools/python_lines.c
+tests_python_lines_LDADD = $(convert_libs)
 tests_make_profile_SOURCES = tests/tools/make_profile.c \
 	tests/tools/write_profile.c tests/tools/write_profile.h
 tests_make_profile_LDADD = $(format_libs)

@@ -54,6 +54,9 @@ static const struct {
                          "-fstack-clash-protection, which touches them."},
     [CUT_SKID] = {"skid", "the function had returned before the kernel took its stack",
                   "That comes with precise events. For all callers, leave out the event's 'p'."},
+    [CUT_INTERPRETER] = {"interpreter",
+                         "an interpreter's frames could not be followed to their root",
+                         "At most 1,024 are read for each sample."},
 };
 
 const char *stack_cut_key(enum stack_cut cut)

@@ -20,6 +20,7 @@ enum stack_cut {
     CUT_BELOW_STACK,       /* a rule reads below the stack pointer, where no copy reaches */
     CUT_ABSENT_PAGE,       /* the copy stopped at a page of the stack that was not in memory */
     CUT_SKID,              /* a precise event's function had returned when the stack was taken */
+    CUT_INTERPRETER,       /* its frames could not be followed to their root */
     CUT_END,
 };
 

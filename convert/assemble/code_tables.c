@@ -44,6 +44,7 @@ static struct profile_image image_of(const struct module *module, const char *na
             image.build_id = module->kernel_build_id;
         break;
     case MODULE_GENERATED:
+    case MODULE_INTERPRETED:
         image.kind = IMAGE_JIT;
         break;
     case MODULE_PLACEHOLDER:
@@ -208,14 +209,17 @@ static uint32_t holder_row(struct filling *filling, uint32_t image, const struct
 {
     const struct module *module = &filling->modules->rows.items[location->module];
     uint32_t *row = &filling->function_by_holder[description->holder];
+    bool is_new = !*row;
 
-    if (!*row)
+    if (is_new)
         *row = description->frame_count
                    ? named_function_row(filling, image, description, description->frame_count - 1)
                    : nameless_function_row(filling, image, module, description);
 
     struct profile_function *function = &filling->profile->functions.items[*row];
 
+    if (is_new)
+        function->role = module_role_of(module, location->code, function);
     if (!function->code.size && description->code.size == function->size)
         buffer_put(&function->code, description->code.data, description->code.size);
     if (!function->code_lines.count && description->code.size == function->size)

@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "convert/resolve/interpreted.h"
 #include "format/support/parallel.h"
 #include "format/support/sort.h"
 #include "format/support/units.h"
@@ -96,8 +97,8 @@ static void keep_runs(struct description_group *group, struct image *image,
 }
 
 /* Returns the name of the image. */
-static const char *look_up(const struct describe_request *request, const struct location *location,
-                           struct code_name *name)
+static const char *look_up(const struct describe_request *request, struct description_group *group,
+                           const struct location *location, struct code_name *name)
 {
     const struct module *module = &request->modules->rows.items[location->module];
 
@@ -119,6 +120,9 @@ static const char *look_up(const struct describe_request *request, const struct 
             jit_describe(module->jit, location->code, location->address, name);
         else
             name->unnamed = UNNAMED_GENERATED;
+        break;
+    case MODULE_INTERPRETED:
+        interpreted_describe(module->interpreted, location->address, &group->strings, name);
         break;
     case MODULE_PLACEHOLDER:
         name->unnamed = module->unnamed;
@@ -185,7 +189,7 @@ static void describe_group(const struct describe_request *request, struct descri
         __builtin_prefetch(&by_location[later->location], true);
 
         struct description *out = &by_location[wanted->location];
-        const char *image_name = look_up(request, &locations[wanted->location], &name);
+        const char *image_name = look_up(request, group, &locations[wanted->location], &name);
 
         *out = (struct description){image_name, name.unnamed,
                                     name.size ? name.start : wanted->address, name.size};

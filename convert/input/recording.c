@@ -30,6 +30,7 @@ void recording_free(struct recording *recording)
     wire_free(&tape_header_schema, &recording->header);
     id_map_free(&recording->event_by_id);
     history_free(&recording->history);
+    code_table_free(&recording->interpreted);
     bundle_free(recording->bundle);
     deferred_chains_free(&recording->deferred);
     free(recording->first_fault);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "convert/bundle/bundle.h"
+#include "convert/input/code_table.h"
 #include "convert/input/deferred_chains.h"
 #include "convert/timeline/history.h"
 #include "format/input_file.h"
@@ -26,6 +27,7 @@ struct recording {
     struct id_map event_by_id; /* see recording_index_events() */
     struct history history;
     struct bundle *bundle; /* finished; empty if there is none */
+    struct code_table interpreted;
     ARRAY(struct batch) batches;
     uint64_t first_ns, last_ns; /* the time that it covers */
     /*

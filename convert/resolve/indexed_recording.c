@@ -12,7 +12,7 @@ static struct mapped_code code_of(const struct indexed_recording *indexed,
     const struct recording *recording = indexed->recording;
     const struct tape_mapping *file = &recording->history.files.items[mapping->file];
 
-    if (file_is_anonymous(file))
+    if (file_is_anonymous(file) || runtimes_generate_code_in(file->path))
         return code;
 
     struct tape_mapping placed = *file;
@@ -68,6 +68,25 @@ static void place_processes(struct indexed_recording *indexed, struct modules *m
             process->asked_for_frame_pointers;
     }
     buffer_free(&name);
+}
+
+static void place_interpreters(struct indexed_recording *indexed, struct modules *modules)
+{
+    const struct code_table *table = &indexed->recording->interpreted;
+
+    array_each (description, &table->descriptions.entries) {
+        struct code_heading heading;
+
+        code_description_parse(*description, &heading, &(struct bytes){0});
+
+        const struct runtime *runtime = runtime_of_interpreter(heading.interpreter);
+
+        if (runtime && !id_map_get(&indexed->module_by_interpreter, heading.interpreter, 0))
+            id_map_set(&indexed->module_by_interpreter, heading.interpreter, 0,
+                       modules_add(modules,
+                                   (struct module){MODULE_INTERPRETED, .interpreted = table},
+                                   string_bytes(runtime->heap_frames->image)));
+    }
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -142,12 +161,14 @@ void indexed_recording_init(struct indexed_recording *indexed, struct recording 
         string_bytes("[kernel]"));
     place_mappings(indexed, store, modules);
     place_processes(indexed, modules);
+    place_interpreters(indexed, modules);
     find_generated_code(indexed);
 }
 
 void indexed_recording_free(struct indexed_recording *indexed)
 {
     id_map_free(&indexed->redundant_ids);
+    id_map_free(&indexed->module_by_interpreter);
     jit_free(indexed->jit);
     kernel_free(indexed->kernel);
     free(indexed->processes);

@@ -25,6 +25,7 @@ struct indexed_recording {
     struct kernel *kernel;
     uint32_t kernel_module;
     struct jit *jit;
+    struct id_map module_by_interpreter;
     struct id_map redundant_ids; /* see double_coverage.h */
     uint64_t start_ns;           /* the recording's `first_ns`, in the profile's time */
 };

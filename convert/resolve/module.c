@@ -1,5 +1,7 @@
 #include "convert/resolve/module.h"
 
+#include "format/support/text.h"
+
 static const struct {
     const char *image, *function;
     enum unnamed_cause unnamed;
@@ -14,6 +16,7 @@ static const struct {
     [PLACEHOLDER_GUEST_KERNEL] = {"[guest]", "[guest kernel]", UNNAMED_GUEST},
     [PLACEHOLDER_GUEST_USER] = {"[guest]", "[guest user]", UNNAMED_GUEST},
     [PLACEHOLDER_BAD_RECORD] = {"[unknown]", "[unreadable sample]", UNNAMED_BAD_RECORD},
+    [PLACEHOLDER_UNREADABLE_FRAME] = {"[unknown]", "[unreadable frame]", UNNAMED_INTERPRETED},
 };
 
 void modules_init(struct modules *modules)
@@ -45,4 +48,19 @@ uint32_t modules_add(struct modules *modules, struct module module, struct bytes
     array_push(&modules->rows, module);
     id_map_set(&modules->row_by_source_and_name, source, name_id, row);
     return row;
+}
+
+enum function_role module_role_of(const struct module *module, const struct jit_code *code,
+                                  const struct profile_function *function)
+{
+    const char *symbol =
+        *or_empty(function->linkage_name) ? function->linkage_name : function->name;
+
+    if (module->kind == MODULE_INTERPRETED || function->unnamed == UNNAMED_INTERPRETED)
+        return FUNCTION_OF_LANGUAGE;
+    if (module->kind != MODULE_KERNEL && module->kind != MODULE_PLACEHOLDER &&
+        runtimes_claim_as_interpreter(module->image ? module->name : "",
+                                      function->unnamed ? NULL : symbol))
+        return FUNCTION_OF_INTERPRETER;
+    return code && code->runtime ? FUNCTION_OF_LANGUAGE : FUNCTION_NATIVE;
 }

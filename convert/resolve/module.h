@@ -1,6 +1,7 @@
 /* Where code comes from, and so where its names are looked up. */
 #pragma once
 
+#include "convert/input/code_table.h"
 #include "convert/jit/jit.h"
 #include "convert/names/kernel.h"
 #include "format/support/hash.h"
@@ -9,6 +10,7 @@ enum module_kind {
     MODULE_IMAGE,
     MODULE_KERNEL,
     MODULE_GENERATED,
+    MODULE_INTERPRETED, /* its addresses are the words of frames, without their top bit */
     MODULE_PLACEHOLDER, /* stands for code that could not be placed, or marks a stack */
 };
 
@@ -21,16 +23,22 @@ struct module {
     struct kernel *kernel;
     struct build_id kernel_build_id;
     struct jit *jit;
+    const struct code_table *interpreted;
     runtime_set runtimes; /* of the process that generated the code */
     const char *function; /* a placeholder's only one */
     enum unnamed_cause unnamed;
 };
 
-/* The image, kernel or JIT that names its code, as a number; 0 for a placeholder. */
+/* The image, kernel, JIT or table that names its code, as a number; 0 for a placeholder. */
 static inline uintptr_t module_source(const struct module *module)
 {
-    return (uintptr_t)module->image | (uintptr_t)module->kernel | (uintptr_t)module->jit;
+    return (uintptr_t)module->image | (uintptr_t)module->kernel | (uintptr_t)module->jit |
+           (uintptr_t)module->interpreted;
 }
+
+/* `code` is that of a location in the function, or NULL. */
+enum function_role module_role_of(const struct module *module, const struct jit_code *code,
+                                  const struct profile_function *function);
 
 /* Every table starts with these rows. */
 enum placeholder {
@@ -44,6 +52,7 @@ enum placeholder {
     PLACEHOLDER_GUEST_KERNEL,
     PLACEHOLDER_GUEST_USER,
     PLACEHOLDER_BAD_RECORD,
+    PLACEHOLDER_UNREADABLE_FRAME,
 };
 
 struct modules {

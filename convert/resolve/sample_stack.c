@@ -1,12 +1,13 @@
 #include "convert/resolve/sample_stack.h"
 
 #include "convert/names/kernel_chain.h"
+#include "convert/resolve/interpreted.h"
 #include "convert/resolve/skid.h"
 #include "format/mask.h"
 
 enum {
     CHAIN_CACHE_SLOTS = 1 << 17,
-    MAX_KERNEL_FRAMES = PROFILE_MAX_STACK_DEPTH - UNWIND_MAX_FRAMES - 2,
+    MAX_KERNEL_FRAMES = PROFILE_MAX_STACK_DEPTH - UNWIND_MAX_FRAMES - INTERPRETED_MAX_WORDS - 2,
     /* Frame-pointer samples copy a word or two, for a leaf's return address. */
     MIN_UNWINDABLE_BYTES = 64,
 };
@@ -21,6 +22,7 @@ struct stack_builder {
     struct unwind_tables *tables;
     struct unwinder *unwinder;
     struct unwound user;
+    struct frame_placer placer;
     u32_array locations; /* of the stack being built, root first */
     /* The last stack that was built, root first. The next mostly starts alike. */
     u32_array last_locations, last_nodes;
@@ -46,6 +48,8 @@ void stack_builder_free(struct stack_builder *builder)
     sites_free(&builder->sites);
     unwinder_free(builder->unwinder);
     array_free(&builder->user.locations);
+    array_free(&builder->user.stack_pointers);
+    frame_placer_free(&builder->placer);
     array_free(&builder->locations);
     array_free(&builder->last_locations);
     array_free(&builder->last_nodes);
@@ -97,6 +101,11 @@ static bool copies_stacks(const struct tape_event *event)
 {
     return (event->sample_type & PERF_SAMPLE_STACK_USER) &&
            event->sample_stack_user >= MIN_UNWINDABLE_BYTES;
+}
+
+static bool has_callers(const struct tape_event *event)
+{
+    return copies_stacks(event) || (event->sample_type & PERF_SAMPLE_CALLCHAIN);
 }
 
 static void add_placeholder(struct stack_builder *builder, enum placeholder placeholder)
@@ -157,7 +166,7 @@ static void unwind_user_side(struct stack_builder *builder, const struct batch_i
     struct code_finder *finder = &builder->sites.finder;
     struct unwound *user = &builder->user;
 
-    user->locations.count = 0;
+    user->locations.count = user->stack_pointers.count = 0;
     user->cut = has_user_side || builder->sites.moment.in_exec ? CUT_NO_USER_STATE : CUT_NONE;
     if (builder->sites.moment.in_exec)
         return;
@@ -169,6 +178,43 @@ static void unwind_user_side(struct stack_builder *builder, const struct batch_i
         user->cut = CUT_MAX_STACK;
     if (mode_of(item) == PERF_RECORD_MISC_USER && user->locations.count)
         skid_undo(&builder->sites, builder->tables, leaf_location(builder, item), user);
+}
+
+static void drop_frames_that_were_taken_over(struct stack_builder *builder)
+{
+    const struct location *rows = builder->sites.tree->locations.items;
+    u32_array *frames = &builder->user.locations;
+    const struct jit_code *callee = NULL;
+    size_t kept = 0;
+
+    array_each (frame, frames) {
+        const struct jit_code *code = rows[*frame].code;
+
+        if (!code || !callee || !callee->runtime || !callee->runtime->takes_over_from ||
+            !callee->runtime->takes_over_from(callee, code))
+            frames->items[kept++] = *frame;
+        else if (!code->code.size) /* only its instructions lead to the true caller */
+            frames->items[kept++] = builder->sites.finder.missing_caller;
+        callee = code;
+    }
+    if (kept < frames->count)
+        builder->user.stack_pointers.count = 0;
+    frames->count = kept;
+}
+
+static void add_interpreted_frames(struct stack_builder *builder, const struct batch_item *item)
+{
+    struct interpreted_frames frames = interpreted_frames_of(&item->record);
+    struct unwound *user = &builder->user;
+
+    if (!frames.words.size || builder->sites.moment.in_exec)
+        return;
+    if (!user->locations.count && mode_of(item) != PERF_RECORD_MISC_KERNEL)
+        array_push(&user->locations, leaf_location(builder, item));
+    frame_placer_add(&builder->placer, &builder->sites, frames, user);
+    /* Nobody asked for the native callers. */
+    if (!has_callers(item->event) && !frames.is_cut)
+        user->cut = CUT_NONE;
 }
 
 static uint32_t kernel_caller(struct stack_builder *builder, uint32_t callee, uint64_t entry)
@@ -216,6 +262,9 @@ static struct built_stack build(struct stack_builder *builder, const struct batc
     const struct unwound *user = &builder->user;
 
     unwind_user_side(builder, item, &state, leaf_return, has_user_side);
+    if (builder->sites.moment.extras && builder->sites.moment.extras->jit)
+        drop_frames_that_were_taken_over(builder);
+    add_interpreted_frames(builder, item);
     if (user->cut)
         add_placeholder(builder, PLACEHOLDER_TRUNCATED);
     array_reserve(&builder->locations, user->locations.count + 1);
@@ -264,13 +313,15 @@ struct built_stack stack_builder_build(struct stack_builder *builder, const stru
         return (struct built_stack){intern_locations(builder)};
     }
 
-    if (!copies_stacks(item->event) && !(item->event->sample_type & PERF_SAMPLE_CALLCHAIN))
+    bool has_frames = item->record.misc & SAMPLE_HAS_FRAMES;
+
+    if (!has_callers(item->event) && !has_frames)
         return (struct built_stack){
             location_tree_node(builder->sites.tree, 0, leaf_location(builder, item))};
 
     uint64_t leaf_return = leaf_return_of(builder, item);
 
-    if (copies_stacks(item->event) || (moment->extras && moment->extras->jit))
+    if (copies_stacks(item->event) || has_frames || (moment->extras && moment->extras->jit))
         return build(builder, item, leaf_return, has_user_side);
 
     if (!builder->chains)

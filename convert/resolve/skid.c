@@ -28,6 +28,7 @@ void skid_undo(const struct sites *sites, struct unwind_tables *tables, uint32_t
     for (size_t calls = 0; calls < MIN(stack->locations.count, MAX_CALLS_IN_SKID + 1); calls++) {
         if (in_one_function(sites, tables, &rows[event_location], &rows[frames[calls]])) {
             stack->locations.count -= calls;
+            stack->stack_pointers.count = calls ? 0 : stack->stack_pointers.count;
             memmove(frames, frames + calls, stack->locations.count * sizeof *frames);
             frames[0] = event_location;
             return;

@@ -3,11 +3,12 @@
 #include "format/support/file.h"
 #include "format/support/text.h"
 
-extern const struct runtime jvm_runtime, v8_runtime, python_runtime, go_runtime, erlang_runtime;
+extern const struct runtime jvm_runtime, v8_runtime, python_runtime, go_runtime, erlang_runtime,
+    dotnet_runtime;
 
 /* Where several could answer, the first does. */
-static const struct runtime *const table[] = {&jvm_runtime, &v8_runtime, &python_runtime,
-                                              &go_runtime, &erlang_runtime};
+static const struct runtime *const table[] = {&jvm_runtime, &v8_runtime,     &python_runtime,
+                                              &go_runtime,  &erlang_runtime, &dotnet_runtime};
 
 _Static_assert(COUNT_OF(table) <= 8 * sizeof(runtime_set), "each row needs a bit");
 
@@ -25,6 +26,15 @@ runtime_set runtimes_of_file(const char *path)
         if (table[row]->is_own_file && table[row]->is_own_file(name))
             runtimes |= (runtime_set)(1U << row);
     return runtimes;
+}
+
+bool runtimes_generate_code_in(const char *path)
+{
+    for (size_t row = 0; row < COUNT_OF(table); row++)
+        if (table[row]->holds_generated_code &&
+            table[row]->holds_generated_code(path_base_name(path)))
+            return true;
+    return false;
 }
 
 struct runtime_process runtime_process_of(runtime_set runtimes, const char *command)
@@ -46,6 +56,23 @@ const struct runtime *runtime_of_code(const struct bundle_file *file, struct byt
         if (table[row]->is_own_code && table[row]->is_own_code(file, name))
             return table[row];
     return NULL;
+}
+
+const struct runtime *runtime_of_interpreter(uint32_t interpreter)
+{
+    for (size_t row = 0; row < COUNT_OF(table); row++)
+        if (table[row]->heap_frames && table[row]->heap_frames->interpreter == interpreter)
+            return table[row];
+    return NULL;
+}
+
+bool runtimes_claim_as_interpreter(const char *file_name, const char *symbol)
+{
+    for (size_t row = 0; row < COUNT_OF(table); row++)
+        if (table[row]->is_interpreter_code &&
+            table[row]->is_interpreter_code(file_name, or_empty(symbol)))
+            return true;
+    return false;
 }
 
 struct runtime_binary runtime_binary_open(struct image_files *files)

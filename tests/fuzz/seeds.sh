@@ -56,6 +56,16 @@ seeds_unwind_rules() {
     objcopy -O binary --only-section=.eh_frame_hdr stacks "$seeds/eh_frame_hdr"
 }
 
+seeds_runtime_code() {
+    local version
+    for version in 10 12 13; do
+        printf '\1\0\0\0\1\0\4\0\10\0\1\1%b\0\0\0fa.py\200\0\330\4\10\350\101\2' "\\$version" >"$seeds/code$version"
+    done
+    printf '\x55\x41\x57\x53\x48\x83\xec\x20\x48\x8d\x6c\x24\x30\x48\x83\xc4\x20\x5b\x41\x5f\x5d\xc3' >"$seeds/method"
+    printf 'JS:*get size file:///srv/my app/index.js:12:15' >"$seeds/node"
+    printf 'class [System.Runtime]System.Random [Chain] Shop.Chain::Make(int32)[OptimizedTier1OSR]' >"$seeds/dotnet"
+}
+
 seeds_perf_map() {
     local scene
     build generator generator.c

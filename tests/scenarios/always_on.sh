@@ -171,7 +171,7 @@ test_the_units_capabilities_alone_name_another_users_code_and_the_kernels() {
     target=$started
     start "${as_user[@]}" dd if=/dev/urandom of=/dev/null bs=1M
     local in_kernel=$started
-    read -r -a arguments <<<"$(unit_setting ExecStart | sed 's|%S/||')"
+    read -r -a arguments <<<"$(unit_setting ExecStart | sed 's|%S/||; s| .RINGTAPE_OPTIONS||')"
     # Without the rate, the test would need many seconds.
     start_rec "${as_service[@]}" rec "${arguments[@]:1}" -F 999
     # On a busy host the bundle takes a while, and a stop would cut it short.

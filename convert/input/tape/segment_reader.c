@@ -233,14 +233,18 @@ static bool read_side_band(struct segment_reader *reader, const struct chunk_hea
 
     while (kernel_record_next(&records, &record)) {
         size_t file_count = recording->history.files.count;
+        bool is_code = record.type == RECORD_INTERPRETED_CODE;
 
         if (!kernel_origin_parse(recording->header.events.items, &record, &origin) ||
-            !history_add_record(&recording->history, &record, origin.time_ns))
+            !(is_code ? code_table_add(&recording->interpreted, &record)
+                      : history_add_record(&recording->history, &record, origin.time_ns)))
             return fail(err, "the record before byte %zu is malformed", records.offset);
         if (!budget_spend_on_record(&reader->budget_bytes, &record,
                                     recording->history.files.count - file_count, err))
             return false;
-        note_ring_order(reader, &origin, record.type == PERF_RECORD_LOST);
+        /* It came through the samples' ring. */
+        if (!is_code)
+            note_ring_order(reader, &origin, record.type == PERF_RECORD_LOST);
     }
     return !records.failed || fail(err, "the record at byte %zu is malformed", records.offset);
 }

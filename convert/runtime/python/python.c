@@ -1,11 +1,14 @@
 /*
- * CPython 3.12 and later can call each Python function through a copy of a small trampoline, which
- * they announce as "py::FUNCTION:FILE". The trampoline has no unwind rule.
+ * CPython. Under --runtimes its frames come with each sample. Without that, 3.12 and later can call
+ * each Python function through a copy of a small trampoline, which they announce as
+ * "py::FUNCTION:FILE". The trampoline has no unwind rule.
  */
 #include <elf.h>
 
 #include "convert/jit/code.h"
+#include "convert/runtime/python/python_code.h"
 #include "convert/unwind/rule.h"
+#include "format/interpreted/words.h"
 #include "format/support/text.h"
 
 enum { ENDBR_BYTES = 4 };
@@ -19,6 +22,16 @@ static bool is_own_code(const struct bundle_file *file, struct bytes name)
 {
     (void)file;
     return jit_name_starts_with(name, "py::");
+}
+
+/* In a program that embeds it, only the names tell. A stack still starts where any other does. */
+static bool is_interpreter_code(const char *file_name, const char *symbol)
+{
+    if (is_own_file(file_name) || same_string(file_name, "python"))
+        return !same_string(symbol, "_start");
+    return starts_with(symbol, "_PyEval_") || starts_with(symbol, "PyEval_") ||
+           strstr(symbol, "_Vectorcall") || starts_with(symbol, "PyObject_Call") ||
+           starts_with(symbol, "_PyObject_MakeTpCall");
 }
 
 /*
@@ -68,7 +81,11 @@ const struct runtime python_runtime = {
     .is_own_code = is_own_code,
     .announces = ANNOUNCES_FIRST,
     .leave_frame = leave_frame,
-    .advice.names = "For Python's functions, run python 3.12 or later with -X perf. A library that "
-                    "generates code must write a perf map itself.",
-    .advice.lines = "Python's trampolines tell the function, and never the line; see --callgraph.",
+    .heap_frames = &(const struct heap_frames){INTERPRETER_CPYTHON, "[python]",
+                                               "_PyEval_EvalFrameDefault", python_code_describe},
+    .is_interpreter_code = is_interpreter_code,
+    .advice.names = "For Python's functions, record with --runtimes. A library that generates code "
+                    "must write a perf map itself.",
+    .advice.lines = "Python's trampolines tell the function, and never the line; record with "
+                    "--runtimes, as root.",
 };

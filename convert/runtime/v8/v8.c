@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "convert/jit/code.h"
+#include "convert/runtime/script.h"
 #include "format/support/cursor.h"
 #include "format/support/text.h"
 
@@ -24,6 +25,81 @@ static bool is_own_code(const struct bundle_file *file, struct bytes name)
         if (jit_name_starts_with(name, kinds[i]))
             return true;
     return false;
+}
+
+/* "KIND:" and a mark for the tier come before it. Getters and setters have a space in theirs. */
+struct announced_name {
+    struct bytes function, path;
+    uint32_t line;
+};
+
+static const char *start_of_number(const char *start, const char *end)
+{
+    const char *digits = end;
+
+    while (digits > start && isdigit((unsigned char)digits[-1]))
+        digits--;
+    return digits < end && digits > start && digits[-1] == ':' ? digits : NULL;
+}
+
+/* Of "FUNCTION PATH", either may hold spaces. */
+static const char *end_of_function(const char *start, const char *end)
+{
+    static const char *const path_starts[] = {" /", " file:", " node:"};
+    const char *first = end;
+
+    for (size_t i = 0; i < COUNT_OF(path_starts); i++)
+        first = MIN(first, strstr(start, path_starts[i]) ?: end);
+    return first < end ? first : memrchr(start, ' ', (size_t)(end - start)) ?: end;
+}
+
+static struct announced_name split_name(const char *announced)
+{
+    const char *start = strchr(announced, ':') + 1, *end = start + strlen(start);
+    const char *column = start_of_number(start, end);
+    const char *line = column ? start_of_number(start, column - 1) : NULL;
+
+    start += *start && strchr("~^+*", *start);
+    start += *start == '\''; /* made for one closure */
+    end = line ? MAX(line - 1, start) : end;
+
+    const char *gap = end_of_function(start, end), *path = MIN(gap + 1, end);
+
+    path += starts_with(path, "file://") ? strlen("file://") : 0;
+    return (struct announced_name){{(const uint8_t *)start, (size_t)(gap - start)},
+                                   {(const uint8_t *)path, (size_t)(MAX(end, path) - path)},
+                                   line ? (uint32_t)strtoul(line, NULL, 10) : 0};
+}
+
+static void put_name(struct buffer *out, const char *announced)
+{
+    struct bytes function = split_name(announced).function;
+
+    if (function.size)
+        buffer_put(out, function.data, function.size);
+    else
+        buffer_put_string(out, "(anonymous)");
+}
+
+static void find_declaration(const char *announced, struct interner *texts,
+                             struct source_frame *frame)
+{
+    struct announced_name name = split_name(announced);
+
+    script_declare(frame, name.path, name.line, texts);
+}
+
+/*
+ * Not InterpreterEntryTrampoline: it shows only where functions have no copies of their own, and
+ * then stands for one of them.
+ */
+static bool is_interpreter_code(const char *file_name UNUSED, const char *symbol)
+{
+    return starts_with(symbol, "BytecodeHandler:") ||
+           (starts_with(symbol, "Builtins_") &&
+            (ends_with(symbol, "Handler") || strstr(symbol, "_JSEntry") ||
+             strstr(symbol, "_JSConstructStub") || strstr(symbol, "_Baseline") ||
+             strstr(symbol, "_InterpreterPushArgs") || strstr(symbol, "_CEntry_")));
 }
 
 static bool is_at_entry(struct cursor entries, const struct jit_code *code)
@@ -73,10 +149,13 @@ const struct runtime v8_runtime = {
     .name = "V8",
     .is_own_file = is_own_file,
     .is_own_code = is_own_code,
+    .put_name = put_name,
+    .find_declaration = find_declaration,
+    .is_interpreter_code = is_interpreter_code,
     .read_line_path = read_line_path,
     .announces = ANNOUNCES_FIRST,
     .advice.names =
-        "Run node with --perf-prof or --perf-basic-prof, and record with the bundle on.",
+        "Start node with '" REC_NAME " --runtimes', or with its flag --perf-basic-prof.",
     .advice.lines =
         "Run node with --perf-prof, and record again. Only compiled functions have lines.",
 };

@@ -25,6 +25,9 @@ const struct cause unnamed_causes[UNNAMED_END] = {
                           "generated code was replaced, and its runtime did not say when",
                           "Have the runtime write a jitdump, which tells the time of each change; "
                           "give perf record -k mono."},
+    [UNNAMED_INTERPRETED] =
+        {"interpreted", "an interpreter's code could not be read",
+         "That happens while a function is being freed, and where its memory is swapped out."},
     [UNNAMED_KERNEL_HIDDEN] =
         {"kernel_hidden", "the kernel's symbols were hidden",
          "Record as root, with kernel.kptr_restrict below 2; or give " CONV_NAME " --vmlinux."},
