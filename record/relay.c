@@ -1,5 +1,7 @@
 #include "record/relay.h"
 
+#include "format/wait.h"
+
 /* Fewer make chunks that compress badly. */
 enum { ENTRIES_PER_WRITE = 256 };
 
@@ -12,6 +14,17 @@ static void *reserve_record(void *context, enum tape_kind kind, size_t size)
     return writer_reserve(relay->writer, kind, size);
 }
 
+static void see_sample(struct relay *relay, const struct tape_event *event,
+                       const struct kernel_sample *sample)
+{
+    struct bytes chain = wait_record_waker_chain(sample->raw.data, sample->raw.size);
+
+    bundle_manager_see_sample(relay->bundle, sample);
+    if (event->role == EVENT_WAITS && chain.size >= sizeof(uint64_t))
+        bundle_manager_see_sample(
+            relay->bundle, &(struct kernel_sample){.ip = word_at(chain, 0), .callchain = chain});
+}
+
 static void commit_record(void *context, enum tape_kind kind, const struct kernel_record *record,
                           const struct record_origin *origin, const struct tape_event *event)
 {
@@ -20,7 +33,7 @@ static void commit_record(void *context, enum tape_kind kind, const struct kerne
     struct kernel_mmap map;
 
     if (event && kernel_sample_parse(event, record, &sample)) {
-        bundle_manager_see_sample(relay->bundle, &sample);
+        see_sample(relay, event, &sample);
         runtime_session_see_sample(relay->runtimes, record, &sample);
     } else if (kind == TAPE_SIDE_BAND) {
         bundle_manager_see_record(relay->bundle, record, origin->time_ns);

@@ -38,6 +38,7 @@ void resolver_free(struct resolver *resolver)
     array_free(&resolver->resolved.marks);
     array_free(&resolver->resolved.losses);
     array_free(&resolver->resolved.cuts);
+    array_free(&resolver->resolved.waits);
     batch_reader_free(resolver->reader);
     stack_builder_free(resolver->stacks);
     free(resolver->tasks);
@@ -49,10 +50,10 @@ void resolver_clear(struct resolver *resolver)
 {
     struct resolved *resolved = &resolver->resolved;
 
-    *resolved =
-        (struct resolved){resolved->samples, resolved->marks, resolved->losses, resolved->cuts};
+    *resolved = (struct resolved){resolved->samples, resolved->marks, resolved->losses,
+                                  resolved->cuts, resolved->waits};
     resolved->samples.count = resolved->marks.count = resolved->losses.count =
-        resolved->cuts.count = 0;
+        resolved->cuts.count = resolved->waits.count = 0;
 }
 
 static void look_up_task(struct resolver *resolver, struct cached_task *slot, uint64_t time_ns)
@@ -107,7 +108,7 @@ static void add_sample(struct resolver *resolver, const struct indexed_recording
     const struct kernel_sample *sample = &item->sample;
     const struct record_origin *origin = &sample->origin;
     struct resolved *resolved = &resolver->resolved;
-    bool off_cpu = item->readable && item->event->role == EVENT_OFF_CPU;
+    bool off_cpu = item->readable && tape_event_gives_waits(item->event);
 
     /* The idle task does not wait, and a thread that has lost its tid never comes back. */
     if (off_cpu && !is_one_thread(origin)) {
@@ -120,6 +121,16 @@ static void add_sample(struct resolver *resolver, const struct indexed_recording
     struct built_stack stack =
         stack_builder_build(resolver->stacks, &task->moment, item, task->has_user_side);
 
+    if (off_cpu && item->event->role == EVENT_WAITS) {
+        struct wait_sample wait = {
+            origin->time_ns, task->row, stack.node,
+            origin->cpu,     stack.cut, (uint16_t)MIN(sample->raw.size, sizeof wait.record)};
+
+        if (wait.record_bytes)
+            memcpy(&wait.record, sample->raw.data, wait.record_bytes);
+        array_push(&resolved->waits, wait);
+        return;
+    }
     if (off_cpu) {
         array_push(&resolved->marks, (struct switch_mark){origin->time_ns, task->row, stack.node,
                                                           origin->cpu, MARK_STACK, stack.cut});
@@ -181,10 +192,13 @@ bool resolver_add_batch(struct resolver *resolver, const struct indexed_recordin
 {
     const struct tape_event *clock = recording_clock_event(indexed->recording);
     bool pairs_waits = recording_off_cpu_event(indexed->recording);
+    bool has_waits = false;
     struct resolved *resolved = &resolver->resolved;
     struct batch_item item;
     uint64_t samples = 0;
 
+    array_each (event, &indexed->recording->header.events)
+        has_waits |= event->role == EVENT_WAITS;
     if (!batch_reader_open(resolver->reader, indexed->recording, batch, err) && err->code)
         return fail_context(err, "%s", indexed->recording->source);
     ring_times_free(&resolver->rings);
@@ -192,7 +206,7 @@ bool resolver_add_batch(struct resolver *resolver, const struct indexed_recordin
         uint32_t type = item.record.type;
         bool repeated = double_coverage_drops(indexed, item.sample.origin.id);
 
-        if (pairs_waits && item.readable)
+        if (item.readable && (pairs_waits || has_waits))
             watch_for_loss(resolver, batch, &item);
         samples += type == PERF_RECORD_SAMPLE;
         if (repeated)

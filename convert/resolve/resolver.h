@@ -4,6 +4,7 @@
 #include "convert/input/ring_times.h"
 #include "convert/resolve/sample_stack.h"
 #include "convert/resolve/sampled_thread.h"
+#include "format/wait_record.h"
 
 enum mark_kind { MARK_STACK, MARK_BLOCKED, MARK_PREEMPTED, MARK_RESUMED };
 
@@ -15,12 +16,22 @@ struct switch_mark {
     uint8_t kind, cut;
 };
 
+/* A sample of an EVENT_WAITS event. */
+struct wait_sample {
+    uint64_t time_ns; /* on the tape's clock */
+    uint32_t thread, stack, cpu;
+    uint8_t cut;
+    uint16_t record_bytes;
+    struct wait_record record; /* the rest of it is 0 */
+};
+
 /* Threads and stacks are rows of the resolver's own tables; events, of the recording's header. */
 struct resolved {
     struct sample_block samples;
     ARRAY(struct switch_mark) marks;
     ARRAY(struct tape_gap) losses; /* of samples or switches, in a ring */
     ARRAY(uint8_t) cuts;           /* enum stack_cut, beside the samples */
+    ARRAY(struct wait_sample) waits;
     uint64_t sampled_ns, idle_samples, duplicates, unpaired;
     uint64_t damaged_samples, damaged_bytes;
     const char *damaged_file;

@@ -317,6 +317,14 @@ static bool pass_on(struct pump *pump, struct source *source, const struct kerne
     return true;
 }
 
+bool pump_put_sample(struct pump *pump, const struct kernel_record *record)
+{
+    struct record_origin origin = record_origin_of(record);
+
+    return !is_of_target(pump, record, &origin) ||
+           put_sample(pump, &(struct waiting_frames){0}, record, &origin);
+}
+
 /* While samples wait for the output, nothing of the past can be forgotten. At last they must go. */
 static bool must_make_way(const struct pump *pump)
 {

@@ -47,6 +47,12 @@ struct pump_outcome pump_round(struct pump *pump);
 struct pump_outcome pump_resume_round(struct pump *pump, process_stat_array *table);
 
 /*
+ * Between rounds: filters, masks and copies a sample that the recorder made, in the layout of one
+ * of its events. False if the output has no room for it.
+ */
+bool pump_put_sample(struct pump *pump, const struct kernel_record *record);
+
+/*
  * The kernel reports a loss only before the ring's next record. This says if a loss on the CPU
  * that was added as number `index` may still be unreported.
  */
