@@ -57,6 +57,12 @@ static const struct {
     [CUT_INTERPRETER] = {"interpreter",
                          "an interpreter's frames could not be followed to their root",
                          "At most 1,024 are read for each sample."},
+    [CUT_RUNTIME_FRAME] =
+        {"runtime_frame", "a runtime was making or replacing a frame",
+         "That happens while it deoptimises a method, or unwinds for an exception."},
+    [CUT_CALLERS_ON_HEAP] =
+        {"callers_on_heap", "the callers were on the heap",
+         "A virtual thread that is resumed gets its callers back only as it returns to them."},
 };
 
 const char *stack_cut_key(enum stack_cut cut)

@@ -21,6 +21,8 @@ enum stack_cut {
     CUT_ABSENT_PAGE,       /* the copy stopped at a page of the stack that was not in memory */
     CUT_SKID,              /* a precise event's function had returned when the stack was taken */
     CUT_INTERPRETER,       /* its frames could not be followed to their root */
+    CUT_RUNTIME_FRAME,   /* a runtime was making or replacing a frame, or had yet to describe it */
+    CUT_CALLERS_ON_HEAP, /* of a virtual thread that has just been resumed */
     CUT_END,
 };
 
