@@ -98,7 +98,7 @@ bool convert(struct inputs *inputs, const struct conversion_options *options,
     bool ok = run(&conversion, err);
 
     console_progress_end(console);
-    if (ok) {
+    if (ok && !options->without_summary) {
         array_each (recording, &inputs->recordings)
             summary_warn(*recording, console);
         summary_print(&conversion.assembly, options->output, options->for_report, console);

@@ -10,7 +10,8 @@ struct conversion_options {
     struct image_search search;
     size_t jobs;
     bool strict;
-    bool for_report; /* rpt runs it, so there is no next step to name */
+    bool for_report;      /* rpt runs it, so there is no next step to name */
+    bool without_summary; /* the profile is one of many, and its reader tells what it lacks */
 };
 
 /* Uses up the inputs' histories. It warns of what is missing, and ends with a summary. */

@@ -73,7 +73,14 @@ bool inputs_read(struct inputs *inputs, const struct console *console, struct er
          ok && file < inputs->files + inputs->file_count; file++)
         ok = file->kind == FILE_PERF_DATA ? read_perf_data(inputs, file, console, err)
                                           : tape_source_add(&chunks, file, console, err);
+    excerpt_choose_chunks(&inputs->excerpt, &chunks);
     ok = ok && tape_source_read(&chunks, &inputs->recordings, err);
+    array_each (recording, &inputs->recordings) {
+        excerpt_narrow(&inputs->excerpt, &chunks, *recording);
+        /* The second pass adds losses, which are of single CPUs. */
+        array_each (gap, &(*recording)->sample_gaps)
+            array_push(&(*recording)->health.gaps, *gap);
+    }
     array_free(&chunks);
     array_sort(&inputs->recordings, compare_recordings);
     array_each (recording, &inputs->recordings)

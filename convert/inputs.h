@@ -1,12 +1,13 @@
 /* The files named on the command line, and the recordings in them. */
 #pragma once
 
-#include "convert/input/recording.h"
+#include "convert/excerpt.h"
 
 struct inputs {
     struct input_file *files;
     size_t file_count;
     recording_list recordings; /* in order of their start */
+    struct excerpt excerpt;    /* may be set before inputs_read() */
 };
 
 /* Opens the files, and checks nothing more. `inputs` needs inputs_free() even after a failure. */

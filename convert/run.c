@@ -9,8 +9,10 @@
 
 static bool run(const struct settings *settings, struct inputs *inputs, struct error *err)
 {
-    if (!inputs_open(inputs, &settings->inputs, err) ||
-        !inputs_read(inputs, &settings->console, err))
+    if (!inputs_open(inputs, &settings->inputs, err))
+        return false;
+    inputs->excerpt = settings->excerpt;
+    if (!inputs_read(inputs, &settings->console, err))
         return false;
     if (settings->dump)
         return dump_inputs(inputs, err);

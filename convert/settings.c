@@ -9,10 +9,26 @@
 #include "format/support/options.h"
 #include "format/support/parallel.h"
 #include "format/support/text.h"
+#include "format/support/units.h"
 
 enum { MAX_JOBS = 1024 };
 
 #define AT(member) offsetof(struct settings, member)
+
+static bool set_for_history(void *field, const char *value, struct error *err)
+{
+    struct settings *settings = field;
+    char *from = string_copy(value), *to = from;
+
+    strsep(&to, ",");
+
+    bool ok = parse_number(from, &settings->excerpt.from_ns, err) &&
+              parse_number(or_empty(to), &settings->excerpt.to_ns, err);
+
+    settings->conversion.without_summary = true;
+    free(from);
+    return ok;
+}
 
 static const struct option_row rows[] = {
     {.help = "Files:"},
@@ -37,6 +53,7 @@ static const struct option_row rows[] = {
     {"verbose", 'V', NULL, option_flag, AT(console.verbose), "print details too"},
     {"symbols-only", 0, NULL, option_flag, AT(conversion.search.symbols_only), NULL},
     {"for-report", 0, NULL, option_flag, AT(conversion.for_report), NULL},
+    {"for-history", 0, "FROM_NS,TO_NS", set_for_history, 0, NULL},
 };
 
 static const struct command_line command_line = {

@@ -7,6 +7,7 @@ struct settings {
     struct console console;
     struct conversion_options conversion;
     string_array inputs;
+    struct excerpt excerpt;
     bool check, dump;
 
     uint64_t jobs;

@@ -1,6 +1,7 @@
 #include "report/source/conversion.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,16 +14,18 @@
 #include "format/support/text.h"
 #include "format/support/units.h"
 
+#define FOR_REPORT "--for-report"
+
 /* `input_fd` and `output_fd` become conv's standard input and output, unless they are -1. */
-static bool run_conv(const string_array *tapes, const char *output, int input_fd, int output_fd,
-                     const struct console *console, struct error *err)
+static bool run_conv(const string_array *tapes, const char *option, const char *output,
+                     int input_fd, int output_fd, const struct console *console, struct error *err)
 {
     char *conv = program_beside_this_one(CONV_NAME);
     string_array words = {0};
     int status;
 
     array_push(&words, conv);
-    array_push(&words, "--for-report");
+    array_push(&words, (char *)option);
     if (console->quiet || console->verbose)
         array_push(&words, console->quiet ? "--quiet" : "--verbose");
     array_push(&words, "--output");
@@ -41,19 +44,31 @@ static bool run_conv(const string_array *tapes, const char *output, int input_fd
            (!status || fail(err, "no report, since " CONV_NAME " ended with status %d", status));
 }
 
-static int convert_to_unnamed_file(const string_array *tapes, int input_fd,
+static int convert_to_unnamed_file(const string_array *tapes, const char *option, int input_fd,
                                    const struct console *console, struct error *err)
 {
     int fd = scratch_file_open(err);
 
-    if (fd >= 0 && !run_conv(tapes, "-", input_fd, fd, console, err))
+    if (fd >= 0 && !run_conv(tapes, option, "-", input_fd, fd, console, err))
         close_fd(&fd);
     return fd;
 }
 
 int convert_pipe(const struct input_file *copy, const struct console *console, struct error *err)
 {
-    return convert_to_unnamed_file(&(string_array){(char *[]){"-"}, 1}, copy->fd, console, err);
+    return convert_to_unnamed_file(&(string_array){(char *[]){"-"}, 1}, FOR_REPORT, copy->fd,
+                                   console, err);
+}
+
+int convert_for_history(const string_array *tapes, struct conversion_window window,
+                        const struct console *console, struct error *err)
+{
+    char *option =
+        string_printf("--for-history=%" PRIu64 ",%" PRIu64, window.from_ns, window.to_ns);
+    int fd = convert_to_unnamed_file(tapes, option, -1, console, err);
+
+    free(option);
+    return fd;
 }
 
 static bool is_up_to_date(const char *path, const string_array *tapes)
@@ -71,6 +86,32 @@ static bool is_up_to_date(const char *path, const string_array *tapes)
     profile_reader_free(reader);
     profile_free(&tables);
     return made_from && made_from == fingerprint_of_files(tapes);
+}
+
+/* The caller frees it. */
+static char *profile_path_beside(const char *tape)
+{
+    char *name = profile_name_for(tape);
+    char *path = string_printf("%.*s%s", (int)(path_base_name(tape) - tape), tape, name);
+
+    free(name);
+    return path;
+}
+
+char *profile_made_of(const string_array *tapes)
+{
+    char *path = profile_path_beside(tapes->items[0]);
+
+    if (is_up_to_date(path, tapes))
+        return path;
+    free(path);
+    /* conv's default is in the current folder. */
+    path = profile_name_for(tapes->items[0]);
+    if (!same_string(path_base_name(tapes->items[0]), tapes->items[0]) &&
+        is_up_to_date(path, tapes))
+        return path;
+    free(path);
+    return NULL;
 }
 
 static bool is_among(const char *path, const string_array *paths)
@@ -106,27 +147,24 @@ bool convert_tapes(const string_array *tapes, const string_array *in_use,
                    const struct console *console, struct converted *converted, struct error *err)
 {
     const char *first = tapes->items[0];
-    /* conv's default is in the current folder. */
-    char *here = profile_name_for(first);
-    char *beside = string_printf("%.*s%s", (int)(path_base_name(first) - first), first, here);
-    bool ok = true;
 
-    *converted = (struct converted){.fd = -1};
-    if (is_up_to_date(beside, tapes)) {
+    *converted = (struct converted){profile_made_of(tapes), -1};
+    if (converted->name)
+        return true;
+
+    char *beside = profile_path_beside(first);
+    bool ok;
+
+    if (tapes->count == 1 && may_write(beside, first, in_use)) {
         converted->name = string_copy(beside);
-    } else if (!same_string(here, beside) && is_up_to_date(here, tapes)) {
-        converted->name = string_copy(here);
-    } else if (tapes->count == 1 && may_write(beside, first, in_use)) {
-        converted->name = string_copy(beside);
-        ok = run_conv(tapes, beside, -1, -1, console, err);
+        ok = run_conv(tapes, FOR_REPORT, beside, -1, -1, console, err);
     } else {
         converted->name = tapes->count == 1 ? string_copy(first)
                                             : string_printf("%s and %s more", first,
                                                             format_count(tapes->count - 1).text);
-        converted->fd = convert_to_unnamed_file(tapes, -1, console, err);
+        converted->fd = convert_to_unnamed_file(tapes, FOR_REPORT, -1, console, err);
         ok = converted->fd >= 0;
     }
     free(beside);
-    free(here);
     return ok;
 }

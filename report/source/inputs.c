@@ -1,6 +1,7 @@
 #include "report/source/inputs.h"
 
 #include "report/source/merge.h"
+#include "report/source/parts.h"
 
 struct slot {
     struct input input;
@@ -93,13 +94,15 @@ const struct input *inputs_open(struct inputs *inputs, size_t index, struct erro
     if (inputs->open && inputs->open != slot)
         close_slot(inputs, inputs->open);
     inputs->open = slot;
-    if (input->reader)
+    if (input->reader || input->sums)
         return input;
 
     /* A profile on its own needs no merging. */
     input->tables = inputs->slots.count == 1 ? inputs->merger.merged : NEW(struct profile);
-    input->reader = sources_open(inputs->sources, index, input->tables, err);
-    if (!input->reader)
+    input->sums = inputs->sources->sums;
+    if (input->sums)
+        sums_copy_tables(input->sums, input->tables);
+    else if (!(input->reader = sources_open(inputs->sources, index, input->tables, err)))
         return NULL;
     if (slot->merged)
         return merge_again(inputs, slot, err) ? input : NULL;
@@ -109,14 +112,17 @@ const struct input *inputs_open(struct inputs *inputs, size_t index, struct erro
 
 size_t input_block_count(const struct input *input)
 {
-    return profile_reader_block_count(input->reader);
+    return input->sums ? sums_block_count(input->sums) : profile_reader_block_count(input->reader);
 }
 
 bool input_read_block(const struct input *input, size_t index, unsigned columns,
                       struct chunk_unpacker *unpacker, struct sample_block *block,
                       struct error *err)
 {
-    return profile_reader_block(input->reader, index, columns, unpacker, block, err);
+    if (!input->sums)
+        return profile_reader_block(input->reader, index, columns, unpacker, block, err);
+    sums_read_block(input->sums, index, block);
+    return true;
 }
 
 uint64_t input_time_shift_ns(const struct input *input, const struct profile *merged)
@@ -144,6 +150,10 @@ void inputs_align_times(struct inputs *inputs)
             recording->end_ns += shift_ns;
             array_each (doubt, &recording->health.doubts)
                 *doubt = (struct tape_gap){doubt->from_ns + shift_ns, doubt->to_ns + shift_ns};
+            array_each (gap, &recording->health.gaps)
+                *gap = (struct tape_gap){gap->from_ns + shift_ns, gap->to_ns + shift_ns};
         }
     }
+    if (inputs->sources->is_history && inputs->slots.count > 1)
+        profile_join_parts(merged);
 }

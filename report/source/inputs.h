@@ -31,7 +31,7 @@ bool input_read_block(const struct input *input, size_t index, unsigned columns,
 
 /*
  * Once all have been opened: moves the recordings to the merged profile's time, whose 0 is the
- * earliest of theirs.
+ * earliest of theirs. In a history, it joins the parts of each recording.
  */
 void inputs_align_times(struct inputs *inputs);
 

@@ -1,5 +1,6 @@
 #include "report/source/sources.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -20,7 +21,7 @@ static bool is_pipe(const char *name)
     return same_string(name, "-") || (stat(name, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
-static void add_source(struct sources *sources, const char *name, int fd)
+void sources_add(struct sources *sources, const char *name, int fd)
 {
     array_push(&sources->names, string_copy(name));
     array_push(&sources->fds, fd);
@@ -36,8 +37,8 @@ static bool sort_file(const char *name, struct sources *ready, string_array *tap
         return false;
     if (is_pipe(name)) {
         ready->from_pipe = true;
-        add_source(ready, name,
-                   is_recording(file.kind) ? convert_pipe(&file, console, err) : file.fd);
+        sources_add(ready, name,
+                    is_recording(file.kind) ? convert_pipe(&file, console, err) : file.fd);
         if (is_recording(file.kind))
             input_file_close(&file);
         return *array_last(&ready->fds) >= 0;
@@ -45,7 +46,7 @@ static bool sort_file(const char *name, struct sources *ready, string_array *tap
     if (is_recording(file.kind))
         array_push(tapes, (char *)name);
     else
-        add_source(ready, name, -1);
+        sources_add(ready, name, -1);
     input_file_close(&file);
     return true;
 }
@@ -65,7 +66,7 @@ static bool add_conversion(struct sources *ready, const string_array *tapes,
     bool ok = convert_tapes(tapes, &in_use, console, &converted, err);
 
     if (ok)
-        add_source(ready, converted.name, converted.fd);
+        sources_add(ready, converted.name, converted.fd);
     free(converted.name);
     array_free(&in_use);
     return ok;
@@ -87,12 +88,57 @@ bool sources_prepare(struct sources *sources, const struct sources *others,
     return ok;
 }
 
+bool sources_share(const struct sources *sources, struct sources *copy, struct error *err)
+{
+    copy->from_pipe = sources->from_pipe;
+    copy->is_history = sources->is_history;
+    for (size_t i = 0; i < sources->names.count; i++) {
+        int fd = i < sources->fds.count ? sources->fds.items[i] : -1;
+
+        if (fd >= 0 && (fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0)
+            return fail_errno(err, errno, "cannot open %s again", sources->names.items[i]);
+        sources_add(copy, sources->names.items[i], fd);
+    }
+    return true;
+}
+
+bool sources_are_whole(const struct sources *sources, size_t first)
+{
+    struct chunk_unpacker *unpacker = chunk_unpacker_new();
+    struct sample_block block = {0};
+    struct error ignored;
+    bool ok = true;
+
+    for (size_t i = first; ok && i < sources->names.count; i++) {
+        struct profile profile = {0};
+        struct profile_reader *reader = sources_open(sources, i, &profile, &ignored);
+
+        ok = reader;
+        for (size_t k = 0; ok && k < profile_reader_block_count(reader); k++)
+            ok = profile_reader_block(reader, k, ALL_COLUMNS, unpacker, &block, &ignored);
+        profile_reader_free(reader);
+        profile_free(&profile);
+    }
+    sample_block_free(&block);
+    chunk_unpacker_free(unpacker);
+    return ok;
+}
+
+void sources_truncate(struct sources *sources, size_t count)
+{
+    while (sources->names.count > count)
+        free(sources->names.items[--sources->names.count]);
+    while (sources->fds.count > count)
+        close_fd(&sources->fds.items[--sources->fds.count]);
+}
+
 void sources_free(struct sources *sources)
 {
-    array_each (fd, &sources->fds)
-        close_fd(fd);
+    sums_free(sources->sums);
+    sources->sums = NULL;
+    sources_truncate(sources, 0);
     array_free(&sources->fds);
-    string_array_free(&sources->names);
+    array_free(&sources->names);
 }
 
 struct profile_reader *sources_open(const struct sources *sources, size_t index,
