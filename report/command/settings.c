@@ -8,6 +8,7 @@
 #include "report/command/oprofile.h"
 #include "report/command/pager.h"
 #include "report/command/specification.h"
+#include "report/history/views.h"
 #include "report/source/choose.h"
 #include "report/terminal/place.h"
 #include "report/writer/export/export.h"
@@ -56,6 +57,9 @@ VIEW_SETTER(show_details, details_view)
 VIEW_SETTER(show_callgraph, callgraph_view)
 VIEW_SETTER(show_tree, tree_view)
 VIEW_SETTER(show_info, info_view)
+VIEW_SETTER(show_timeline, timeline_view)
+VIEW_SETTER(show_cores, cores_view)
+VIEW_SETTER(show_outliers, outliers_view)
 
 static bool choose_writer(struct settings *settings, const struct writer *writer, struct error *err)
 {
@@ -123,9 +127,11 @@ FILTER_SETTER(refuse_files, "--exclude-file", MATCH_FILE, false)
 FILTER_SETTER(want_stacks, "--focus", MATCH_STACK, true)
 FILTER_SETTER(refuse_stacks, "--ignore", MATCH_STACK, false)
 
-static bool set_time(void *filter, const char *value, struct error *err)
+static bool set_time(void *field, const char *value, struct error *err)
 {
-    return filter_set_time(filter, value, err);
+    struct settings *settings = field;
+
+    return history_set_time(&settings->history, &settings->filter, value, err);
 }
 
 static bool set_percent(void *field, const char *value, struct error *err)
@@ -198,6 +204,9 @@ static const struct option_row rows[] = {
     {"tree", 0, NULL, show_tree, 0, "the call tree, top down"},
     {"annotate", 0, "[SYMBOL]", show_annotation, 0,
      "source with counts, of SYMBOL or of the hottest functions", is_symbol},
+    {"timeline", 0, NULL, show_timeline, 0, "CPU use by minute, with the top functions"},
+    {"cores", 0, NULL, show_cores, 0, "what each function costs in cores, on all hosts"},
+    {"outliers", 0, NULL, show_outliers, 0, "the hosts that differ from the rest, and where"},
     {"info", 0, NULL, show_info, 0, "host, command, events and health"},
     {"browse", 0, NULL, option_flag, AT(browse),
      "explore in the terminal, starting at the functions or at another view"},
@@ -213,6 +222,7 @@ static const struct option_row rows[] = {
     {"invert", 0, NULL, option_flag, AT(options.invert), "show the tree bottom up"},
     {"hide-kernel", 0, NULL, option_flag, AT(filter.hide_kernel),
      "count time in the kernel for the user function that entered it"},
+    {"step", 0, "TIME", option_duration, AT(options.step_ns), "the timeline's time for each row"},
     {"assembly", 0, NULL, option_flag, AT(options.assembly), "annotate instructions too"},
     {"source-dir", 0, "DIR", option_strings, AT(options.source_dirs),
      "also look for source files here"},
@@ -230,8 +240,8 @@ static const struct option_row rows[] = {
     {"label", 0, "KEY=VALUE", want_label, AT(filter), "recordings with this label"},
     {"image", 0, "LIST", want_images, AT(filter), "samples in these images"},
     {"event", 0, "NAME", option_string, AT(filter.event), "this event (default: the first)"},
-    {"time", 0, "FROM,TO", set_time, AT(filter),
-     "since the start, or in RFC 3339; either may be left out"},
+    {"time", 0, "FROM,TO", set_time, 0,
+     "as in 03:05,03:15 or -15m or 'yesterday 03:00', or 2s,3s since the start"},
     {"focus", 0, "REGEX", want_stacks, AT(filter), "stacks with a function that matches"},
     {"ignore", 0, "REGEX", refuse_stacks, AT(filter), "stacks with no function that matches"},
     {"idle", 0, NULL, option_flag, AT(filter.idle), "include idle time"},
@@ -246,6 +256,7 @@ static const struct option_row rows[] = {
      "compare shares and not times, for recordings of unequal length or load"},
     {"noise", 0, "PERCENT", set_percent, AT(diff.noise_percent),
      "a smaller change is noise, whatever the samples say (default: 8)"},
+    {.offset = AT(history), .group = &history_option_group},
 
     {.offset = AT(live), .group = &live_option_group},
 
@@ -315,7 +326,8 @@ static enum given_role role_of(const struct settings *settings, const struct opt
         return GIVEN_OUTPUT;
     if (lies_in(row, AT(options), sizeof settings->options))
         return GIVEN_DISPLAY;
-    if (lies_in(row, AT(filter), sizeof settings->filter) || row->offset == AT(global_percent))
+    if (lies_in(row, AT(filter), sizeof settings->filter) || row->offset == AT(global_percent) ||
+        row->set == set_time)
         return GIVEN_FILTER;
     if (lies_in(row, AT(diff), sizeof settings->diff) || row->offset == AT(base) ||
         starts_with(row->name, "base-"))
@@ -396,10 +408,13 @@ static const struct view *implied_view(const struct settings *settings)
 
     if (options->assembly)
         return &annotate_view;
+    if (options->step_ns)
+        return &timeline_view;
     if (options->invert)
         return &tree_view;
     if (options->inclusive || options->inlines || options->show_source || options->show_address ||
-        settings->base || settings->browse || filter_uses(&settings->filter, MATCH_SYMBOL))
+        settings_compare(settings) || settings->browse ||
+        filter_uses(&settings->filter, MATCH_SYMBOL))
         return &symbols_view;
     return &images_view;
 }
@@ -426,9 +441,12 @@ static bool check_combination(const struct settings *settings, struct error *err
 
     if (settings->browse && !check_browsing(settings, err))
         return false;
-    if (settings->base && !view->takes_diff && !settings->browse)
-        return fail_usage(err, "--diff does not work with the %s view", view->name);
-    if (!settings->base && (settings->has_limit || settings->diff.by_share))
+    if (settings_compare(settings) && !view->takes_diff && !settings->browse)
+        return fail_usage(err, "%s does not work with the %s view",
+                          settings->base ? "--diff" : "comparing", view->name);
+    if (options->step_ns && view != &timeline_view)
+        return fail_usage(err, "--step works with --timeline, not the %s view", view->name);
+    if (!settings_compare(settings) && (settings->has_limit || settings->diff.by_share))
         return fail_usage(err, "%s needs --diff BASE",
                           settings->has_limit ? "--fail-above" : "--by-share");
     if (options->assembly && view != &annotate_view && view != &page_writer.view)
@@ -491,6 +509,7 @@ void settings_free(struct settings *settings)
 {
     filter_free(&settings->filter);
     live_settings_free(&settings->live);
+    filter_free(&settings->history.base);
     array_free(&settings->operands);
     array_free(&settings->options.given.options);
     array_free(&settings->options.given.operands);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/support/console.h"
+#include "report/command/history_options.h"
 #include "report/command/live_options.h"
 #include "report/writer/writer.h"
 
@@ -26,7 +27,14 @@ struct settings {
     struct diff_options diff;
     bool has_limit;
     double limit_percent; /* --fail-above */
+
+    struct history_options history;
 };
+
+static inline bool settings_compare(const struct settings *settings)
+{
+    return settings->base || history_has_base(&settings->history);
+}
 
 /* `settings` points into `argv`, and needs settings_free() even after a failure. */
 bool settings_parse(struct settings *settings, int argc, char **argv, struct error *err);
