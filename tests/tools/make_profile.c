@@ -19,7 +19,7 @@
 #include "format/support/units.h"
 #include "tests/tools/write_profile.h"
 
-enum { EVENT_CPU = 1, EVENT_WAITS, FUNCTION_BYTES = 0x1000 };
+enum { CLOCK_ROW = 1, WAITS_ROW, FUNCTION_BYTES = 0x1000 };
 
 struct maker {
     struct profile profile;
@@ -154,7 +154,7 @@ static void add_sample(struct maker *maker)
 
     for (size_t i = 0; i < COUNT_OF(order); i++)
         values[order[i]] = next_number(maker);
-    values[COLUMN_EVENT] = values[COLUMN_STATE] == STATE_RUNNING ? EVENT_CPU : EVENT_WAITS;
+    values[COLUMN_EVENT] = values[COLUMN_STATE] == STATE_RUNNING ? CLOCK_ROW : WAITS_ROW;
     values[COLUMN_CPU] = values[COLUMN_THREAD] % 4;
     sample_block_add(&maker->samples, values);
     maker->profile.sample_count++;
