@@ -6,9 +6,13 @@
 #include "convert/check.h"
 #include "convert/dump.h"
 #include "convert/settings.h"
+#include "convert/store/loader.h"
 
 static bool run(const struct settings *settings, struct inputs *inputs, struct error *err)
 {
+    if (settings->store.url)
+        return store_load(&settings->store, &settings->inputs, &settings->conversion,
+                          &settings->console, err);
     if (!inputs_open(inputs, &settings->inputs, err))
         return false;
     inputs->excerpt = settings->excerpt;

@@ -30,6 +30,29 @@ static bool set_for_history(void *field, const char *value, struct error *err)
     return ok;
 }
 
+static bool set_keep(void *field, const char *value, struct error *err)
+{
+    struct store_options *options = field;
+    const uint64_t day_ns = DAY_MINUTES * MINUTE_NS;
+    uint64_t keep_ns = 0;
+
+    /* A bare 30 would be seconds, and drop nearly all. */
+    if (!same_string(value, "forever") &&
+        (!parse_duration(value, &keep_ns, err) || keep_ns < day_ns ||
+         !value[strspn(value, "0123456789.")]))
+        return fail(err, "'%s' is not 'forever', or a time of a day or more, such as 30d", value);
+    options->sets_keep = true;
+    options->keep_days = (uint32_t)((keep_ns + day_ns - 1) / day_ns);
+    return true;
+}
+
+static bool set_cluster(void *field, const char *value, struct error *err)
+{
+    *(const char **)field = value;
+    return clickhouse_is_plain_name(value) ||
+           fail(err, "a cluster's name may have only letters, digits, _ and -");
+}
+
 static const struct option_row rows[] = {
     {.help = "Files:"},
     {"output", 'o', "FILE", option_string, AT(conversion.output),
@@ -46,6 +69,15 @@ static const struct option_row rows[] = {
     {.help = "Instead of converting:"},
     {"check", 0, NULL, option_flag, AT(check), "verify the files; exit 1 unless they are whole"},
     {"dump", 0, NULL, option_flag, AT(dump), "print their chunks and records as text"},
+    {.help = "Loading into ClickHouse, instead of writing a profile:"},
+    {"store", 0, "URL", option_string, AT(store.url),
+     "load the files, or a folder's closed tapes, into http://HOST:8123/DATABASE"},
+    {"keep", 0, "TIME", set_keep, AT(store),
+     "have the store drop what is older, as in 30d (default: forever)"},
+    {"cluster", 0, "NAME", set_cluster, AT(store.cluster),
+     "make its tables on this cluster's shards"},
+    {"store-timeout", 0, "TIME", option_duration, AT(store.timeout_ns),
+     "give up on a query after this long (default: 2m)"},
     {.help = "Other options:"},
     {"strict", 0, NULL, option_flag, AT(conversion.strict), "fail on a damaged or unfinished tape"},
     {"jobs", 'j', "N", option_number, AT(jobs), "use N threads (default: all cores)"},
@@ -66,6 +98,7 @@ static const struct command_line command_line = {
     "  " CONV_NAME "                             data.zst to data.profile\n"
     "  " CONV_NAME " -o day.profile web-*.zst    many rotated files to one profile\n"
     "  " CONV_NAME " --symbol-path build/debug   with debug files from a build\n"
+    "  " CONV_NAME " --store http://db:8123/ringtape /var/lib/ringtape\n"
     "  ssh host sudo " REC_NAME " -s -o - sleep 30 | " CONV_NAME " -\n",
     rows,
     COUNT_OF(rows),
@@ -102,7 +135,7 @@ static bool check_output(const struct settings *settings, struct error *err)
     const char *output = settings->conversion.output;
     struct stat out, in;
 
-    if (settings->check || settings->dump)
+    if (settings->check || settings->dump || settings->store.url)
         return true;
     if (same_string(output, "-") && isatty(STDOUT_FILENO))
         return fail_usage(err,
@@ -115,6 +148,16 @@ static bool check_output(const struct settings *settings, struct error *err)
     return true;
 }
 
+static bool check_store(const struct settings *settings, struct error *err)
+{
+    const struct store_options *store = &settings->store;
+
+    if (!store->url && (store->sets_keep || store->cluster || store->timeout_ns))
+        return fail_usage(err, "--keep, --cluster and --store-timeout need --store URL");
+    return !store->url || !(settings->check || settings->dump || settings->conversion.output) ||
+           fail_usage(err, "--store takes no --output, --check or --dump");
+}
+
 bool settings_parse(struct settings *settings, int argc, char **argv, struct error *err)
 {
     struct conversion_options *conversion = &settings->conversion;
@@ -125,12 +168,15 @@ bool settings_parse(struct settings *settings, int argc, char **argv, struct err
         return false;
     if (settings->check && settings->dump)
         return fail_usage(err, "give --check or --dump, not both");
-    if (!settings->inputs.count)
+    if (!check_store(settings, err))
+        return false;
+    /* With those options alone, the store is only set up. */
+    if (!settings->inputs.count && !settings->store.sets_keep && !settings->store.cluster)
         array_push(&settings->inputs,
                    own(settings, session_path(settings->session_dir, "data.zst")));
-    if (!conversion->output)
+    if (!conversion->output && !settings->store.url)
         conversion->output = own(settings, default_output(settings));
-    conversion->fingerprint = fingerprint_of_files(&settings->inputs);
+    conversion->fingerprint = settings->store.url ? 0 : fingerprint_of_files(&settings->inputs);
     conversion->search.build_id_cache = getenv("PERF_BUILDID_DIR");
     if (home && !conversion->search.build_id_cache)
         conversion->search.build_id_cache = own(settings, string_printf("%s/.debug", home));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "convert/conversion.h"
+#include "convert/store/tables.h"
 
 struct settings {
     struct console console;
@@ -9,6 +10,7 @@ struct settings {
     string_array inputs;
     struct excerpt excerpt;
     bool check, dump;
+    struct store_options store;
 
     uint64_t jobs;
     const char *session_dir;

@@ -55,6 +55,12 @@ static const struct option_row rows[] = {
      "the same against these hosts; '*' is all but those of --host"},
     {"base-label", 0, "KEY=VALUE", want_base_label, AT(base),
      "the same against the recordings with this label"},
+
+    {.help = "A fleet's store:"},
+    {"store", 0, "URL", option_string, AT(store),
+     "ask ClickHouse instead of files, as in http://HOST:8123/DATABASE"},
+    {"store-timeout", 0, "TIME", option_duration, AT(timeout_ns),
+     "give up on a query after this long (default: 2m)"},
 };
 
 const struct option_group history_option_group = {rows, COUNT_OF(rows)};

@@ -2,6 +2,7 @@
 
 #include "format/support/text.h"
 #include "format/support/units.h"
+#include "report/command/history_store.h"
 #include "report/history/gaps.h"
 #include "report/select/no_match.h"
 #include "report/source/choose.h"
@@ -31,6 +32,8 @@ bool load_choose(struct loaded_report *loaded, const struct settings *settings, 
             return false;
         base = settings->sessions & SESSION_CURRENT && bases->count ? bases->items[0] : NULL;
     }
+    if (settings->history.store)
+        return history_store_check(settings, err);
     if (!settings->operands.count && !choose(&loaded->current, NULL, base, settings, err))
         return false;
     array_each (operand, &settings->operands)
@@ -59,15 +62,23 @@ static unsigned keys_for(const struct settings *settings)
     return keys;
 }
 
+static bool is_in_store(const struct loaded_side *side, const struct settings *settings)
+{
+    return settings->history.store && !(side->history.is_base && settings->base);
+}
+
 static bool select_samples(struct loaded_side *side, const struct settings *settings,
                            struct error *err)
 {
     uint64_t start_ns = now_ns();
+    bool in_store = is_in_store(side, settings);
 
     side->selection =
-        selection_load(&side->sources, &side->history.filter, keys_for(settings), err);
+        in_store ? history_store_select(&side->history, settings, keys_for(settings),
+                                        &side->sources, err)
+                 : selection_load(&side->sources, &side->history.filter, keys_for(settings), err);
     if (!side->selection ||
-        (settings->global_percent && !selection_widen_whole(side->selection, err)))
+        (settings->global_percent && !in_store && !selection_widen_whole(side->selection, err)))
         return false;
     console_detail(&settings->console, "read %s samples and %s stacks from %zu file%s in %s",
                    format_count(side->selection->profile.sample_count).text,
@@ -84,8 +95,16 @@ static bool assess(struct loaded_side *side, const struct settings *settings, st
         warn_of_gaps(side->selection, &side->health);
     if (side->history.is_still_recording)
         excuse_open_tape(&side->health);
-    return side->selection->total.samples ||
-           explain_empty_selection(side->selection, &settings->console, err);
+    if (side->selection->total.samples)
+        return true;
+    if (!side->sources.sums || side->selection->idle.samples)
+        return explain_empty_selection(side->selection, &settings->console, err);
+    /* The server has left out the samples that would tell what there is instead. */
+    console_warn(&settings->console,
+                 "no sample of %s matches. Without the filters, --processes and --symbols show "
+                 "what there is.",
+                 selection_name(side->selection));
+    return true;
 }
 
 /* A profile in the cache may have been damaged there, and can be made again. */
@@ -114,7 +133,9 @@ static bool load_side(struct loaded_report *loaded, bool is_base, const struct s
     side->history.is_base = is_base;
     history_side_choose_hosts(&side->history, settings);
     if (!history_side_find_window(&side->history, is_base ? &loaded->current.history : NULL, tapes,
-                                  &side->sources, settings, err))
+                                  &side->sources, settings, err) ||
+        (is_in_store(side, settings) &&
+         !history_store_round_window(&side->history, &settings->console, err)))
         return false;
     history_side_apply_window(&side->history);
     return (tapes->name ? select_in_tapes(side, tapes, settings, err)
@@ -150,7 +171,8 @@ static bool load_side_again(struct loaded_side *side, const struct loaded_side *
                             const struct settings *settings, struct error *err)
 {
     history_side_repeat(&side->history, &first->history, settings);
-    return sources_share(&first->sources, &side->sources, err) &&
+    return (is_in_store(side, settings) ? history_store_check(settings, err)
+                                        : sources_share(&first->sources, &side->sources, err)) &&
            select_samples(side, settings, err) && assess(side, settings, err);
 }
 

@@ -239,6 +239,7 @@ static bool parse_alone(const char *text, struct resolver resolver, struct time_
     resolver.days_later = 1;
     if (time.kind == TYPED_CALENDAR && !time.has_clock)
         return resolve(&time, &resolver, &window->to, err);
+    window->is_instant = true;
     window->to.ns = window->from.ns + around_ns;
     window->from.ns -= MIN(window->from.ns, around_ns);
     return true;

@@ -6,7 +6,8 @@
 
 struct time_window {
     struct time_bound from, to;
-    bool lacks_day; /* only times of day were given */
+    bool lacks_day;  /* only times of day were given */
+    bool is_instant; /* it is the minute around one time */
 };
 
 /*

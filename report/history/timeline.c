@@ -108,7 +108,7 @@ static void add_sample(void *context, const struct sample *sample)
     uint32_t function = selection->symbols.items[profile->frames.items[frame].function];
 
     /* A single wait is spread over its time. A store has done that. */
-    while (sample->state != STATE_RUNNING && sample->weight) {
+    while (sample->state != STATE_RUNNING && sample->weight && !sample->wait.sampled) {
         uint64_t next_ns = next_boundary(timeline, time_ns, timeline->tick_ns);
 
         if (rest.weight <= next_ns - time_ns || next_ns >= end_ns)
