@@ -103,9 +103,14 @@ static void print_item(const struct batch_item *item)
     uint32_t type = item->record.type;
     bool known = type < COUNT_OF(record_types) && record_types[type].name;
     struct buffer line = {0};
+    struct bytes frames = interpreted_frames_of(&item->record).words;
 
     if (known)
         buffer_printf(&line, "  %s", record_types[type].name);
+    else if (type == RECORD_INTERPRETED_CODE)
+        buffer_printf(&line, "  INTERPRETED_CODE code=0x%" PRIx64 " bytes=%zu",
+                      cursor_u64(&(struct cursor){item->record.body.data, item->record.body.size}),
+                      item->record.body.size);
     else
         buffer_printf(&line, "  TYPE_%u bytes=%zu", type, item->record.body.size);
     if (item->readable)
@@ -116,6 +121,8 @@ static void print_item(const struct batch_item *item)
         buffer_put_string(&line, " unreadable");
     if (known && item->readable && record_types[type].put)
         record_types[type].put(&line, item);
+    for (size_t i = 0; type == PERF_RECORD_SAMPLE && i < frames.size / sizeof(uint64_t); i++)
+        buffer_printf(&line, "%s0x%" PRIx64, i ? "," : " interpreted=", word_at(frames, i));
     puts(buffer_string(&line));
     buffer_free(&line);
 }

@@ -48,6 +48,14 @@ measure() {
     note "$name.mib" "$(calculate "$kib / 1024")"
 }
 
+# converse COMMAND...: starts it as $started, on descriptors 3 and 4.
+converse() {
+    rm -f requests replies
+    mkfifo requests replies
+    start sh -c 'exec "$@" <requests >replies' - "$@"
+    exec 4>requests 3<replies
+}
+
 calculate() {
     awk "BEGIN { printf \"%.6g\\n\", $1 }"
 }

@@ -40,14 +40,6 @@ both() {
     slowdown "$1: perf" perf record -z -g -N -B -e cpu-clock -F 999 -p "$2"
 }
 
-# converse COMMAND...: starts it as $started, on descriptors 3 and 4.
-converse() {
-    rm -f requests replies
-    mkfifo requests replies
-    start sh -c 'exec "$@" <requests >replies' - "$@"
-    exec 4>requests 3<replies
-}
-
 start_redis
 exec 3<>"/dev/tcp/127.0.0.1/$port" 4>&3
 printf -v request 'INCR key%s\r\n' {1..50}
