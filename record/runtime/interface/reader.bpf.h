@@ -40,7 +40,7 @@ enum step {
     STEP_LOST,
 };
 
-enum { MAX_DESCRIPTION_BYTES = 18432, SENT_SLOTS = 1 << 16 };
+enum { MAX_DESCRIPTION_BYTES = 18432, SENT_SLOTS = 1 << 16, LOWEST_ADDRESS = 1 << 16 };
 
 /* A message starts at `kind`, so that what follows is aligned in the ring too. */
 struct frames_message {
@@ -74,9 +74,10 @@ static __always_inline __u64 mix(__u64 hash, __u64 word)
     return hash ^ hash >> 29;
 }
 
+/* A read that fails takes a page fault, so small numbers are not tried. */
 static __always_inline int read_user(void *to, __u64 size, __u64 address)
 {
-    return bpf_probe_read_user(to, size, (const void *)address) == 0;
+    return address >= LOWEST_ADDRESS && bpf_probe_read_user(to, size, (const void *)address) == 0;
 }
 
 /* 0 if it cannot be read. */

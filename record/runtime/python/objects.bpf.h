@@ -10,7 +10,9 @@
 #include "record/runtime/python/layouts.bpf.h"
 
 /* Of a line table, its length and this many bytes are hashed. */
-enum { HASHED_TABLE_BYTES = 96, CODE_READ_BYTES = 144, OBJECT_ROOM = 264 };
+enum { HASHED_TABLE_BYTES = 64 };
+enum { LIKELY_NAME_BYTES = 80, LIKELY_PATH_BYTES = 144, CODE_READ_BYTES = 144 };
+enum { MAX_DATA_OFFSET = 72, OBJECT_ROOM = 264 };
 
 enum python_type { TYPE_CODE, TYPE_FRAME, TYPE_STRING, TYPE_BYTES, TYPE_END };
 
@@ -32,7 +34,7 @@ struct python_reader {
     __u64 code, code_hash; /* the last that was read */
     struct python_text name, path, table;
     __u8 code_object[OBJECT_ROOM];
-    __u64 hashed[PYTHON_MAX_PATH_BYTES / sizeof(__u64) + 1];
+    __u64 text_hash, text_object[(MAX_DATA_OFFSET + PYTHON_MAX_PATH_BYTES) / sizeof(__u64) + 1];
 };
 
 SCRATCH(python_reader, struct python_reader)
@@ -65,72 +67,83 @@ static __always_inline int has_type(const struct python_reader *reader, __u64 ad
     return address && (address == reader->types[type] || python_type_is(address, type));
 }
 
-/* The hash goes to `hashed[0]`, as a global function of an older kernel can return only an int. */
-__noinline int python_hash_text(__u64 data, __u32 size)
+/* Each read costs as much as all else that is done for an object, so most get one, of a likely
+ * size. */
+static __always_inline __u64 read_start(struct python_reader *reader, __u64 object,
+                                        __u64 likely_bytes, __u64 least_bytes)
+{
+    if (read_user(reader->text_object, likely_bytes, object))
+        return likely_bytes;
+    return read_user(reader->text_object, least_bytes, object) ? least_bytes : 0;
+}
+
+/* The hash goes to `text_hash`, as a global function of an older kernel can return only an int. */
+__noinline int python_hash_text(__u64 object, __u32 read_bytes, __u32 offset, __u32 size)
 {
     struct python_reader *reader = python_reader();
 
     if (!reader)
         return 0;
 
-    __u64 bytes = BOUNDED(size, PYTHON_MAX_PATH_BYTES), hash = 0;
+    __u64 start = BOUNDED(offset, MAX_DATA_OFFSET), bytes = BOUNDED(size, PYTHON_MAX_PATH_BYTES);
+    __u64 *words = &reader->text_object[start / sizeof *words], hash = 0;
 
-    reader->hashed[bytes / sizeof hash] = 0;
-    if (!read_user(reader->hashed, bytes, data))
+    if (start + bytes > read_bytes && !read_user(words, bytes, object + start))
         return 0;
+    words[bytes / sizeof hash] &= (1ULL << bytes % sizeof hash * 8) - 1;
     for (__u64 i = 0; i < PYTHON_MAX_PATH_BYTES / sizeof hash && i * sizeof hash < bytes; i++)
-        hash = mix(hash, reader->hashed[i]);
-    reader->hashed[0] = hash;
+        hash = mix(hash, words[i]);
+    reader->text_hash = hash;
     return 1;
 }
 
 /* The frames of one sample are all alive, so within it an address stands for its content. */
-static __always_inline int read_string(struct python_reader *reader, __u64 object, __u64 most_bytes,
+static __always_inline int read_string(struct python_reader *reader, __u64 object,
+                                       __u64 likely_bytes, __u64 most_bytes,
                                        struct python_text *text)
 {
-    __u64 head[STRING_STATE / sizeof(__u64) + 1];
+    const __u64 *head = reader->text_object;
 
     if (object == text->object)
         return text->width;
     *text = (struct python_text){object};
-    if (!read_user(head, sizeof head, object) ||
-        !has_type(reader, head[OBJECT_TYPE / 8], TYPE_STRING))
+
+    __u64 read_bytes = read_start(reader, object, likely_bytes, STRING_STATE + sizeof *head);
+
+    if (!read_bytes || !has_type(reader, head[OBJECT_TYPE / 8], TYPE_STRING))
         return 0;
 
     __u64 state = head[STRING_STATE / 8], width = state >> 2 & 7;
-    __u64 length = head[OBJECT_LENGTH / 8];
+    __u64 length = head[OBJECT_LENGTH / 8], offset = reader->layout.string_data;
     int is_compact = state >> 5 & 1, is_ascii = state >> 6 & 1;
 
     if (!is_compact || (width != 1 && width != 2 && width != 4))
         return 0;
-    text->data = object + reader->layout.string_data;
     if (!is_ascii)
-        text->data += reader->layout.minor_version <= 11 ? STRING_WIDE_EXTRA : 16;
+        offset += reader->layout.minor_version <= 11 ? STRING_WIDE_EXTRA : 16;
+    text->data = object + offset;
     text->size = length < most_bytes && length * width < most_bytes ? length * width : most_bytes;
-    if (!python_hash_text(text->data, text->size))
+    if (!python_hash_text(object, read_bytes, offset, text->size))
         return 0;
-    text->hash = mix(reader->hashed[0], text->size << 3 | width);
+    text->hash = mix(reader->text_hash, text->size << 3 | width);
     return text->width = width;
 }
 
 /* A table in a page that was never touched cannot be read. The function then has no lines. */
 static __always_inline void read_table(struct python_reader *reader, __u64 object)
 {
-    __u64 head[OBJECT_LENGTH / sizeof(__u64) + 1];
-
-    reader->table = (struct python_text){object, object + BYTES_DATA};
-    if (!read_user(head, sizeof head, object) ||
-        !has_type(reader, head[OBJECT_TYPE / 8], TYPE_BYTES))
-        return;
-
+    const __u64 *head = reader->text_object;
+    __u64 read_bytes = read_start(reader, object, BYTES_DATA + HASHED_TABLE_BYTES, BYTES_DATA);
     __u32 size = head[OBJECT_LENGTH / 8];
 
-    if (!python_hash_text(reader->table.data,
+    reader->table = (struct python_text){object, object + BYTES_DATA};
+    if (!read_bytes || !has_type(reader, head[OBJECT_TYPE / 8], TYPE_BYTES) ||
+        !python_hash_text(object, read_bytes, BYTES_DATA,
                           size < HASHED_TABLE_BYTES ? size : HASHED_TABLE_BYTES))
         return;
     reader->table.size = size;
     reader->table.width = 1;
-    reader->table.hash = mix(reader->hashed[0], size);
+    reader->table.hash = mix(reader->text_hash, size);
 }
 
 /* Sets `code` and `code_hash`. */
@@ -147,10 +160,10 @@ __noinline int python_read_code(__u64 address)
     reader->code = 0;
     if (!read_user(reader->code_object, CODE_READ_BYTES, address) ||
         !has_type(reader, FIELD(__u64, code, OBJECT_TYPE), TYPE_CODE) ||
-        !read_string(reader, FIELD(__u64, code, layout->code_name), PYTHON_MAX_NAME_BYTES,
-                     &reader->name) ||
-        !read_string(reader, FIELD(__u64, code, layout->code_path), PYTHON_MAX_PATH_BYTES,
-                     &reader->path))
+        !read_string(reader, FIELD(__u64, code, layout->code_name), LIKELY_NAME_BYTES,
+                     PYTHON_MAX_NAME_BYTES, &reader->name) ||
+        !read_string(reader, FIELD(__u64, code, layout->code_path), LIKELY_PATH_BYTES,
+                     PYTHON_MAX_PATH_BYTES, &reader->path))
         return 0;
     read_table(reader, FIELD(__u64, code, layout->code_table));
     reader->code = address;

@@ -20,6 +20,8 @@ enum { PTHREAD_TID = 0xd0 };
 
 /* The frames at the top may be markers, or be half gone. */
 enum { FRAMES_TO_RECOGNISE = 4 };
+/* From 3.11 on, a frame mostly lies just above its caller's, so one read gives several. */
+enum { WINDOW_BYTES = 1024, PAGE_BYTES = 4096 };
 
 struct task_struct___python {
     int *clear_child_tid;
@@ -29,7 +31,10 @@ struct python_walk {
     struct {
         __u64 sequence, value;
     } keys[KEY_SLOTS];
-    __u8 thread[OBJECT_ROOM], frame_object[OBJECT_ROOM];
+    __u8 thread[OBJECT_ROOM];
+    __u8 window[WINDOW_BYTES + OBJECT_ROOM]; /* the last frame that was read, and what lies below */
+    __u64 window_start, window_end;
+    __u32 last_layout; /* the next thread on this CPU is likely to have it too */
     __u64 frame, c_frame, receipt_seed;
     __u64 milestone; /* a frame that comes again only in a circle */
     __u32 depth;
@@ -45,12 +50,29 @@ static __always_inline __u64 code_of_frame(const struct python_layout *layout, c
     return FIELD(__u64, frame, layout->frame_code) & ~7ULL;
 }
 
-static __always_inline int read_frame(const struct python_reader *reader, struct python_walk *walk,
-                                      __u64 address)
+/* NULL if it cannot be read. */
+static __always_inline const __u8 *read_frame(const struct python_reader *reader,
+                                              struct python_walk *walk, __u64 address)
 {
-    return read_user(walk->frame_object, reader->layout.frame_bytes, address) &&
-           (reader->layout.entry_kind != EACH_FRAME ||
-            has_type(reader, FIELD(__u64, walk->frame_object, OBJECT_TYPE), TYPE_FRAME));
+    int is_object = reader->layout.entry_kind == EACH_FRAME;
+    __u64 end = address + reader->layout.frame_bytes, below = address % PAGE_BYTES;
+
+    if (address % sizeof address)
+        return NULL;
+    if (address < walk->window_start || end > walk->window_end) {
+        below = is_object ? 0 : below < WINDOW_BYTES ? below : WINDOW_BYTES;
+        walk->window_start = address - below;
+        walk->window_end = 0;
+        if (!read_user(walk->window, BOUNDED(end - walk->window_start, sizeof walk->window),
+                       walk->window_start))
+            return NULL;
+        walk->window_end = end;
+    }
+
+    const __u8 *frame = &walk->window[BOUNDED(address - walk->window_start, WINDOW_BYTES)];
+
+    return !is_object || has_type(reader, FIELD(__u64, frame, OBJECT_TYPE), TYPE_FRAME) ? frame
+                                                                                        : NULL;
 }
 
 /* Whether `thread` is this thread's state in that layout. If so, the walk stands at its leaf. */
@@ -74,13 +96,17 @@ __noinline int python_try_layout(__u32 index, __u64 pthread)
     if (layout->has_c_frames)
         walk->frame = user_word(walk->c_frame + layout->c_frame_current);
 
-    __u64 frame = walk->frame;
+    __u64 address = walk->frame;
 
-    for (int i = 0; i < FRAMES_TO_RECOGNISE && frame && read_frame(reader, walk, frame); i++) {
-        if (python_type_is(user_word(code_of_frame(layout, walk->frame_object) + OBJECT_TYPE),
-                           TYPE_CODE))
+    walk->window_end = 0;
+    for (int i = 0; i < FRAMES_TO_RECOGNISE; i++) {
+        const __u8 *frame = read_frame(reader, walk, address);
+
+        if (!frame)
+            break;
+        if (python_type_is(user_word(code_of_frame(layout, frame) + OBJECT_TYPE), TYPE_CODE))
             return 1;
-        frame = FIELD(__u64, walk->frame_object, layout->frame_previous);
+        address = FIELD(__u64, frame, layout->frame_previous);
     }
     return 0;
 }
@@ -91,9 +117,14 @@ __noinline int python_try_thread_state(__u64 address, __u64 pthread)
 
     if (!walk || !read_user(walk->thread, THREAD_STATE_BYTES, address))
         return 0;
-    for (__u32 i = 0; i < PYTHON_LAYOUT_COUNT; i++)
-        if (python_try_layout(i, pthread))
+    for (__u32 i = 0; i < PYTHON_LAYOUT_COUNT; i++) {
+        __u32 index = (walk->last_layout + i) % PYTHON_LAYOUT_COUNT;
+
+        if (python_try_layout(index, pthread)) {
+            walk->last_layout = index;
             return 1;
+        }
+    }
     return 0;
 }
 
@@ -134,10 +165,10 @@ static __always_inline __u64 place_in_code(const struct python_reader *reader, c
 }
 
 static __always_inline enum step put_frame(struct python_reader *reader,
-                                           const struct python_walk *walk,
+                                           const struct python_walk *walk, const __u8 *frame,
                                            struct frames_message *frames)
 {
-    __u64 code = code_of_frame(&reader->layout, walk->frame_object);
+    __u64 code = code_of_frame(&reader->layout, frame);
     int is_new = !code || code != reader->code;
 
     if (is_new && !python_read_code(code)) {
@@ -147,7 +178,7 @@ static __always_inline enum step put_frame(struct python_reader *reader,
     /* From 3.13 on, a frame that only checks what __init__ returns has that word for its path. */
     if (reader->name.object == reader->path.object && reader->layout.minor_version >= 13)
         return STEP_ON;
-    put_word(frames, frame_word(reader->code_hash, place_in_code(reader, walk->frame_object)));
+    put_word(frames, frame_word(reader->code_hash, place_in_code(reader, frame)));
     return is_new && !code_is_known(reader->code_hash, walk->receipt_seed, INTERPRETER_CPYTHON) &&
                    python_describe_code()
                ? STEP_ON_WITH_CODE
@@ -200,30 +231,31 @@ __noinline int python_step(void)
         return STEP_LOST;
 
     const struct python_layout *layout = &reader->layout;
-    __u64 frame = walk->frame;
+    __u64 address = walk->frame;
+    const __u8 *frame = read_frame(reader, walk, address);
 
-    if (!frame || !read_frame(reader, walk, frame))
+    if (!frame)
         return end_walk(layout, walk, frames);
     if (walk->depth == INTERPRETED_MAX_FRAMES)
         return STEP_LOST;
-    if (frame == walk->milestone) {
+    if (address == walk->milestone) {
         frames->count = 0;
         return STEP_LOST;
     }
     if (!(walk->depth & (walk->depth + 1)))
-        walk->milestone = frame;
+        walk->milestone = address;
     walk->depth++;
-    walk->frame = FIELD(__u64, walk->frame_object, layout->frame_previous);
+    walk->frame = FIELD(__u64, frame, layout->frame_previous);
 
-    __u8 entry = walk->frame_object[layout->frame_entry];
+    __u8 entry = frame[layout->frame_entry];
     int is_marker = layout->entry_kind == ENTRY_MARKER && entry >= OWNED_BY_C;
-    enum step step = is_marker ? STEP_ON : put_frame(reader, walk, frames);
+    enum step step = is_marker ? STEP_ON : put_frame(reader, walk, frame, frames);
 
     walk->is_at_entry = is_marker || layout->entry_kind == EACH_FRAME ||
                         (layout->entry_kind == ENTRY_FLAG && entry);
     if (!walk->is_at_entry)
         return step;
-    put_word(frames, layout->has_c_frames ? walk->c_frame : is_marker ? frame : WORD_CALL);
+    put_word(frames, layout->has_c_frames ? walk->c_frame : is_marker ? address : WORD_CALL);
     if (layout->has_c_frames) {
         __u64 caller = leave_c_frame(layout, walk);
 
