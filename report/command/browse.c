@@ -75,7 +75,7 @@ static bool follow_target(struct watching *watching)
     snprintf(state, sizeof state, "%s, last %g s",
              *status.problem                             ? "Stale"
              : status.has_ended                          ? "Ended"
-             : watching->paused && !status.is_converting ? "Paused"
+             : status.is_paused ? "Paused"
                                                          : "Live",
              (double)status.length_ns / 1e9);
     if (!browser_set_state(browser, state))

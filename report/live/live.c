@@ -203,6 +203,7 @@ bool live_step(struct live *live, bool paused, bool wants_lines)
     bool is_new = live->conv && finish_conv(live);
 
     supervisor_poll(&live->supervisor);
+    live->status.is_paused = paused && (live->status.is_paused || !live->conv);
     if (!live->conv && !paused && !live->has_all_tapes) {
         live->has_all_tapes = live->supervisor.rec_has_ended;
         live->is_behind |= recent_tapes_update(&live->tapes, live->has_all_tapes);

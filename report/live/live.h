@@ -27,6 +27,7 @@ struct live_status {
     bool has_lines;      /* else it has function names only, which is quicker to make */
     uint64_t length_ns;  /* about */
     bool is_converting;
+    bool is_paused; /* the samples stay as they are */
     bool has_ended; /* rec has, and there is nothing more to convert */
     int rec_status;
     const char *problem; /* why the last conversion failed; or "" */

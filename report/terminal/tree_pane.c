@@ -12,7 +12,9 @@
 
 enum { WIDTH_FOR_IMAGES = 100 };
 
-enum opening { UNSAID, OPENED, CLOSED };
+/* A search opens a row only as far as it must to show a match. */
+enum opening { UNSAID, OPENED, CLOSED, LEADS_TO_MATCH };
+enum { TAG_OPENING, TAG_MATCH };
 
 struct tree_state {
     struct node_tree *tree;
@@ -45,11 +47,11 @@ static bool is_open(const struct pane *pane, const struct tree_node *node)
 {
     const struct tree_state *state = pane->state;
     const struct bookmark *bookmark = pane->bookmark;
-    enum opening opening = id_map_get(&bookmark->openings, node->id, 0);
+    enum opening opening = id_map_get(&bookmark->openings, node->id, TAG_OPENING);
     double percent = selection_percent(pane->report.selection, node->entry.total->amount);
 
     if (opening != UNSAID)
-        return opening == OPENED;
+        return opening != CLOSED;
     if (node->parent && state->tree->nodes.items[node->parent].child_count == 1)
         return true;
     if (bookmark->rule == OPEN_HOT)
@@ -79,9 +81,10 @@ static bool is_shown(const struct pane *pane, const struct tree_node *node)
     const struct tree_node *parent = &state->tree->nodes.items[node->parent];
     const struct measure *total = node->entry.total;
     const struct diff *diff = pane->report.diff;
+    const struct id_map *openings = &pane->bookmark->openings;
 
     return !node->parent || pane->bookmark->rule != OPEN_HOT || pane->options.invert ||
-           parent->child_count == 1 || id_map_get(&pane->bookmark->openings, parent->id, 0) ||
+           parent->child_count == 1 || id_map_get(openings, parent->id, TAG_OPENING) == OPENED || id_map_get(openings, node->id, TAG_MATCH) ||
            selection_percent(pane->report.selection, total->amount) >= LARGER_PERCENT ||
            (diff && selection_percent(diff->before, total->base) >= LARGER_PERCENT);
 }
@@ -193,7 +196,7 @@ static bool press(struct pane *pane, int key)
                key != '+' && key != '-') {
         return false;
     } else if (sign != ' ') {
-        id_map_set(&pane->bookmark->openings, node->id, 0, closes ? CLOSED : OPENED);
+        id_map_set(&pane->bookmark->openings, node->id, TAG_OPENING, closes ? CLOSED : OPENED);
         refill(pane);
     }
     return true;
@@ -202,14 +205,19 @@ static bool press(struct pane *pane, int key)
 static bool find(struct pane *pane, const struct search *search, int step)
 {
     const struct tree_state *state = pane->state;
+    struct id_map *openings = &pane->bookmark->openings;
     path_array paths = {0};
 
     if (step && list_find(&pane->list, search, step))
         return true;
     search_paths(search, state->tree, &paths);
-    array_each (path, &paths)
-        for (size_t i = 0; i + 1 < path->count; i++)
-            id_map_set(&pane->bookmark->openings, path->items[i], 0, OPENED);
+    array_each (path, &paths) {
+        array_each (id, path) {
+            id_map_set(openings, *id, TAG_MATCH, true);
+            if (id < array_last(path) && id_map_get(openings, *id, TAG_OPENING) != OPENED)
+                id_map_set(openings, *id, TAG_OPENING, LEADS_TO_MATCH);
+        }
+    }
     paths_free(&paths);
     refill(pane);
     return list_find(&pane->list, search, step);
