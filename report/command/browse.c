@@ -56,7 +56,7 @@ static bool always_needs_lines(const struct settings *settings)
     const struct filter *filter = &settings->filter;
 
     return filter_uses(filter, MATCH_STACK) || filter_uses(filter, MATCH_SYMBOL) ||
-           filter_uses(filter, MATCH_FILE) || settings->options.show_source || settings->base;
+           filter_uses(filter, MATCH_FILE) || settings->options.show_source || settings_compare(settings);
 }
 
 /* Returns whether the screen has changed. */

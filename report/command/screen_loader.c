@@ -26,13 +26,15 @@ static void free_command(struct loaded_command *command)
     free(command);
 }
 
-static bool parse_and_load(const struct loading *loading UNUSED, struct loaded_command *command,
+static bool parse_and_load(const struct loading *loading, struct loaded_command *command,
                            struct error *err)
 {
     struct settings *settings = &command->settings;
 
     if (!settings_parse(settings, (int)command->words.count - 1, command->words.items, err))
         return false;
+    if (loading->first)
+        return load_again(&command->loaded, &loading->first->loaded, settings, err);
     return load_choose(&command->loaded, settings, err) &&
            load_report(&command->loaded, settings, err);
 }

@@ -9,6 +9,7 @@
 #include "report/writer/text_stream.h"
 
 #define NOTICEABLE_NS (30 * NS_PER_MS)
+#define SPARE_AT_START_NS (300 * NS_PER_MS)
 enum { LEAST_BODY_LINES = 4, MAX_COMMAND_LINES = 3 };
 
 struct browser *browser_new(struct screen_loader loader, struct command_base base,
@@ -49,6 +50,10 @@ bool browser_load(struct browser *browser, struct error *err)
     bool ok = pane_cache_get(&browser->cache, &place, &messages, err);
 
     browser->slowest_ns = now_ns() - start_ns;
+    /* Threads need another pass over the samples, which is felt less now than after a key. */
+    place.kind = SCREEN_THREADS;
+    if (ok && browser->slowest_ns < SPARE_AT_START_NS)
+        pane_cache_get(&browser->cache, &place, &messages, &(struct error){0});
     return ok;
 }
 
@@ -184,8 +189,10 @@ static void draw_tabs(const struct browser *browser, struct terminal terminal)
         bool is_current = first->key == current->key;
         char *label = string_printf("%c %s", first->key, (is_current ? current : first)->title);
 
-        x += 1 + screen_put(0, x, MIN(strlen(label), terminal.width), label,
-                            (struct look){is_current ? STYLE_BOLD : STYLE_PLAIN, is_current});
+        if (x + strlen(label) <= terminal.width)
+            screen_put(0, x, strlen(label), label,
+                       (struct look){is_current ? STYLE_BOLD : STYLE_PLAIN, is_current});
+        x += strlen(label) + 1;
         free(label);
     }
 }
@@ -333,4 +340,8 @@ void browser_draw(struct browser *browser)
         draw_screen(browser, problem, terminal);
     screen_show(terminal.height - 1, draw_last_line(browser, terminal));
     free(problem);
+    /* Narrower selections are quicker, and a live one does not last. */
+    if (!browser->was_drawn && browser->pane && !is_live(browser))
+        pane_cache_prepare(&browser->cache, browser->place, terminal);
+    browser->was_drawn = true;
 }

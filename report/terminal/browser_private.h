@@ -25,6 +25,7 @@ struct browser {
     struct pane *pane;    /* that was drawn last; NULL if there was none to show */
     struct buffer header; /* as a text report of it would have */
     uint64_t slowest_ns;  /* that a screen has taken to make */
+    bool was_drawn;
 
     struct overlay overlay;
     struct search search;

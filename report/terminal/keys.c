@@ -392,6 +392,7 @@ static const struct binding {
     {"6", "Threads; again for processes, CPUs, cgroups and hosts"},
     {"7", "The longest waits; again for who ended them"},
     {"8", "Health"},
+    {"9", "The timeline; again for the cost in cores, and for the hosts that differ"},
     {"a", "Annotate: this row's source and instructions", {'a'}, show_source},
     {"i, =", "This row, the warnings and the command, in full", {'i', '='}, show_details},
     {"Enter, Right", "Go into this row", {PRESSED_ENTER, PRESSED_RIGHT}, enter},

@@ -53,6 +53,7 @@ static const struct pane_type tasks_pane = {fill_table,
                                             .hints = "Enter narrow  a source  / search"};
 static const struct pane_type waits_pane = {fill_table,
                                             .hints = "Enter stack  t thread  a source  / search"};
+static const struct pane_type plain_pane = {fill_table, .hints = "/ search"};
 static const struct pane_type health_pane = {fill_health, .hints = "/ search"};
 
 static const struct pane_type *type_for(enum screen_kind kind)
@@ -61,6 +62,7 @@ static const struct pane_type *type_for(enum screen_kind kind)
     case SCREEN_FUNCTIONS:
     case SCREEN_LINES:
     case SCREEN_ADDRESSES:
+    case SCREEN_CORES:
         return &code_pane;
     case SCREEN_TREE:
     case SCREEN_BOTTOM_UP:
@@ -71,6 +73,8 @@ static const struct pane_type *type_for(enum screen_kind kind)
         return &flame_pane;
     case SCREEN_SOURCE:
         return &source_pane;
+    case SCREEN_TIMELINE:
+        return &plain_pane;
     case SCREEN_HEALTH:
         return &health_pane;
     default:

@@ -1,5 +1,7 @@
 #include "report/terminal/pane_cache.h"
 
+#include "report/terminal/early_pane.h"
+
 /* Each holds a copy of the profile's tables. */
 enum { MAX_SELECTIONS = 4 };
 
@@ -7,12 +9,15 @@ struct cached_selection {
     struct buffer key;
     struct loaded_screen *loaded;
     struct pane *panes[SCREEN_END];
+    struct early_pane *early[SCREEN_END];
 };
 
 static void free_selection(const struct pane_cache *cache, struct cached_selection *selection)
 {
-    for (enum screen_kind kind = 0; kind < SCREEN_END; kind++)
+    for (enum screen_kind kind = 0; kind < SCREEN_END; kind++) {
+        early_pane_finish(selection->early[kind]);
         pane_free(selection->panes[kind]);
+    }
     cache->loader.unload(selection->loaded);
     buffer_free(&selection->key);
 }
@@ -71,6 +76,17 @@ static bool find_or_load(struct pane_cache *cache, const string_array *words, st
     return loaded;
 }
 
+static struct pane *add_pane(struct pane_cache *cache, struct cached_selection *selection,
+                             enum screen_kind kind)
+{
+    struct pane *pane =
+        pane_new(kind, selection->loaded->report, selection->loaded->view, &cache->bookmarks[kind]);
+
+    /* As in --export svg. A live profile has inlined functions only on demand. */
+    pane->options.inlines |= kind == SCREEN_FLAME && !cache->base.live_options;
+    return selection->panes[kind] = pane;
+}
+
 struct pane *pane_cache_get(struct pane_cache *cache, const struct place *place,
                             const char **messages, struct error *err)
 {
@@ -85,16 +101,24 @@ struct pane *pane_cache_get(struct pane_cache *cache, const struct place *place,
         return NULL;
 
     struct cached_selection *selection = array_last(&cache->selections);
-    struct pane **pane = &selection->panes[place->kind];
 
-    if (!*pane) {
-        *pane = pane_new(place->kind, selection->loaded->report, selection->loaded->view,
-                         &cache->bookmarks[place->kind]);
-        /* As in --export svg. A live profile has inlined functions only on demand. */
-        (*pane)->options.inlines |= place->kind == SCREEN_FLAME && !cache->base.live_options;
-    }
+    early_pane_finish(selection->early[place->kind]);
+    selection->early[place->kind] = NULL;
     *messages = selection->loaded->messages;
-    return *pane;
+    return selection->panes[place->kind] ?: add_pane(cache, selection, place->kind);
+}
+
+void pane_cache_prepare(struct pane_cache *cache, struct place place, struct terminal terminal)
+{
+    static const enum screen_kind slow[] = {SCREEN_CALLERS, SCREEN_BOTTOM_UP, SCREEN_FLAME, SCREEN_TREE};
+    struct cached_selection *selection = array_last(&cache->selections);
+
+    for (size_t i = 0; i < COUNT_OF(slow) && screen_traits[place.kind].view; i++) {
+        place.kind = slow[i];
+        if (!selection->panes[place.kind])
+            selection->early[place.kind] =
+                early_pane_start(add_pane(cache, selection, place.kind), &place, terminal);
+    }
 }
 
 bool pane_cache_has(const struct pane_cache *cache, const struct place *place)
@@ -106,7 +130,7 @@ bool pane_cache_has(const struct pane_cache *cache, const struct place *place)
     const struct cached_selection *selection = find(cache, &words);
 
     string_array_free(&words);
-    return selection && selection->panes[place->kind];
+    return selection && selection->panes[place->kind] && !selection->early[place->kind];
 }
 
 void pane_cache_empty(struct pane_cache *cache)

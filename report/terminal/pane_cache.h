@@ -27,6 +27,8 @@ struct pane_cache {
 /* The pane lasts until the next call. `*messages` are those of its loading. */
 struct pane *pane_cache_get(struct pane_cache *cache, const struct place *place,
                             const char **messages, struct error *err);
+/* After pane_cache_get() of `place`: starts on that selection's slow panes, in the background. */
+void pane_cache_prepare(struct pane_cache *cache, struct place place, struct terminal terminal);
 bool pane_cache_has(const struct pane_cache *cache, const struct place *place);
 
 /* For when the samples have changed. The bookmarks stay. */

@@ -22,6 +22,9 @@ const struct screen_traits screen_traits[SCREEN_END] = {
     [SCREEN_WAITS] = {"Waits", '7', "--waits", .of_waits = true, .without_diff = true},
     [SCREEN_WAKERS] = {"Wakers", '7', "--wakers", .of_waits = true, .without_diff = true},
     [SCREEN_HEALTH] = {"Health", '8', "--info", &info_view, .without_diff = true},
+    [SCREEN_TIMELINE] = {"Timeline", '9', "--timeline", .without_diff = true},
+    [SCREEN_CORES] = {"Cores", '9', "--cores", .without_diff = true},
+    [SCREEN_OUTLIERS] = {"Outliers", '9', "--outliers", .without_diff = true},
     [SCREEN_SOURCE] = {"Source", 0, "--annotate", &annotate_view, .needs_lines = true,
                        .without_diff = true},
 };
@@ -89,6 +92,8 @@ static bool keeps_option(const struct command *command, const struct given_optio
 
     if (option->role == GIVEN_VIEW || option->role == GIVEN_OUTPUT)
         return false;
+    if (same_string(option->name, "step"))
+        return command->place->kind == SCREEN_TIMELINE;
     if (option->role == GIVEN_DIFF)
         return !traits->without_diff || (command->for_loading && traits->view);
     for (size_t i = 0; i < COUNT_OF(of_the_place); i++)

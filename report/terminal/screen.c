@@ -169,7 +169,7 @@ int screen_read_key(int timeout_ms)
     /* ncurses notes a resize in its handler. One that came just before the wait would be missed. */
     sigemptyset(&resizes);
     sigaddset(&resizes, SIGWINCH);
-    sigprocmask(SIG_BLOCK, &resizes, &others);
+    pthread_sigmask(SIG_BLOCK, &resizes, &others);
 
     int key = waiting_key();
 
@@ -179,7 +179,7 @@ int screen_read_key(int timeout_ms)
         ppoll(&keyboard, 1, timeout_ms < 0 ? NULL : &limit, &others);
         key = keyboard.revents & (POLLHUP | POLLERR | POLLNVAL) ? PRESSED_HANGUP : waiting_key();
     }
-    sigprocmask(SIG_SETMASK, &others, NULL);
+    pthread_sigmask(SIG_SETMASK, &others, NULL);
     return key;
 }
 

@@ -10,7 +10,7 @@ build keys ../bench/keys.c
 # Each is a kind of key, and a key.
 steps=(move:j move:f move:G move:g search:/ search:handle_123 search:Enter search:n
     screen:c move:j screen:Enter screen:a back:u back:u back:u
-    screen:2 move:j tree:Enter tree:E screen:3 tree:Enter screen:5 move:j tree:Enter
+    screen:2 move:j move:g tree:Enter tree:E screen:3 tree:Enter screen:5 move:G tree:Enter
     screen:8 screen:6 narrow:Enter back:u back:1 narrow:F back:u narrow:K)
 
 for stacks in 100000 1000000; do

@@ -87,3 +87,47 @@ expect_exit() {
 terminal_is_plain() {
     [ "$(in_tmux display -p '#{alternate_on} #{cursor_flag} #{keypad_cursor_flag}')" = '0 1 0' ]
 }
+
+# The command at the foot of the browser, which must fit on one line.
+foot() {
+    tail -n 2 screen | head -n 1
+}
+
+foot_is() {
+    screen_has . && [ "$(foot)" = "$1" ]
+}
+
+# Rows of figures, with single spaces, and without a tree's signs and branches.
+plain_rows() {
+    sed -E 's/^[-+] //; s/(│|├|└|…) //g; s/ +/ /g; s/^ //' | grep -a -E '^[0-9]' || true
+}
+
+screen_rows() {
+    tail -n +2 screen | head -n -2 | grep -a -v -E '^[0-9]+ warnings? ' | plain_rows
+}
+
+# rows_are_among FILE: the screen has rows, and rpt printed each of them.
+rows_are_among() {
+    screen_has . && screen_rows >shown && [ -s shown ] && ! grep -a -v -x -F -f "$1" shown >strangers
+}
+
+# rows_begin FILE: the same, and they are its first rows, in its order.
+rows_begin() {
+    rows_are_among "$1" && head -n "$(wc -l <shown)" "$1" | cmp -s - shown
+}
+
+# expect_screen CHECK COMMAND: the foot has that command, and the screen has what it prints.
+expect_screen() {
+    eval "$2 -q -n" 2>/dev/null | plain_rows >printed
+    on_screen foot_is "$2"
+    on_screen "$1" printed
+}
+
+cursor_is_on() {
+    in_tmux capture-pane -p -e | tail -n +2 | head -n -1 | grep -a -E $'\033\\[([0-9]+;)*7m' >screen || true
+    grep -a -q -E -e "$1" screen
+}
+
+has_ended() {
+    [[ $(ps -o state= -p "$1") =~ ^Z?$ ]]
+}

@@ -131,6 +131,22 @@ static void add_frame(struct finder *finder, uint32_t innermost, size_t bucket_n
     }
 }
 
+/* For each stack: itself or its nearest caller whose frame is annotated, or 0. */
+static uint32_t *find_annotated_stacks(const struct finder *finder)
+{
+    const struct profile *profile = finder->profile;
+    bool *frames = memory_zeroed(profile->frames.count, sizeof *frames);
+    uint32_t *nearest = memory_zeroed(profile->stacks.count, sizeof *nearest);
+
+    for (size_t i = 1; i < profile->frames.count; i++)
+        frames[i] = finder->chosen[profile->frames.items[i].function] ||
+                    frames[profile->frames.items[i].inlined_into];
+    for (uint32_t i = 1; i < profile->stacks.count; i++)
+        nearest[i] = frames[profile->stacks.items[i].frame] ? i : nearest[profile->stacks.items[i].caller];
+    free(frames);
+    return nearest;
+}
+
 static int compare_lines(const void *first, const void *second, void *context)
 {
     const struct profile *profile = context;
@@ -204,15 +220,19 @@ void annotated_find(const struct report *report, annotated_array *functions)
     finder.number_of_function = memory_zeroed(profile->functions.count, sizeof(uint32_t));
     finder.routes = memory_zeroed(profile->frames.count, sizeof(struct route));
     choose_functions(&finder);
+
+    uint32_t *nearest = find_annotated_stacks(&finder);
+
     for (size_t i = 0; i < selection->buckets.count; i++) {
         const struct bucket *bucket = &selection->buckets.items[i];
 
-        for (uint32_t stack = bucket->stack; stack; stack = profile->stacks.items[stack].caller)
+        for (uint32_t stack = nearest[bucket->stack]; stack; stack = nearest[profile->stacks.items[stack].caller])
             add_frame(&finder, profile->stacks.items[stack].frame, i + 1, bucket->amount,
                       stack == bucket->stack);
     }
     put_in_order(report, functions);
     free(finder.number_of_function);
+    free(nearest);
     free(finder.routes);
     free(finder.chosen);
     interner_free(&finder.spot_keys);
