@@ -195,6 +195,9 @@ bool scan_input(struct scan *scan, const struct input *input, struct selection *
         }
         count_events(scan->workers[i], input, selection);
     }
+    /* A store has filtered its rows, and counted the samples before that. */
+    for (size_t i = 0; input->sums && i < input->sums->event_samples.count; i++)
+        selection->event_samples.items[i] = input->sums->event_samples.items[i];
     return true;
 }
 
