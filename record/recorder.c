@@ -5,6 +5,7 @@
 
 #include "record/host/host.h"
 #include "record/relay.h"
+#include "record/waits/open_waits.h"
 #include "record/watch.h"
 
 /* Without other cause, the pump wakes this often: twice between the writer's deadlines. */
@@ -18,6 +19,7 @@
 #define SNAPSHOT_PATIENCE_NS (10 * NS_PER_S)
 #define SNAPSHOT_PATIENCE_AFTER_SIGNAL_NS (200 * NS_PER_MS)
 #define CPU_TIME_PATIENCE_NS (800 * NS_PER_MS)
+#define OPEN_WAITS_PATIENCE_NS NS_PER_S
 
 /* Starting and ending threads flat out, one CPU writes a byte of side-band in about this time. */
 enum { SIDE_BAND_NS_PER_BYTE = 80, PUMP_NICENESS = -10 };
@@ -26,6 +28,7 @@ enum { SIDE_BAND_NS_PER_BYTE = 80, PUMP_NICENESS = -10 };
 struct cut {
     uint64_t began_ns; /* 0 if there is none */
     uint64_t snapshot; /* its number; 0 once it is whole */
+    bool awaits_bundle;
 };
 
 struct recorder {
@@ -40,6 +43,8 @@ struct recorder {
     struct pump_outcome outcome; /* of the last round */
     uint64_t round_ns, cpus_checked_ns, target_checked_ns;
     struct cut cut;
+    struct open_waits *open_waits; /* while they are read for a cut or the end */
+    uint64_t open_waits_due_ns;
     uint64_t stop_ns, last_snapshot;
 };
 
@@ -95,7 +100,9 @@ static bool start_sampling(struct recorder *recorder, struct error *err)
     runtime_session_attach(recorder->relay.runtimes, &recorder->sampler, recorder->relay.pump);
     host_stamp_segment(header);
     header->start_ns = header->segment_start_ns;
-    return sampler_connect(&recorder->sampler, TAPE_SAMPLES, err);
+    return sampler_connect(&recorder->sampler, TAPE_SAMPLES, err) &&
+           (!recorder->sampler.wait_tracer ||
+            wait_tracer_start(recorder->sampler.wait_tracer, err));
 }
 
 static bool start_tape(struct recorder *recorder, struct error *err)
@@ -143,6 +150,7 @@ void recorder_free(struct recorder *recorder)
 {
     if (!recorder)
         return;
+    open_waits_free(recorder->open_waits);
     relay_close(&recorder->relay);
     runtime_session_free(recorder->relay.runtimes);
     sampler_close(&recorder->sampler);
@@ -219,7 +227,7 @@ static const struct tape_totals *current_totals(struct recorder *recorder)
     struct recording_summary *recording = &recorder->recording;
     struct tape_totals *totals = &recording->totals;
     /* The samples' ring then holds switches too. */
-    bool off_cpu = recorder->settings->sampling.off_cpu;
+    bool off_cpu = recorder->settings->sampling.off_cpu && !recorder->sampler.wait_tracer;
 
     totals->time_ns = now_ns();
     totals->lost_is_upper_bound = totals->samples_lost && (recorder->relay.filter || off_cpu);
@@ -253,6 +261,29 @@ static void follow_cpus(struct recorder *recorder)
     array_free(&added);
 }
 
+static void ask_for_open_waits(struct recorder *recorder)
+{
+    const struct sampler *sampler = &recorder->sampler;
+
+    if (!sampler->wait_tracer)
+        return;
+    open_waits_free(recorder->open_waits);
+    recorder->open_waits = open_waits_start(
+        sampler->wait_tracer, &sampler->header->events.items[sampler->plan.deep_waits_event]);
+    recorder->open_waits_due_ns = now_ns() + OPEN_WAITS_PATIENCE_NS;
+}
+
+/* True once there are none left to write. */
+static bool write_open_waits(struct recorder *recorder)
+{
+    if (recorder->open_waits && !open_waits_deliver(recorder->open_waits, recorder->relay.pump,
+                                                    now_ns() >= recorder->open_waits_due_ns))
+        return false;
+    open_waits_free(recorder->open_waits);
+    recorder->open_waits = NULL;
+    return true;
+}
+
 static void begin_cut(struct recorder *recorder)
 {
     relay_write_entries(&recorder->relay);
@@ -272,6 +303,12 @@ static void continue_cut(struct recorder *recorder)
             now_ns() < cut->began_ns + SNAPSHOT_PATIENCE_NS)
             return;
         cut->snapshot = 0;
+        ask_for_open_waits(recorder);
+    }
+    if (!cut->awaits_bundle) {
+        if (!write_open_waits(recorder))
+            return;
+        cut->awaits_bundle = true;
         bundle_manager_catch_up(relay->bundle, cut->began_ns);
     }
     if (!bundle_manager_caught_up(relay->bundle))
@@ -333,6 +370,16 @@ static enum stop_cause find_stop_cause(struct recorder *recorder)
     return time_ns >= end_ns(recorder) ? STOP_DURATION : STOP_NONE;
 }
 
+/* Sampling goes on meanwhile, so that a wait which ends just now is not missed. */
+static void await_open_waits(struct recorder *recorder)
+{
+    ask_for_open_waits(recorder);
+    while (!write_open_waits(recorder) && now_ns() < recorder->open_waits_due_ns) {
+        poll(NULL, 0, 1);
+        pump_once(recorder);
+    }
+}
+
 void recorder_run(struct recorder *recorder)
 {
     enum stop_cause cause = STOP_NONE;
@@ -346,10 +393,14 @@ void recorder_run(struct recorder *recorder)
             follow_cpus(recorder);
         cause = serve_writer(recorder);
     }
+    await_open_waits(recorder);
     sampler_disable(&recorder->sampler, TAPE_SAMPLES);
     recorder->stop_ns = now_ns();
     recorder->recording.stop.cause = cause;
     writer_stop(recorder->writer, recorder->signals->stop_fd, cause == STOP_SIGNAL);
+    write_open_waits(recorder);
+    if (recorder->sampler.wait_tracer)
+        wait_tracer_stop(recorder->sampler.wait_tracer, &recorder->recording.totals.notes);
     recorder->relay.holds_entries = false;
     recorder->last_snapshot = relay_ask_for_snapshot(&recorder->relay, SNAPSHOT_LAST);
 }

@@ -1,6 +1,7 @@
 #include "convert/assemble/assembly.h"
 
 #include "format/support/text.h"
+#include "format/wait.h"
 
 enum { BLOCK_LEVEL = 1 };
 
@@ -33,8 +34,8 @@ void assembly_free(struct assembly *assembly)
 static uint32_t event_row(struct profile *profile, const struct tape_event *event)
 {
     struct profile_event wanted = {*or_empty(event->name) ? event->name : "[unnamed event]",
-                                   tape_event_counts_time(event), event->role == EVENT_OFF_CPU,
-                                   event->fields};
+                                   tape_event_counts_time(event), tape_event_gives_waits(event),
+                                   tape_event_gives_waits(event) ? wait_fields() : event->fields};
 
     wanted.fields.count = MIN(wanted.fields.count, SAMPLE_MAX_FIELDS);
     for (uint32_t row = 1; row < profile->events.count; row++) {

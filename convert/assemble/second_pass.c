@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "convert/assemble/traced_waits.h"
 #include "convert/assemble/waits.h"
 #include "format/support/parallel.h"
 #include "format/support/units.h"
@@ -15,8 +16,9 @@ struct task_list {
     struct second_pass *pass;
     const struct indexed_recording *indexed;
     uint32_t *event_rows;
-    struct waits *waits;         /* or NULL */
-    ARRAY(size_t) first_batches; /* of each task, and then the end */
+    struct waits *waits;               /* or NULL */
+    struct traced_waits *traced_waits; /* likewise */
+    ARRAY(size_t) first_batches;       /* of each task, and then the end */
     atomic_size_t next_task;
     struct turnstile joining, writing;
     atomic_bool failed;
@@ -95,6 +97,11 @@ static bool join(struct task_list *tasks, struct worker *worker, struct error *e
         mark->stack = stack_row(assembly, worker, mark->stack);
         ok = ok && waits_add(tasks->waits, mark, err);
     }
+    array_each (wait, &resolved->waits) {
+        wait->thread = thread_row(assembly, worker, wait->thread);
+        wait->stack = stack_row(assembly, worker, wait->stack);
+        ok = ok && traced_waits_add(tasks->traced_waits, wait, err);
+    }
     join_counts(tasks->indexed->recording, resolved);
     pass->bytes_done += worker->bytes;
     if (pass->bytes_done * 100 / pass->bytes_in_all > percent)
@@ -171,6 +178,9 @@ bool second_pass_run(struct second_pass *pass, const struct indexed_recording *i
     if (off_cpu)
         tasks.waits = waits_new(pass->assembly, indexed,
                                 tasks.event_rows[off_cpu - recording->header.events.items]);
+    for (size_t i = 0; i < recording->header.events.count && !tasks.traced_waits; i++)
+        if (recording->header.events.items[i].role == EVENT_WAITS)
+            tasks.traced_waits = traced_waits_new(pass->assembly, indexed, tasks.event_rows[i]);
     for (size_t i = 0; i < recording->batches.count; i++) {
         if (task_bytes >= TASK_BYTES) {
             array_push(&tasks.first_batches, i);
@@ -181,8 +191,10 @@ bool second_pass_run(struct second_pass *pass, const struct indexed_recording *i
     array_push(&tasks.first_batches, recording->batches.count);
     parallel_run(MIN(pass->jobs, tasks.first_batches.count - 1), work, &tasks);
 
-    bool ok = !tasks.failed && (!tasks.waits || waits_finish(tasks.waits, err));
+    bool ok = !tasks.failed && (!tasks.waits || waits_finish(tasks.waits, err)) &&
+              (!tasks.traced_waits || traced_waits_finish(tasks.traced_waits, err));
 
+    traced_waits_free(tasks.traced_waits);
     waits_free(tasks.waits);
     array_free(&tasks.first_batches);
     free(tasks.event_rows);

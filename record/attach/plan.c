@@ -3,6 +3,7 @@
 #include <asm/perf_regs.h>
 
 #include "record/pump/record_copy.h"
+#include "record/waits/shared.h"
 
 #define BIT(number) (UINT64_C(1) << (number))
 #define BITS(first, last) (BIT((last) + 1) - BIT(first))
@@ -103,8 +104,15 @@ static void set_rate(struct perf_event_attr *attr, struct tape_event *described,
     described->frequency_hz = hz;
 }
 
+static bool is_fed_by_bpf(const struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_BPF_OUTPUT;
+}
+
 static bool comes_too_often_for_a_copy(const struct perf_event_attr *attr)
 {
+    if (is_fed_by_bpf(attr))
+        return false;
     return attr->type == PERF_TYPE_TRACEPOINT ||
            (!rate_hz(attr) && attr->sample_period < MIN_COPYING_PERIOD);
 }
@@ -246,6 +254,25 @@ static void add_off_cpu(struct planner *planner)
               (struct tape_event){string_copy("off-cpu"), EVENT_OFF_CPU});
 }
 
+/* Returns its index. Even without stacks, the kernel's frames tell a wait's kind and its waker. */
+static uint32_t add_traced_waits(struct planner *planner, uint64_t max_stack_bytes)
+{
+    struct planner own = *planner;
+    struct perf_event_attr attr = {
+        .size = sizeof attr,
+        .type = PERF_TYPE_SOFTWARE,
+        .config = PERF_COUNT_SW_BPF_OUTPUT,
+        .sample_period = 1,
+        .sample_type = PERF_SAMPLE_RAW | PERF_SAMPLE_CALLCHAIN,
+        .exclude_callchain_user = 1,
+    };
+
+    own.stack_bytes = MIN(own.stack_bytes, max_stack_bytes);
+    add_event(&own, (struct attach_event){attr},
+              (struct tape_event){string_copy("off-cpu"), EVENT_WAITS});
+    return (uint32_t)planner->plan->events.count - 1;
+}
+
 bool plan_make(struct plan *plan, const struct sampling_request *request,
                const struct event_set *events, const struct plan_host *host,
                struct tape_header *header, struct error *err)
@@ -260,8 +287,12 @@ bool plan_make(struct plan *plan, const struct sampling_request *request,
     array_each (event, &events->events)
         if (!add_sampling(&planner, event, err))
             return false;
-    if (request->off_cpu)
+    if (host->traces_waits) {
+        plan->shallow_waits_event = add_traced_waits(&planner, SHALLOW_STACK_BYTES);
+        plan->deep_waits_event = add_traced_waits(&planner, STACK_COPY_MAX_BYTES);
+    } else if (request->off_cpu) {
         add_off_cpu(&planner);
+    }
     if (planner.left_kernel_out)
         array_push(
             &header->notes,
@@ -335,7 +366,7 @@ static bool halve_stack(struct plan *plan)
         return false;
     plan->stack_bytes = (plan->stack_bytes / 2 + KIB - 1) / KIB * KIB;
     array_each (event, &plan->events)
-        if (event->attr.sample_stack_user > LEAF_STACK_BYTES)
+        if (event->attr.sample_stack_user > plan->stack_bytes)
             event->attr.sample_stack_user = (uint32_t)plan->stack_bytes;
     return true;
 }

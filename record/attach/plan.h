@@ -30,6 +30,7 @@ struct plan_host {
     struct permissions permissions;
     struct kernel_features features;
     uint64_t max_rate_hz;
+    bool traces_waits; /* a wait_tracer is loaded */
 };
 
 /* The side-band's event comes first, so that a thread with samples also has side-band. */
@@ -40,6 +41,7 @@ struct plan {
     attach_event_array events;
     uint64_t stack_bytes; /* 0 if no event copies its stack */
     size_t cpu_count;
+    uint32_t shallow_waits_event, deep_waits_event; /* 0 without a wait_tracer */
 };
 
 /* Fails if the method that the target or the user needs is not permitted. */

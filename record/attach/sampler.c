@@ -178,14 +178,44 @@ static bool probe_host(struct sampler *sampler, struct error *err)
     return true;
 }
 
+/* Without BPF, switches are sampled, and on whole CPUs every process would pay for that. */
+static enum method_choice prepare_for_waits(struct sampler *sampler, enum method_choice method)
+{
+    struct error why = {0};
+    bool spares_others = method == METHOD_AUTO && target_is_processes(sampler->target);
+
+    if (!sampler->host.permissions.all_cpus || !sampler->host.permissions.kernel)
+        error_set(&why, 0, false, "that needs root, or CAP_BPF and CAP_PERFMON");
+    else if (method == METHOD_INHERIT)
+        error_set(&why, 0, false, "that does not work with --method inherit");
+    else
+        sampler->wait_tracer = wait_tracer_load(sampler->target, sampler->header->cpus.count, &why);
+    sampler->host.traces_waits = sampler->wait_tracer;
+    if (sampler->wait_tracer)
+        return method;
+
+    bool by_frame_pointers =
+        sampler->host.permissions.kernel && sampler->header->call_graph == CALL_GRAPH_AUTO;
+
+    array_push(&sampler->header->notes,
+               string_printf("waits are recorded without their wakers: %s. Every switch%s is "
+                             "recorded instead%s.",
+                             why.cause, method == METHOD_CPU ? " on the host" : "",
+                             by_frame_pointers ? ", with the stack that frame pointers give; "
+                                                 "--call-graph dwarf needs none"
+                                               : ""));
+    return spares_others ? METHOD_INHERIT : method;
+}
+
 bool sampler_open(struct sampler *sampler, const struct sampling_request *request,
                   const struct target *target, struct tape_header *header, struct error *err)
 {
     sampler->target = target;
     sampler->header = header;
     if (!probe_host(sampler, err) ||
-        !plan_choose_method(request->method, target->kind, &sampler->host.permissions,
-                            &header->method, err))
+        !plan_choose_method(request->off_cpu ? prepare_for_waits(sampler, request->method)
+                                             : request->method,
+                            target->kind, &sampler->host.permissions, &header->method, err))
         return false;
 
     struct event_request events = request->events;
@@ -209,6 +239,7 @@ bool sampler_open(struct sampler *sampler, const struct sampling_request *reques
 
 void sampler_close(struct sampler *sampler)
 {
+    wait_tracer_free(sampler->wait_tracer);
     descriptors_close(&sampler->attachment.descriptors);
     close_rings(sampler);
     plan_free(&sampler->plan);
@@ -231,6 +262,11 @@ bool sampler_connect(struct sampler *sampler, enum tape_kind kind, struct error 
         if (ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT,
                   kind == TAPE_SAMPLES ? cpu->rings.samples.fd : cpu->rings.side_band.fd) < 0)
             return fail_errno(err, errno, "cannot send an event to CPU %u's ring", descriptor->cpu);
+        if (sampler->header->events.items[descriptor->event].role == EVENT_WAITS &&
+            !wait_tracer_set_output(sampler->wait_tracer,
+                                    descriptor->event == sampler->plan.shallow_waits_event,
+                                    descriptor->cpu, descriptor->fd, err))
+            return false;
     }
     return true;
 }

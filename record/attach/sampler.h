@@ -3,6 +3,7 @@
 
 #include "record/attach/cpu_rings.h"
 #include "record/attach/plan.h"
+#include "record/waits/tracer.h"
 
 struct sampled_cpu {
     struct cpu_rings rings;
@@ -19,6 +20,7 @@ struct sampler {
     struct ring_sizes sizes;
     ARRAY(struct sampled_cpu) cpus; /* only ever added to */
     struct attachment attachment;
+    struct wait_tracer *wait_tracer;     /* or NULL. The caller starts and stops it */
     size_t listed_count;                 /* of descriptors whose ids are in the header */
     uint64_t closed_lost[TAPE_KIND_END]; /* by descriptors that are closed */
 };
