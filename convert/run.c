@@ -6,7 +6,7 @@
 #include "convert/check.h"
 #include "convert/dump.h"
 #include "convert/settings.h"
-#include "convert/store/loader.h"
+#include "convert/store_loader.h"
 
 static bool run(const struct settings *settings, struct inputs *inputs, struct error *err)
 {

@@ -24,16 +24,18 @@ static void encode(struct task_rows *tasks, uint32_t row)
     row_put_text(out, profile->cgroups.items[thread->cgroup].path);
 }
 
+/* From the last, which is the one that goes on in the next file. */
 static void number_instances(struct task_rows *tasks, struct interner *names)
 {
     struct id_map counts = {0};
 
-    array_each (process, &tasks->profile->processes) {
+    array_extend(&tasks->instances, tasks->profile->processes.count);
+    for (size_t row = tasks->instances.count; --row;) {
+        const struct profile_process *process = &tasks->profile->processes.items[row];
         uint32_t name = interner_add(names, string_bytes(process->name));
-        uint32_t earlier = id_map_get(&counts, process->pid, name);
 
-        array_push(&tasks->instances, earlier);
-        id_map_set(&counts, process->pid, name, earlier + 1);
+        tasks->instances.items[row] = id_map_get(&counts, process->pid, name);
+        id_map_set(&counts, process->pid, name, tasks->instances.items[row] + 1);
     }
     id_map_free(&counts);
 }

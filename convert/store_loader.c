@@ -1,4 +1,4 @@
-#include "convert/store/loader.h"
+#include "convert/store_loader.h"
 
 #include <errno.h>
 #include <sys/random.h>
