@@ -224,7 +224,8 @@ static void add_row(const struct search *search, const struct finding *finding, 
                                : finding->rate > finding->usual_rate;
     struct cell *cells = table_add_row(table, (struct row){.tone = grew ? TONE_BAD : TONE_GOOD});
 
-    cells[0] = text_cell(interner_text(&search->coverage.hosts, finding->host));
+    cells[0] = text_cell(
+        interner_string(&table->strings, interner_text(&search->coverage.hosts, finding->host)));
     if (finding->group) {
         cells[1] = real_cell(finding->percent);
         cells[2] = real_cell(finding->usual_percent);
