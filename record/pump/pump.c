@@ -43,6 +43,7 @@ struct pump {
     struct id_map event_by_id; /* 1 + the index in the header */
     struct id_map frame_ids;
     struct code_descriptions code;
+    struct waiting_frames made_frames;
     size_t sample_max_bytes;
     uint64_t created_ns;
     uint64_t noted_ns;          /* between the heads of the samples and those of the side-band */
@@ -79,6 +80,7 @@ void pump_free(struct pump *pump)
     array_each (cpu, &pump->cpus)
         array_free(&cpu->samples.frames.words);
     array_free(&pump->cpus);
+    array_free(&pump->made_frames.words);
     code_descriptions_free(&pump->code);
     id_map_free(&pump->frame_ids);
     id_map_free(&pump->event_by_id);
@@ -321,8 +323,14 @@ bool pump_put_sample(struct pump *pump, const struct kernel_record *record)
 {
     struct record_origin origin = record_origin_of(record);
 
-    return !is_of_target(pump, record, &origin) ||
-           put_sample(pump, &(struct waiting_frames){0}, record, &origin);
+    if (!is_of_target(pump, record, &origin))
+        return true;
+    if (!origin.id)
+        return frames_take_message(&pump->made_frames, &pump->code, &pump->hooks, record, &origin);
+    if (!put_sample(pump, &pump->made_frames, record, &origin))
+        return false;
+    pump->made_frames.words.count = 0;
+    return true;
 }
 
 /* While samples wait for the output, nothing of the past can be forgotten. At last they must go. */

@@ -48,7 +48,8 @@ struct pump_outcome pump_resume_round(struct pump *pump, process_stat_array *tab
 
 /*
  * Between rounds: filters, masks and copies a sample that the recorder made, in the layout of one
- * of its events. False if the output has no room for it.
+ * of its events; or with the id 0, a record of frames for the next. False if the output has no room
+ * for it.
  */
 bool pump_put_sample(struct pump *pump, const struct kernel_record *record);
 

@@ -8,7 +8,7 @@
 #include "record/bpf/carried.h"
 #include "record/pump/record_copy.h"
 
-CARRY_BPF_OBJECT(frames_object_file, "record/runtime/frames.bpf.o")
+CARRY_BPF_OBJECT(frames_object_file, "record/runtime/frames/frames.bpf.o")
 
 enum { FORMAT_LOST = 1 << 4 };
 
@@ -37,6 +37,16 @@ void frame_reader_free(struct frame_reader *reader)
     free(reader);
 }
 
+/* For an object that includes frames.bpf.h, or NULL. */
+static bool give_output(const struct bpf_object *object, uint32_t cpu, int fd)
+{
+    return !object ||
+           (bpf_map_update_elem(bpf_object__find_map_fd_by_name(object, "frame_outputs"), &cpu, &fd,
+                                BPF_ANY) == 0 &&
+            bpf_map_update_elem(bpf_object__find_map_fd_by_name(object, "frames_wanted_map"),
+                                &(uint32_t){0}, &(uint32_t){1}, BPF_ANY) == 0);
+}
+
 static bool open_output(struct frame_reader *reader, const struct sampler *sampler,
                         const struct cpu_rings *rings, struct pump *pump, struct error *err)
 {
@@ -55,8 +65,7 @@ static bool open_output(struct frame_reader *reader, const struct sampler *sampl
     array_push(&reader->outputs, (struct descriptor){.fd = fd, .cpu = rings->cpu});
     if (ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0 ||
         ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, rings->samples.fd) < 0 ||
-        bpf_map_update_elem(bpf_object__find_map_fd_by_name(reader->object, "frame_outputs"),
-                            &rings->cpu, &fd, BPF_ANY) < 0)
+        !give_output(reader->object, rings->cpu, fd))
         return fail_errno(err, errno, "cannot send them to CPU %u's ring", rings->cpu);
     pump_take_frames_from(pump, id);
     return true;

@@ -233,6 +233,23 @@ test_each_lost_sample_is_counted_once() {
     expect_share "kept and lost, in percent of the CPU time" "$(jq -n "100 * $sampled / $charged")" 85 115
 }
 
+test_waits_and_hangs_have_pythons_frames() {
+    local version
+    need_bpf
+    grep -q -a btf_trace_sched_exit_tp /sys/kernel/btf/vmlinux || skip "it needs Linux 6.16"
+    for version in debian 3.9 3.14; do
+        need "$(python_of "$version")"
+        start_ready "$(python_of "$version")" "$workloads/stuck.py"
+        rec -q --runtimes --off-cpu --pid "$target" --duration 0.5s
+        end_target
+        conv -q
+        fold_stacks --event off-cpu --idle
+        expect_between "$version: µs in take_order" "$(samples_matching ';repeat;take_order;')" 100000 600000
+        expect_between "$version: µs in the deadlock" \
+            "$(samples_matching ';(?:forwards|backwards);lock_both;')" 900000 1500000
+    done
+}
+
 test_without_the_option_rec_names_it() {
     need_sampling
     need "$debian_python"

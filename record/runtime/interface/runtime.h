@@ -58,7 +58,7 @@ struct askable_runtime {
     const char *const *leftovers;
     const char *how_to_start; /* for one that runs already, and cannot be asked */
 
-    /* 3. Its frames are read from its heap, by its part of frames.bpf.h. */
+    /* 3. Its frames are read from its heap, by its walker in frames/walkers.h. */
 
     /* NULL if it has no such part. False if a file of this name is a build that is not known. */
     bool (*knows_build)(const char *name);

@@ -1,4 +1,4 @@
-/* CPython. python.bpf.h reads its frames; failing that, 3.12 and later can write a perf map. */
+/* CPython. walk.h reads its frames; failing that, 3.12 and later can write a perf map. */
 #include <ctype.h>
 #include <limits.h>
 #include <stdio.h>

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "format/interpreted/python_code.h"
-#include "record/runtime/interface/reader.bpf.h"
-#include "record/runtime/python/layouts.bpf.h"
+#include "record/runtime/interface/walker.h"
+#include "record/runtime/python/layouts.h"
 
 /* Of a line table, its length and this many bytes are hashed. */
 enum { HASHED_TABLE_BYTES = 64 };
@@ -16,8 +16,7 @@ enum { MAX_DATA_OFFSET = 72, OBJECT_ROOM = 264 };
 
 enum python_type { TYPE_CODE, TYPE_FRAME, TYPE_STRING, TYPE_BYTES, TYPE_END };
 
-/* libbpf 1.1 describes static data wrongly to the kernel, so the tables are global. */
-const union {
+WALK_TABLE union {
     char text[sizeof(__u64)];
     __u64 word;
 } python_type_names[TYPE_END] = {{"code"}, {"frame"}, {"str"}, {"bytes"}};
@@ -41,7 +40,15 @@ SCRATCH(python_reader, struct python_reader)
 
 #define FIELD(type, object, offset) (*(const type *)&(object)[(offset) & (256 - sizeof(type))])
 
-__noinline int python_type_is(__u64 address, enum python_type type)
+/* Clears the bytes from the first that is zero. */
+static __always_inline __u64 up_to_zero(__u64 text)
+{
+    __u64 zeros = (text - 0x0101010101010101) & ~text & 0x8080808080808080;
+
+    return text & ((zeros & -zeros) - 1);
+}
+
+WALK_FUNCTION int python_type_is(__u64 address, enum python_type type)
 {
     struct python_reader *reader = python_reader();
     __u64 name_and_size[2], name = 0;
@@ -52,8 +59,8 @@ __noinline int python_type_is(__u64 address, enum python_type type)
     __u64 index = BOUNDED(type, TYPE_END - 1);
 
     if (!read_user(name_and_size, sizeof name_and_size, address + TYPE_NAME) ||
-        bpf_probe_read_user_str(&name, sizeof name, (const void *)name_and_size[0]) < 0 ||
-        name != python_type_names[index].word ||
+        !read_user(&name, sizeof name, name_and_size[0]) ||
+        up_to_zero(name) != python_type_names[index].word ||
         (type == TYPE_CODE && name_and_size[1] != reader->layout.code_bytes) ||
         (type == TYPE_FRAME && name_and_size[1] != reader->layout.frame_object_bytes))
         return 0;
@@ -78,7 +85,7 @@ static __always_inline __u64 read_start(struct python_reader *reader, __u64 obje
 }
 
 /* The hash goes to `text_hash`, as a global function of an older kernel can return only an int. */
-__noinline int python_hash_text(__u64 object, __u32 read_bytes, __u32 offset, __u32 size)
+WALK_FUNCTION int python_hash_text(__u64 object, __u32 read_bytes, __u32 offset, __u32 size)
 {
     struct python_reader *reader = python_reader();
 
@@ -147,7 +154,7 @@ static __always_inline void read_table(struct python_reader *reader, __u64 objec
 }
 
 /* Sets `code` and `code_hash`. */
-__noinline int python_read_code(__u64 address)
+WALK_FUNCTION int python_read_code(__u64 address)
 {
     struct python_reader *reader = python_reader();
 
@@ -174,8 +181,8 @@ __noinline int python_read_code(__u64 address)
     return 1;
 }
 
-/* Completes `code_message` for the code that was last read. */
-__noinline int python_describe_code(void)
+/* Fills in `code_message` for the code that was last read. */
+WALK_FUNCTION int python_describe_code(void)
 {
     const struct python_reader *reader = python_reader();
     struct code_message *message = code_message();
@@ -204,6 +211,7 @@ __noinline int python_describe_code(void)
         reader->layout.minor_version,
         !reader->table.width || table_bytes < reader->table.size,
     };
+    begin_code_message(message, reader->code_hash, INTERPRETER_CPYTHON);
     message->heading.size = sizeof *code + name_bytes + path_bytes + table_bytes;
     return 1;
 }

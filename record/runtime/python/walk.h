@@ -1,5 +1,5 @@
 /*
- * Walks the Python frames of the thread that is running. It is told nothing about the process, so
+ * Walks the Python frames of one thread. It is told nothing about the process, so
  * it works from the first sample of a forked worker, and for a binary of any name, stripped or not.
  *
  * CPython keeps each thread's state under a pthread key. So one of glibc's slots points at a
@@ -8,11 +8,11 @@
  */
 #pragma once
 
-#include "record/runtime/python/objects.bpf.h"
+#include "record/runtime/python/objects.h"
 
 /* glibc has the kernel clear the `tid` of its struct pthread. The first keys' slots follow that. */
 enum { TID_TO_KEYS = 0x40, KEY_SLOTS = 32, THREAD_STATE_BYTES = 184 };
-#ifdef __TARGET_ARCH_x86
+#if defined(__TARGET_ARCH_x86) || defined(__x86_64__)
 enum { PTHREAD_TID = 0x2d0 };
 #else
 enum { PTHREAD_TID = 0xd0 };
@@ -23,10 +23,6 @@ enum { FRAMES_TO_RECOGNISE = 4 };
 /* From 3.11 on, a frame mostly lies just above its caller's, so one read gives several. */
 enum { WINDOW_BYTES = 1024, PAGE_BYTES = 4096 };
 
-struct task_struct___python {
-    int *clear_child_tid;
-} __attribute__((preserve_access_index));
-
 struct python_walk {
     struct {
         __u64 sequence, value;
@@ -35,7 +31,7 @@ struct python_walk {
     __u8 window[WINDOW_BYTES + OBJECT_ROOM]; /* the last frame that was read, and what lies below */
     __u64 window_start, window_end;
     __u32 last_layout; /* the next thread on this CPU is likely to have it too */
-    __u64 frame, c_frame, receipt_seed;
+    __u64 frame, c_frame;
     __u64 milestone; /* a frame that comes again only in a circle */
     __u32 depth;
     __u32 calls; /* of the evaluator, so far */
@@ -76,7 +72,7 @@ static __always_inline const __u8 *read_frame(const struct python_reader *reader
 }
 
 /* Whether `thread` is this thread's state in that layout. If so, the walk stands at its leaf. */
-__noinline int python_try_layout(__u32 index, __u64 pthread)
+WALK_FUNCTION int python_try_layout(__u32 index, __u64 pthread)
 {
     const struct python_layout *layout = &python_layouts[BOUNDED(index, PYTHON_LAYOUT_COUNT - 1)];
     struct python_walk *walk = python_walk();
@@ -111,7 +107,7 @@ __noinline int python_try_layout(__u32 index, __u64 pthread)
     return 0;
 }
 
-__noinline int python_try_thread_state(__u64 address, __u64 pthread)
+WALK_FUNCTION int python_try_thread_state(__u64 address, __u64 pthread)
 {
     struct python_walk *walk = python_walk();
 
@@ -128,19 +124,16 @@ __noinline int python_try_thread_state(__u64 address, __u64 pthread)
     return 0;
 }
 
-/* Whether the thread is running Python code. */
-__noinline int python_begin(void)
+/* Whether the thread is in Python code. `tid` is the address that the kernel clears at its exit. */
+WALK_FUNCTION int python_begin(__u64 tid)
 {
-    const struct task_struct___python *task = (const void *)bpf_get_current_task();
-    __u64 tid = (__u64)BPF_CORE_READ(task, clear_child_tid);
     struct python_walk *walk = python_walk();
 
-    if (!walk || !tid || !read_user(walk->keys, sizeof walk->keys, tid + TID_TO_KEYS))
+    if (!walk || !read_user(walk->keys, sizeof walk->keys, tid + TID_TO_KEYS))
         return 0;
     for (int i = 0; i < KEY_SLOTS; i++) {
         if (walk->keys[i].value &&
             python_try_thread_state(walk->keys[i].value, tid - PTHREAD_TID)) {
-            walk->receipt_seed = receipt_seed();
             walk->depth = walk->calls = walk->is_at_entry = walk->milestone = 0;
             return 1;
         }
@@ -164,8 +157,7 @@ static __always_inline __u64 place_in_code(const struct python_reader *reader, c
     return place <= FIELD(__u64, reader->code_object, OBJECT_LENGTH) ? place : FRAME_PLACE_UNKNOWN;
 }
 
-static __always_inline enum step put_frame(struct python_reader *reader,
-                                           const struct python_walk *walk, const __u8 *frame,
+static __always_inline enum step put_frame(struct python_reader *reader, const __u8 *frame,
                                            struct frames_message *frames)
 {
     __u64 code = code_of_frame(&reader->layout, frame);
@@ -179,10 +171,8 @@ static __always_inline enum step put_frame(struct python_reader *reader,
     if (reader->name.object == reader->path.object && reader->layout.minor_version >= 13)
         return STEP_ON;
     put_word(frames, frame_word(reader->code_hash, place_in_code(reader, frame)));
-    return is_new && !code_is_known(reader->code_hash, walk->receipt_seed, INTERPRETER_CPYTHON) &&
-                   python_describe_code()
-               ? STEP_ON_WITH_CODE
-               : STEP_ON;
+    return is_new && !code_is_known(reader->code_hash) && python_describe_code() ? STEP_ON_WITH_CODE
+                                                                                 : STEP_ON;
 }
 
 /* Moves on to the caller's node in the list of C frames, and gives the frame that it is running. */
@@ -221,7 +211,7 @@ static __always_inline enum step end_walk(const struct python_layout *layout,
 }
 
 /* Puts the words of one frame. */
-__noinline int python_step(void)
+WALK_FUNCTION int python_step(void)
 {
     struct python_reader *reader = python_reader();
     struct python_walk *walk = python_walk();
@@ -249,7 +239,7 @@ __noinline int python_step(void)
 
     __u8 entry = frame[layout->frame_entry];
     int is_marker = layout->entry_kind == ENTRY_MARKER && entry >= OWNED_BY_C;
-    enum step step = is_marker ? STEP_ON : put_frame(reader, walk, frame, frames);
+    enum step step = is_marker ? STEP_ON : put_frame(reader, frame, frames);
 
     walk->is_at_entry = is_marker || layout->entry_kind == EACH_FRAME ||
                         (layout->entry_kind == ENTRY_FLAG && entry);

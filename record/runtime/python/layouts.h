@@ -1,7 +1,7 @@
 /* Where the release builds of CPython 3.8 to 3.14 keep what is read of them, in bytes. */
 #pragma once
 
-#include <linux/types.h>
+#include "record/runtime/interface/walker.h"
 
 enum {
     OBJECT_TYPE = 8,
@@ -35,7 +35,7 @@ struct python_layout {
 };
 
 /* clang-format off */
-const struct python_layout python_layouts[] = {
+WALK_TABLE struct python_layout python_layouts[] = {
     /*    thread   C frames  frame                               code              string  sizes */
     {8,   176, 24, 0, 0,     112, 24, 32, 104, 0,  EACH_FRAME,   112, 104, 40, 120,  48,   176, 368},
     {10,  176, 24, 0, 0,     104, 24, 32, 96,  0,  EACH_FRAME,   112, 104, 40, 120,  48,   176, 360},
