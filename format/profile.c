@@ -49,7 +49,7 @@ static const struct wire_schema recording_schema = WIRE_SCHEMA(recording_fields)
 static const struct wire_field event_fields[] = {
     WIRE_FIELD(1, STRING, name),  WIRE_FIELD(2, BOOL, counts_time),
     WIRE_FIELD(3, BOOL, off_cpu), WIRE_NESTED(4, MESSAGES, fields, sample_field_schema),
-    WIRE_FIELD(5, U64S, cuts),
+    WIRE_FIELD(5, U64S, cuts),    WIRE_FIELD(6, STRING, weight_field),
 };
 const struct wire_schema profile_event_schema = WIRE_SCHEMA(event_fields);
 #undef WIRE_STRUCT
@@ -138,6 +138,7 @@ static const struct wire_field profile_fields[] = {
     WIRE_NESTED(10, MESSAGES, cgroups, cgroup_schema),
     WIRE_NESTED(11, MESSAGES, processes, process_schema),
     WIRE_NESTED(12, MESSAGES, threads, thread_schema),
+    WIRE_FIELD(13, STRINGS, texts),
 };
 const struct wire_schema profile_schema = WIRE_SCHEMA(profile_fields);
 #undef WIRE_STRUCT

@@ -66,8 +66,9 @@ struct profile_event {
     bool counts_time; /* weights are nanoseconds, not occurrences */
     bool off_cpu;     /* a sample is one wait: its time is the start, its weight the length */
     sample_field_list fields;
-    u64_array cuts; /* as in profile_health, but of this event in all recordings */
-    bool is_wall;   /* not in the file: rpt's own event of waits and a clock's samples together */
+    u64_array cuts;     /* as in profile_health, but of this event in all recordings */
+    char *weight_field; /* the name of the field whose values the weights are; or "" */
+    bool is_wall; /* not in the file: rpt's own event of waits and a clock's samples together */
 };
 
 enum image_kind {
@@ -183,6 +184,7 @@ struct profile {
     ARRAY(struct profile_cgroup) cgroups;
     ARRAY(struct profile_process) processes;
     ARRAY(struct profile_thread) threads;
+    string_array texts; /* a field of VALUE_TEXT holds 1 + an index of these, or 0 for "" */
 };
 
 extern const struct wire_schema profile_schema, profile_health_schema, profile_event_schema;

@@ -25,7 +25,7 @@ static bool check_blank_rows(const struct profile *profile, struct error *err)
 
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         *counts[i] = MIN(*counts[i], 1);
-    first_rows.realtime_ns = first_rows.sample_count = 0;
+    first_rows.realtime_ns = first_rows.sample_count = first_rows.texts.count = 0;
     profile_init(&blank);
     wire_encode(&profile_schema, &first_rows, &found);
     wire_encode(&profile_schema, &blank, &expected);

@@ -15,6 +15,17 @@ const char *unit_name(enum amount_unit unit)
     return unit == UNIT_NANOSECONDS ? "ns" : unit == UNIT_BYTES ? "bytes" : "events";
 }
 
+uint64_t sample_field_weight(const struct sample_field *field, uint64_t value, uint64_t events)
+{
+    /* A size such as (size_t)-1 would wrap the sums around, and no real one comes near this. */
+    const uint64_t max_weight = UINT64_C(1) << 48;
+    uint64_t weight;
+
+    if (field->type == VALUE_TEXT || __builtin_mul_overflow(value, events, &weight))
+        return 0;
+    return weight <= max_weight ? weight : 0;
+}
+
 bool sample_fields_equal(const sample_field_list *a, const sample_field_list *b)
 {
     if (a->count != b->count)

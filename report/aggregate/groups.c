@@ -77,13 +77,8 @@ static uint32_t group_of(struct groups *groups, const struct subject *subject, u
     for (size_t i = 0; i < count; i++) {
         labels[i] =
             field_value(groups->fields.items[i], subject, &groups->grouping, groups->strings);
-        if (field_traits[groups->fields.items[i]].describes)
-            continue;
-        if (labels[i].text)
-            buffer_put_string(&groups->key, labels[i].text);
-        buffer_put_u8(&groups->key, 0);
-        buffer_put_u8(&groups->key, labels[i].set);
-        buffer_put_varint(&groups->key, labels[i].number);
+        if (!field_traits[groups->fields.items[i]].describes)
+            cell_put_key(&groups->key, labels[i]);
     }
 
     uint32_t group = interner_add(&groups->keys, buffer_bytes(&groups->key));
@@ -159,5 +154,7 @@ int groups_compare_field(const struct groups *groups, enum field field, uint32_t
 
 int groups_compare(const struct groups *groups, uint32_t a, uint32_t b)
 {
+    if (!groups->fields.count)
+        return 0;
     return compare_labels(groups, groups_labels(groups, a), groups_labels(groups, b));
 }

@@ -77,69 +77,6 @@ bool filter_add(struct filter *filter, enum criterion criterion, bool wanted, co
     return add_list(patterns, criterion, value, err);
 }
 
-static bool parse_zone(const char *text, long *offset_s)
-{
-    struct tm parts = {0};
-    const char *end = strcasecmp(text, "Z") == 0 ? "" : strptime(text, "%z", &parts);
-
-    *offset_s = parts.tm_gmtoff;
-    return end && !*end;
-}
-
-static bool parse_rfc_3339(const char *text, uint64_t *ns)
-{
-    struct tm parts = {0};
-    const char *at = strptime(text, "%Y-%m-%d", &parts);
-    uint64_t fraction_ns = 0;
-    long offset_s;
-
-    if (!at || !*at || !strchr("Tt ", *at))
-        return false;
-    at = strptime(at + 1, "%H:%M:%S", &parts);
-    if (at && *at == '.')
-        for (uint64_t digit_ns = NS_PER_S / 10; isdigit((unsigned char)*++at); digit_ns /= 10)
-            fraction_ns += (uint64_t)(*at - '0') * digit_ns;
-    if (!at || !parse_zone(at, &offset_s))
-        return false;
-
-    time_t seconds = timegm(&parts) - offset_s;
-
-    /* Whatever lies outside these years is before or after every recording. */
-    *ns = (uint64_t)MIN(MAX(seconds, 0), INT64_MAX / (int64_t)NS_PER_S) * NS_PER_S + fraction_ns;
-    return true;
-}
-
-static bool parse_bound(const char *text, struct time_bound *bound, struct error *err)
-{
-    if (!*text)
-        bound->kind = TIME_OPEN;
-    else if (parse_rfc_3339(text, &bound->ns))
-        bound->kind = TIME_SINCE_EPOCH;
-    else if (parse_duration(text, &bound->ns, err))
-        bound->kind = TIME_SINCE_START;
-    else
-        return fail_usage(err, "'%s' is not a time such as 1.5s or 2024-05-01T12:00:00Z", text);
-    return true;
-}
-
-bool filter_set_time(struct filter *filter, const char *value, struct error *err)
-{
-    const char *comma = strchr(value, ',');
-
-    if (!comma)
-        return fail_usage(err, "'%s' is not FROM,TO, such as '2s,3.5s', '2s,' or ',500ms'", value);
-
-    char *from = string_copy_n(value, (size_t)(comma - value));
-    bool ok = parse_bound(from, &filter->from, err) && parse_bound(comma + 1, &filter->to, err);
-
-    free(from);
-    note_option(filter, "--time", value);
-    if (ok && filter->to.kind != TIME_OPEN && filter->from.kind == filter->to.kind &&
-        filter->from.ns >= filter->to.ns)
-        return fail_usage(err, "'%s' does not end after it starts", value);
-    return ok;
-}
-
 bool filter_add_wait_kinds(struct filter *filter, const char *value, struct error *err)
 {
     char *list = string_copy(value), *rest = list;
@@ -158,6 +95,12 @@ bool filter_add_wait_kinds(struct filter *filter, const char *value, struct erro
     return ok && (kinds || fail_usage(err, "the list is empty"));
 }
 
+bool filter_add_field_test(struct filter *filter, const char *value, struct error *err)
+{
+    note_option(filter, "--field", value);
+    return field_criteria_add(&filter->fields, value, err);
+}
+
 static void patterns_free(pattern_array *patterns)
 {
     array_each (pattern, patterns) {
@@ -173,5 +116,6 @@ void filter_free(struct filter *filter)
         patterns_free(&filter->wanted[i]);
         patterns_free(&filter->unwanted[i]);
     }
+    field_criteria_free(&filter->fields);
     string_array_free(&filter->words);
 }

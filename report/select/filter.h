@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "format/profile.h"
+#include "report/select/field_filter.h"
 
 enum criterion {
     /* Of the sample's thread. */
@@ -46,6 +46,7 @@ struct wait_criteria {
     unsigned kinds; /* a bit for each enum wait_kind that passes; 0 for all */
     enum wait_end end;
     bool without_idle; /* unless the filter has `idle`, or next to nothing else is selected */
+    bool never_idle;   /* even then */
 };
 
 struct filter {
@@ -56,6 +57,7 @@ struct filter {
     bool idle;
     bool hide_kernel; /* time in the kernel counts for the user function that entered it */
     struct wait_criteria waits;
+    struct field_criteria fields;
     bool programs_only; /* no samples in libraries or the kernel */
     /* For headers, or NULL: the dates that --time meant, and how a base was chosen and scaled. */
     const char *window, *as_base;
@@ -65,10 +67,9 @@ struct filter {
 /* Adds the patterns in `value`, a list with commas. `option` is how the user spelt it. */
 bool filter_add(struct filter *filter, enum criterion criterion, bool wanted, const char *option,
                 const char *value, struct error *err);
-/* "FROM,TO", where either may be left out. */
-bool filter_set_time(struct filter *filter, const char *value, struct error *err);
 /* Adds the kinds in `value`, a list with commas. */
 bool filter_add_wait_kinds(struct filter *filter, const char *value, struct error *err);
+bool filter_add_field_test(struct filter *filter, const char *value, struct error *err);
 void filter_free(struct filter *filter);
 
 /* By its name or linkage name, with or without its signature. `pattern` may hold * and ?. */

@@ -189,6 +189,7 @@ void sample_filter_prepare(struct sample_filter *filter, const struct input *inp
     const struct filter *criteria = filter->criteria;
     const struct profile *tables = input->tables;
 
+    filter->tables = tables;
     find_events(filter, tables);
     filter->waits = tables->events.items[filter->event].off_cpu;
     filter->time_shift_ns = input_time_shift_ns(input, filter->profile);
@@ -203,6 +204,8 @@ void sample_filter_prepare(struct sample_filter *filter, const struct input *inp
         filter->columns |= COLUMN_BIT(COLUMN_TIME);
     if (filter->keys & BY_CPU || filter_uses(criteria, MATCH_CPU))
         filter->columns |= COLUMN_BIT(COLUMN_CPU);
+    if (whole || field_criteria_are_used(&criteria->fields))
+        filter->columns |= ALL_FIELDS;
     filter->wait_stack_rows.count = 0;
     if (filter->waits)
         prepare_waits(filter, input, whole);
@@ -297,7 +300,8 @@ static void set_idle_waits_apart(const struct sample_block *block, struct amount
     uint64_t *stacks = block->columns[COLUMN_STACK];
 
     for (size_t i = 0; i < block->count; i++) {
-        if (stacks[i] && wait_is_idle_at(block, i)) {
+        block->fields[JUDGED_IDLE][i] = wait_is_idle_at(block, i) ? stacks[i] : 0;
+        if (wait_is_idle_at(block, i)) {
             amount_add(idle, amount_of_row(block, i));
             stacks[i] = 0;
         }
@@ -326,6 +330,9 @@ void sample_filter_apply(const struct sample_filter *filter, struct sample_block
         keep_waits(filter, block);
     else
         keep_samples(filter, block);
+    if (field_criteria_are_used(&filter->criteria->fields))
+        field_criteria_apply(&filter->criteria->fields, filter->tables,
+                             &filter->tables->events.items[filter->event], block);
     if (filter->columns & COLUMN_BIT(COLUMN_TIME))
         clip_to_time(filter, block);
     if (filter_uses(filter->criteria, MATCH_CPU))

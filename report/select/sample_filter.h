@@ -31,6 +31,7 @@ struct sample_filter {
 
     /* For the current input, and indexed by its rows. A 0 rejects the sample. */
     unsigned columns; /* that sample_filter_apply() needs */
+    const struct profile *tables;
     uint32_t event;
     uint32_t clock_event; /* under --event wall, whose `event` is that of the waits */
     bool waits, without_idle_waits;

@@ -5,6 +5,7 @@
 #include "format/support/parallel.h"
 #include "format/support/text.h"
 #include "report/select/row_sums.h"
+#include "report/source/lookup.h"
 
 /* Each worker has its own sums, so more would cost more memory than they save time. */
 enum { MAX_WORKERS = 8 };
@@ -18,6 +19,7 @@ struct worker {
     u64_array event_samples; /* by the rows of the current input */
     struct amount idle;
     struct wait_totals waits;
+    u64_array idle_ns;
     struct row_sums by_stack, by_thread; /* row 0 collects what was not selected */
     bucket_array buckets;
     struct id_map bucket_numbers;
@@ -53,6 +55,7 @@ void scan_free(struct scan *scan)
         chunk_unpacker_free(worker->unpacker);
         sample_block_free(&worker->block);
         array_free(&worker->event_samples);
+        array_free(&worker->idle_ns);
         row_sums_free(&worker->by_stack);
         row_sums_free(&worker->by_thread);
         array_free(&worker->buckets);
@@ -127,6 +130,21 @@ static void add_to_kinds(struct worker *worker)
     }
 }
 
+static void add_to_idle_places(struct worker *worker, const struct sample_filter *filter)
+{
+    const struct profile *profile = filter->profile;
+
+    array_extend(&worker->idle_ns, profile->functions.count);
+    for (size_t i = 0; i < worker->block.count; i++) {
+        uint64_t stack = worker->block.fields[JUDGED_IDLE][i];
+        uint32_t own_part = filter->wait_filter.stacks.rows.items[stack].own_part;
+        uint32_t frame = frame_holder(profile, profile->stacks.items[own_part].frame);
+
+        worker->idle_ns.items[profile->frames.items[frame].function] +=
+            stack ? amount_of_row(&worker->block, i).weight : 0;
+    }
+}
+
 static void add_block(struct worker *worker, const struct scan *scan)
 {
     const struct sample_filter *filter = scan->filter;
@@ -142,6 +160,8 @@ static void add_block(struct worker *worker, const struct scan *scan)
                  block);
     if (filter->waits)
         add_to_kinds(worker);
+    if (filter->waits && filter->without_idle_waits)
+        add_to_idle_places(worker, filter);
     if (filter->keys == BY_THREAD && !filter->waits)
         add_to_threads(worker, scan);
     else if (needs_buckets(scan))
@@ -211,6 +231,9 @@ static void join_buckets(struct scan *scan, struct selection *selection)
         amount_add(&selection->idle, worker->idle);
         for (size_t kind = 0; kind < WAIT_KIND_END; kind++)
             selection->waits.by_kind[kind] += worker->waits.by_kind[kind];
+        array_extend(&selection->idle_ns, worker->idle_ns.count);
+        for (size_t function = 0; function < worker->idle_ns.count; function++)
+            selection->idle_ns.items[function] += worker->idle_ns.items[function];
         selection->waits.throttled += worker->waits.throttled;
         for (size_t k = 0; worker != first && k < worker->buckets.count; k++)
             add_bucket(first, worker->buckets.items[k]);

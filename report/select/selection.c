@@ -221,6 +221,8 @@ static uint64_t weight_of_one_count(const struct selection *selection)
 
     if (selection->event->off_cpu)
         return NS_PER_US;
+    if (*selection->weight_field)
+        return 1;
     if (selection->mixed_rate_weight)
         return selection->mixed_rate_weight;
     if (!amount_is_uneven(total))
@@ -228,12 +230,23 @@ static uint64_t weight_of_one_count(const struct selection *selection)
     return selection->event->counts_time ? NS_PER_US : 1;
 }
 
+static bool settle_fields(struct selection *selection, struct error *err)
+{
+    const struct field_criteria *criteria = &selection->filter.fields;
+
+    selection->weight_field = criteria->weight ?: or_empty(selection->event->weight_field);
+    if (same_string(selection->weight_field, WEIGH_BY_EVENTS))
+        selection->weight_field = "";
+    return field_criteria_check(criteria, selection->event, err);
+}
+
 static bool load(struct selection *selection, unsigned keys, struct error *err)
 {
     const struct filter *filter = &selection->filter;
     bool timed = filter_has_time(filter);
 
-    if ((timed && !measure_inputs_first(selection, err)) || !add_up(selection, keys, err))
+    if ((timed && !measure_inputs_first(selection, err)) || !add_up(selection, keys, err) ||
+        !settle_fields(selection, err))
         return false;
     if (!timed)
         measure_recordings(selection);
@@ -272,8 +285,9 @@ struct selection *selection_load(const struct sources *sources, const struct fil
     struct selection *selection = load_new(sources, filter, keys, err);
     struct filter with_idle = *filter;
 
-    if (!selection || !filter->waits.without_idle || !selection->event->off_cpu ||
-        !selection->idle.samples || selection->total.weight >= MIN_BUSY_WAITS_NS)
+    if (!selection || !filter->waits.without_idle || filter->waits.never_idle ||
+        !selection->event->off_cpu || !selection->idle.samples ||
+        selection->total.weight >= MIN_BUSY_WAITS_NS)
         return selection;
     selection_free(selection);
     with_idle.waits.without_idle = false;
@@ -306,6 +320,7 @@ void selection_free(struct selection *selection)
     array_free(&selection->by_frame);
     array_free(&selection->event_samples);
     array_free(&selection->symbols);
+    array_free(&selection->idle_ns);
     free(selection);
 }
 
@@ -330,17 +345,20 @@ static void visit_block(const struct sample_filter *samples, const struct sample
 
     for (size_t i = 0; i < block->count; i++)
         if (columns[COLUMN_STACK][i])
-            visit(context, &(struct sample){.time_ns = columns[COLUMN_TIME][i],
-                                            .weight = columns[COLUMN_WEIGHT][i],
-                                            .thread = (uint32_t)columns[COLUMN_THREAD][i],
-                                            .stack = (uint32_t)columns[COLUMN_STACK][i],
-                                            .cpu = (uint32_t)columns[COLUMN_CPU][i],
-                                            .state = (enum sample_state)columns[COLUMN_STATE][i],
-                                            .amount = amount_of_row(block, i),
-                                            .wait = samples->waits && columns[COLUMN_STATE][i] !=
-                                                                          STATE_RUNNING
-                                                        ? wait_facts_at(block, i)
-                                                        : (struct wait_facts){0}});
+            visit(context,
+                  &(struct sample){
+                      .time_ns = columns[COLUMN_TIME][i],
+                      .weight = columns[COLUMN_WEIGHT][i],
+                      .thread = (uint32_t)columns[COLUMN_THREAD][i],
+                      .stack = (uint32_t)columns[COLUMN_STACK][i],
+                      .cpu = (uint32_t)columns[COLUMN_CPU][i],
+                      .state = (enum sample_state)columns[COLUMN_STATE][i],
+                      .amount = amount_of_row(block, i),
+                      .wait = samples->waits && columns[COLUMN_STATE][i] != STATE_RUNNING
+                                  ? wait_facts_at(block, i)
+                                  : (struct wait_facts){0},
+                      .fields = {samples->tables, &samples->tables->events.items[samples->event],
+                                 block, i}});
 }
 
 static bool visit_input(const struct sample_filter *samples, const struct input *input,
@@ -397,7 +415,8 @@ static void add_to_amount(void *amount, const struct sample *sample)
 bool selection_widen_whole(struct selection *selection, struct error *err)
 {
     struct filter everything = {.idle = selection->filter.idle,
-                                .waits.without_idle = selection->filter.waits.without_idle};
+                                .waits.without_idle = selection->filter.waits.without_idle,
+                                .fields.weight = selection->filter.fields.weight};
 
     selection->whole = (struct amount){0};
     return selection_visit_with(selection, selection_event_row(selection), &everything,

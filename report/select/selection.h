@@ -99,6 +99,7 @@ struct selection {
     struct filter filter;              /* borrows its patterns */
     bool event_was_chosen;             /* by --event, or for good, because an input is a pipe */
     const struct profile_event *event; /* blank if the profile has none */
+    const char *weight_field;          /* whose values the weights are; "" for time or events */
     uint64_t first_ns, last_ns;        /* of the recordings; --time counts from the first */
     uint64_t start_ns, end_ns;         /* the same, narrowed by --time */
 
@@ -109,6 +110,7 @@ struct selection {
     u64_array event_samples; /* indexed by event, before any filter */
     struct amount idle;      /* what --idle would add */
     struct wait_totals waits;
+    u64_array idle_ns; /* of the waits in `idle`, indexed by the function in which they waited */
 
     /*
      * Indexed by function: the one row that stands for all with its name in images of one name.
@@ -184,6 +186,7 @@ struct sample {
     enum sample_state state;
     struct amount amount; /* one sample of `weight`; from a store, the sum of many */
     struct wait_facts wait;
+    struct sample_fields fields; /* for sample_value(), during the visit */
 };
 
 typedef void sample_visitor(void *context, const struct sample *sample);

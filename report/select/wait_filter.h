@@ -29,6 +29,7 @@ void wait_filter_judge(const struct wait_filter *filter, struct sample_block *bl
 /* These read a block that was judged. */
 struct wait_facts wait_facts_at(const struct sample_block *block, size_t row);
 
+/* A wait that was left out for being idle has its stack in the second. */
 enum { JUDGED_KIND = WAIT_FIELD_END, JUDGED_IDLE };
 
 static inline enum wait_kind wait_kind_at(const struct sample_block *block, size_t row)

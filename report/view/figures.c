@@ -10,6 +10,7 @@ enum figure {
     ACCUMULATED_SAMPLES,
     ACCUMULATED_PERCENT,
     /* These are of the measure that has the emphasis. */
+    RUNNING_TIME,
     BLOCKED_TIME,
     PREEMPTED_TIME,
     UNKNOWN_TIME,
@@ -35,6 +36,7 @@ static const struct {
     [TOTAL_WEIGHT] = {"total_weight", CELL_DURATION},
     [ACCUMULATED_SAMPLES] = {"accumulated_samples", CELL_NUMBER},
     [ACCUMULATED_PERCENT] = {"accumulated_percent", CELL_PERCENT},
+    [RUNNING_TIME] = {"running_ns", CELL_DURATION},
     [BLOCKED_TIME] = {"blocked_ns", CELL_DURATION},
     [PREEMPTED_TIME] = {"preempted_ns", CELL_DURATION},
     [UNKNOWN_TIME] = {"unknown_ns", CELL_DURATION},
@@ -78,19 +80,21 @@ static void choose_for_diff(struct layout *layout)
 
 static void choose_for_counts(struct layout *layout)
 {
-    bool waits = layout->report->selection->event->off_cpu;
+    const struct selection *selection = layout->report->selection;
+    /* The number of these samples says little. */
+    bool by_weight = selection->event->off_cpu || *selection->weight_field;
 
     if (layout->emphasis <= OWN_THEN_TOTAL) {
         add(layout, OWN_SAMPLES, "samples");
         add(layout, OWN_PERCENT, "percent");
     }
     if (layout->emphasis != OWN_ONLY) {
-        add(layout, waits ? TOTAL_WEIGHT : TOTAL_SAMPLES, "total");
+        add(layout, by_weight ? TOTAL_WEIGHT : TOTAL_SAMPLES, "total");
         add(layout, TOTAL_PERCENT, "total%");
-    } else if (waits) {
-        add(layout, OWN_WEIGHT, "time");
+    } else if (by_weight) {
+        add(layout, OWN_WEIGHT, *selection->weight_field ? "weight" : "time");
     }
-    if (layout->emphasis == TOTAL_THEN_OWN && !waits)
+    if (layout->emphasis == TOTAL_THEN_OWN && !by_weight)
         add(layout, OWN_PERCENT, "self%");
     if (layout->emphasis <= OWN_THEN_TOTAL && layout->report->options->accumulated) {
         add(layout, ACCUMULATED_SAMPLES, "sum");
@@ -118,6 +122,8 @@ void figures_choose(struct layout *layout)
     for (enum figure figure = OWN_SAMPLES; figure <= TOTAL_WEIGHT; figure++)
         if (figure <= OWN_WEIGHT || layout->emphasis != OWN_ONLY)
             add(layout, figure, NULL);
+    if (selection->event->is_wall)
+        add(layout, RUNNING_TIME, is_diff ? NULL : "running");
     if (selection->event->off_cpu) {
         add(layout, BLOCKED_TIME, is_diff ? NULL : "blocked");
         add(layout, PREEMPTED_TIME, is_diff ? NULL : "preempted");
@@ -156,6 +162,7 @@ void figures_fill(struct layout *layout, const struct entry *entry, struct cell 
         fill_amount(&all[TOTAL_SAMPLES], selection, entry->total->amount);
     all[ACCUMULATED_SAMPLES] = number_cell(layout->accumulated.samples);
     all[ACCUMULATED_PERCENT] = real_cell(selection_percent(selection, layout->accumulated));
+    all[RUNNING_TIME] = number_cell(emphasised->state_ns[STATE_RUNNING]);
     all[BLOCKED_TIME] = number_cell(emphasised->state_ns[STATE_BLOCKED]);
     all[PREEMPTED_TIME] = number_cell(emphasised->state_ns[STATE_PREEMPTED]);
     all[UNKNOWN_TIME] = number_cell(emphasised->state_ns[STATE_UNKNOWN]);

@@ -1,23 +1,8 @@
 /* The views that have one row for each group. */
 #include "format/support/text.h"
-#include "format/support/units.h"
 #include "report/aggregate/call_tree.h"
 #include "report/source/lookup.h"
 #include "report/view/layout.h"
-
-static void note_rows_left_out(struct layout *layout, const entry_array *entries, size_t shown)
-{
-    size_t count = entries->count - shown;
-    struct amount rest = {0};
-
-    if (!count || layout->report->options->top)
-        return;
-    for (size_t i = shown; i < entries->count; i++)
-        amount_add(&rest, entries->items[i].own->amount);
-    layout->table->footer = string_printf(
-        "%s more row%s with %.2f%%; --top all or a pipe shows all.", format_count(count).text,
-        plural(count), selection_percent(layout->report->selection, rest));
-}
 
 /* Frees the layout, whose groups have their fields. */
 static bool tabulate(struct layout *layout)
@@ -38,11 +23,7 @@ static bool tabulate(struct layout *layout)
                                             totals ? &totals[group] : NULL});
     layout_add_columns(layout, entries.count);
     layout_sort(layout, &entries);
-
-    size_t shown = layout_row_limit(layout, entries.count);
-
-    note_rows_left_out(layout, &entries, shown);
-    entries.count = shown;
+    layout_cut_rows(layout, &entries);
     layout_reorder(layout, &entries);
     array_each (entry, &entries)
         layout_add_row(layout, entry, (struct row){0});

@@ -1,5 +1,6 @@
 #include "report/view/layout.h"
 
+#include "format/support/units.h"
 #include "report/view/figures.h"
 
 enum { MIN_TERMINAL_ROWS = 15, LINES_BESIDE_ROWS = 7, LINES_FOR_A_WARNING = 3 };
@@ -164,7 +165,7 @@ void layout_reorder(const struct layout *layout, entry_array *entries)
                 (void *)layout);
 }
 
-void layout_add_row(struct layout *layout, const struct entry *entry, struct row row)
+struct cell *layout_add_row(struct layout *layout, const struct entry *entry, struct row row)
 {
     const struct change *change = &entry->change;
 
@@ -176,8 +177,10 @@ void layout_add_row(struct layout *layout, const struct entry *entry, struct row
     struct cell *cells = table_add_row(layout->table, row);
 
     figures_fill(layout, entry, cells);
-    memcpy(cells + layout->figures.count, groups_labels(&layout->groups, entry->group),
-           layout->groups.fields.count * sizeof *cells);
+    cells += layout->figures.count;
+    for (size_t i = 0; i < layout->groups.fields.count; i++)
+        *cells++ = groups_labels(&layout->groups, entry->group)[i];
+    return cells;
 }
 
 size_t layout_row_limit(const struct layout *layout, size_t count)
@@ -193,6 +196,20 @@ size_t layout_row_limit(const struct layout *layout, size_t count)
         if (!warning->minor && !warning->about_callers)
             other_lines += LINES_FOR_A_WARNING;
     return MIN(count, MAX(options->terminal.height, other_lines + MIN_TERMINAL_ROWS) - other_lines);
+}
+
+void layout_cut_rows(struct layout *layout, entry_array *entries)
+{
+    size_t shown = layout_row_limit(layout, entries->count), count = entries->count - shown;
+    struct amount rest = {0};
+
+    for (size_t i = shown; i < entries->count; i++)
+        amount_add(&rest, entries->items[i].own->amount);
+    entries->count = shown;
+    if (count && !layout->report->options->top)
+        layout->table->footer = string_printf(
+            "%s more row%s with %.2f%%; --top all or a pipe shows all.", format_count(count).text,
+            plural(count), selection_percent(layout->report->selection, rest));
 }
 
 void layout_prune_for_terminal(struct layout *layout)

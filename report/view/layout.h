@@ -52,10 +52,14 @@ void layout_sort(const struct layout *layout, entry_array *entries);
 /* Orders sorted `entries` as --sort and --reverse-sort ask. */
 void layout_reorder(const struct layout *layout, entry_array *entries);
 
-void layout_add_row(struct layout *layout, const struct entry *entry, struct row row);
+/* Gives the cells that follow those of the figures and groups, for a view that has more columns. */
+struct cell *layout_add_row(struct layout *layout, const struct entry *entry, struct row row);
 
 /* How many of `count` rows --top, or else the terminal's height, has room for. */
 size_t layout_row_limit(const struct layout *layout, size_t count);
+
+/* Keeps that many of the sorted `entries`, and says below the table what is left out. */
+void layout_cut_rows(struct layout *layout, entry_array *entries);
 
 /*
  * Trees and graphs are too long for a screen. Unless --threshold was given, sets one for a

@@ -73,7 +73,7 @@ void shorten(struct buffer *text, enum cell_type type, size_t width,
 
     if (display_width(whole) <= width)
         return;
-    if (type == CELL_LINE)
+    if (type == CELL_LINE || type == CELL_LIST)
         cut(text, room, 0, ellipsis);
     else if (type == CELL_PATH || (type == CELL_SYMBOL && strstr(whole, "::")))
         cut(text, 0, room, ellipsis);

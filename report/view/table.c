@@ -23,6 +23,19 @@ const char *table_printf(struct table *table, const char *format, ...)
     return kept;
 }
 
+struct cell table_list_cell(struct table *table, struct buffer *items)
+{
+    struct cell cell = {.set = items->size};
+
+    for (size_t i = 0; i < items->size; i++)
+        cell.number += !items->data[i];
+    if (cell.set)
+        cell.text =
+            interner_text(&table->strings, interner_add(&table->strings, buffer_bytes(items)));
+    buffer_free(items);
+    return cell;
+}
+
 void table_free(struct table *table)
 {
     array_free(&table->columns);

@@ -44,4 +44,7 @@ static inline const struct cell *table_row_cells(const struct table *table, size
 /* Text that lasts as long as the table. */
 const char *table_printf(struct table *table, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* A CELL_LIST of what list_put() has put into `items`, which it frees. */
+struct cell table_list_cell(struct table *table, struct buffer *items);
+
 void table_free(struct table *table);

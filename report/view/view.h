@@ -18,6 +18,8 @@ struct view_options {
     struct terminal terminal; /* zeroed unless a table is printed as text on one */
 
     bool inlines, inclusive, invert;
+    bool show_kernel; /* in the stacks of waits */
+    string_array group_fields;
     bool accumulated, show_source, show_address, long_names;
     enum demangling demangling;
 
@@ -51,8 +53,9 @@ struct view {
     bool takes_diff;    /* else --diff is wrong usage */
     bool shows_callers; /* truncated stacks distort it */
     bool (*tabulate)(const struct report *report, struct table *table, struct error *err);
+    bool reads_single_samples; /* which a store does not keep */
 };
 
 extern const struct view images_view, symbols_view, lines_view, details_view, processes_view,
     threads_view, cpus_view, cgroups_view, hosts_view, tree_view, callgraph_view, annotate_view,
-    info_view;
+    info_view, waits_view, wakers_view, fields_view;

@@ -52,7 +52,9 @@ void put_weight(struct buffer *out, const struct profile_event *event, uint64_t 
 {
     if (event->counts_time)
         buffer_printf(out, "%s of %s", format_duration(weight).text,
-                      event->off_cpu ? "waiting" : "CPU time");
+                      event->is_wall   ? "running and waiting"
+                      : event->off_cpu ? "waiting"
+                                       : "CPU time");
     else
         buffer_printf(out, "%s event%s", format_count(weight).text, plural(weight));
 }

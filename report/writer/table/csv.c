@@ -4,9 +4,25 @@
 #include "report/writer/quote.h"
 #include "report/writer/table/formats.h"
 
+/* As in folded stacks. */
+static void put_list(struct buffer *line, const struct cell *cell)
+{
+    struct buffer joined = {0};
+    const char *item = cell->text;
+
+    for (size_t i = 0; i < list_length(cell); i++, item = list_next(item))
+        buffer_printf(&joined, "%s%s", i ? ";" : "", item);
+    csv_put_text(line, buffer_string(&joined));
+    buffer_free(&joined);
+}
+
 static void put_value(struct buffer *line, enum cell_type type, const struct cell *cell)
 {
-    if (holds_text(type))
+    if (type == CELL_LIST)
+        put_list(line, cell);
+    else if (type == CELL_SIGNED)
+        buffer_printf(line, "%" PRId64, (int64_t)cell->number);
+    else if (holds_text(type))
         csv_put_text(line, cell->text);
     else if (type == CELL_ADDRESS)
         buffer_printf(line, "0x%" PRIx64, cell->number);

@@ -9,6 +9,7 @@
 #include "report/writer/info_json.h"
 #include "report/writer/quote.h"
 #include "report/writer/table/formats.h"
+#include "report/writer/table/wait_summary.h"
 
 enum { LABEL_WIDTH = 9, UNEQUAL_LENGTH_PERCENT = 10 };
 
@@ -82,16 +83,26 @@ static void print_target(struct printer *printer, const struct profile *profile)
     buffer_free(&target);
 }
 
+static void put_selected_weight(struct buffer *out, const struct selection *selection,
+                                uint64_t weight)
+{
+    if (*selection->weight_field)
+        buffer_printf(out, "a total %s of %s", selection->weight_field, format_count(weight).text);
+    else
+        put_weight(out, selection->event, weight);
+}
+
 static void put_event(struct buffer *out, const struct selection *selection)
 {
     const struct profile *profile = &selection->profile;
     uint64_t samples = selection->total.samples;
 
     buffer_printf(out, "%s%s%s %s%s, ", selection->event->name, *selection->event->name ? ", " : "",
-                  format_count(samples).text, selection->event->off_cpu ? "wait" : "sample",
+                  format_count(samples).text,
+                  selection->event->off_cpu && !selection->event->is_wall ? "wait" : "sample",
                   plural(samples));
-    put_weight(out, selection->event, selection->total.weight);
-    if (selection->idle.samples)
+    put_selected_weight(out, selection, selection->total.weight);
+    if (selection->idle.samples && !selection->idle_ns.count)
         buffer_printf(out, ", without %s idle", format_count(selection->idle.samples).text);
     for (size_t i = 2; i < profile->events.count && !selection->filter.event; i++)
         buffer_printf(out, "%s%s", i == 2 ? "; also --event " : ", ",
@@ -112,7 +123,7 @@ static void put_total_change(struct buffer *out, const struct diff *diff)
     struct change total = diff->total;
     size_t flagged = 0;
 
-    put_weight(out, diff->after->event, total.before.weight);
+    put_selected_weight(out, diff->after, total.before.weight);
     buffer_put_string(out, " became ");
     buffer_put_string(out, diff->after->event->counts_time
                                ? format_duration(total.after.weight).text
@@ -220,6 +231,13 @@ void header_print(const struct report *report, const struct view *view, const st
     print_target(&printer, &selection->profile);
     put_event(&printer.text, selection);
     print_labelled(&printer, STYLE_FAINT, "Event:");
+    put_wait_kinds(&printer.text, selection);
+    if (printer.text.size)
+        print_labelled(&printer, STYLE_FAINT, "Kinds:");
+    if (selection->idle.samples && selection->idle_ns.count) {
+        put_idle_waits(&printer.text, selection);
+        print_labelled(&printer, STYLE_FAINT, "Idle:");
+    }
     if (selection->filter.words.count) {
         put_filter(&printer.text, selection);
         print_labelled(&printer, STYLE_FAINT, "Filter:");
@@ -229,11 +247,6 @@ void header_print(const struct report *report, const struct view *view, const st
         print_labelled(&printer, STYLE_FAINT, "Total:");
     }
     each_warning(report, view, table, print_warning, &printer);
-    if (selection->event->off_cpu && view->keys & BY_CODE && !shows_callers(report, view) &&
-        !selection->filter.hide_kernel)
-        print_warning(&printer, "",
-                      &(struct warning){"note", "Waits end in the kernel's scheduler.",
-                                        "--tree or --hide-kernel shows who waited."});
     fputc('\n', out);
     buffer_free(&printer.text);
 }
@@ -263,6 +276,10 @@ json_t *header_json(const struct report *report, const struct view *view, const 
     array_each (problem, &table->warnings)
         json_push(json_object_get(info, "warnings"),
                   warning_json(&(struct warning){view->name, *problem, ""}));
+    if (report->selection->event->off_cpu)
+        json_put(info, "wait_kinds_ns", wait_kinds_json(report->selection));
+    if (*report->selection->weight_field)
+        json_put(info, "weight_field", json_text(report->selection->weight_field));
     if (report->selection->filter.window)
         json_put(info, "window", json_text(report->selection->filter.window));
     if (report->diff && report->diff->before->filter.as_base)

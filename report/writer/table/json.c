@@ -6,10 +6,24 @@
 /* ASCII, so that no control character of any kind reaches a terminal. */
 #define DUMP_FLAGS (JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
 
+static json_t *json_list(const struct cell *cell)
+{
+    json_t *list = allocated(json_array());
+    const char *item = cell->text;
+
+    for (size_t i = 0; i < list_length(cell); i++, item = list_next(item))
+        json_push(list, json_text(item));
+    return list;
+}
+
 static json_t *json_cell(enum cell_type type, const struct cell *cell)
 {
     if (!cell->set)
         return json_null();
+    if (type == CELL_LIST)
+        return json_list(cell);
+    if (type == CELL_SIGNED)
+        return allocated(json_integer((json_int_t)cell->number));
     if (holds_text(type))
         return json_text(cell->text);
     /* A kernel address is beyond what most JSON readers hold exactly. */

@@ -42,6 +42,20 @@ static void put_duration(struct buffer *out, uint64_t ns)
         buffer_printf(out, ns ? "%.0fus" : "%.0f", ceil((double)ns / 1e3));
 }
 
+/* The last item first, since that of a stack matters most, and a line is cut at its end. */
+static void put_list(struct buffer *out, const struct cell *cell)
+{
+    ARRAY(const char *) items = {0};
+
+    for (const char *item = cell->text; items.count < list_length(cell); item = list_next(item))
+        array_push(&items, item);
+    while (items.count) {
+        text_put_printable(out, items.items[--items.count]);
+        buffer_put_string(out, items.count ? " < " : "");
+    }
+    array_free(&items);
+}
+
 static void put_value(struct buffer *out, enum cell_type type, const struct cell *cell)
 {
     size_t plain_bytes;
@@ -50,6 +64,12 @@ static void put_value(struct buffer *out, enum cell_type type, const struct cell
     case CELL_NUMBER:
     case CELL_FLAG:
         put_decimal(out, cell->number);
+        break;
+    case CELL_SIGNED:
+        buffer_printf(out, "%" PRId64, (int64_t)cell->number);
+        break;
+    case CELL_LIST:
+        put_list(out, cell);
         break;
     case CELL_DURATION:
         put_duration(out, cell->number);
