@@ -8,6 +8,7 @@
 #include "report/command/oprofile.h"
 #include "report/command/pager.h"
 #include "report/command/specification.h"
+#include "report/command/wait_options.h"
 #include "report/history/views.h"
 #include "report/source/choose.h"
 #include "report/terminal/place.h"
@@ -57,6 +58,16 @@ VIEW_SETTER(show_details, details_view)
 VIEW_SETTER(show_callgraph, callgraph_view)
 VIEW_SETTER(show_tree, tree_view)
 VIEW_SETTER(show_info, info_view)
+VIEW_SETTER(show_waits, waits_view)
+VIEW_SETTER(show_wakers, wakers_view)
+
+static bool show_fields(void *field, const char *value, struct error *err)
+{
+    struct settings *settings = field;
+
+    return option_list(&settings->options.group_fields, value, err) &&
+           choose_view(settings, &fields_view, err);
+}
 VIEW_SETTER(show_timeline, timeline_view)
 VIEW_SETTER(show_cores, cores_view)
 VIEW_SETTER(show_outliers, outliers_view)
@@ -204,6 +215,9 @@ static const struct option_row rows[] = {
     {"tree", 0, NULL, show_tree, 0, "the call tree, top down"},
     {"annotate", 0, "[SYMBOL]", show_annotation, 0,
      "source with counts, of SYMBOL or of the hottest functions", is_symbol},
+    {"waits", 0, NULL, show_waits, 0, "single waits, the longest first, with who ended each"},
+    {"wakers", 0, NULL, show_wakers, 0, "waiting time by who ended the wait"},
+    {"group-by", 0, "FIELDS", show_fields, 0, "the values of a tracepoint's or a uprobe's fields"},
     {"timeline", 0, NULL, show_timeline, 0, "CPU use by minute, with the top functions"},
     {"cores", 0, NULL, show_cores, 0, "what each function costs in cores, on all hosts"},
     {"outliers", 0, NULL, show_outliers, 0, "the hosts that differ from the rest, and where"},
@@ -222,6 +236,8 @@ static const struct option_row rows[] = {
     {"invert", 0, NULL, option_flag, AT(options.invert), "show the tree bottom up"},
     {"hide-kernel", 0, NULL, option_flag, AT(filter.hide_kernel),
      "count time in the kernel for the user function that entered it"},
+    {"show-kernel", 0, NULL, option_flag, AT(options.show_kernel),
+     "in text, follow waits into libraries and the kernel"},
     {"step", 0, "TIME", option_duration, AT(options.step_ns), "the timeline's time for each row"},
     {"assembly", 0, NULL, option_flag, AT(options.assembly), "annotate instructions too"},
     {"source-dir", 0, "DIR", option_strings, AT(options.source_dirs),
@@ -239,12 +255,14 @@ static const struct option_row rows[] = {
     {"host", 0, "LIST", want_hosts, AT(filter), "these hosts"},
     {"label", 0, "KEY=VALUE", want_label, AT(filter), "recordings with this label"},
     {"image", 0, "LIST", want_images, AT(filter), "samples in these images"},
-    {"event", 0, "NAME", option_string, AT(filter.event), "this event (default: the first)"},
+    {"event", 0, "NAME", option_string, AT(filter.event),
+     "this event, or wall (default: the first)"},
+    {.offset = AT(filter), .group = &wait_filter_options},
     {"time", 0, "FROM,TO", set_time, 0,
      "as in 03:05,03:15 or -15m or 'yesterday 03:00', or 2s,3s since the start"},
     {"focus", 0, "REGEX", want_stacks, AT(filter), "stacks with a function that matches"},
     {"ignore", 0, "REGEX", refuse_stacks, AT(filter), "stacks with no function that matches"},
-    {"idle", 0, NULL, option_flag, AT(filter.idle), "include idle time"},
+    {"idle", 0, NULL, option_flag, AT(filter.idle), "include idle time, and waiting for work"},
     {"threshold", 't', "PERCENT", set_threshold, AT(options), "leave out smaller rows"},
     {"top", 0, "N", set_top, AT(options.top), "the first N rows, or 'all'"},
 
@@ -358,7 +376,7 @@ static const struct command_line command_line = {
                 "  " RPT_NAME " --tree --focus parse_request\n"
                 "  " RPT_NAME " --annotate parse_request --assembly\n"
                 "  " RPT_NAME " --threads --time 2s,2.5s --format csv\n"
-                "  " RPT_NAME " --tree --event off-cpu --hide-kernel\n"
+                "  " RPT_NAME " --waits --wait-kind lock,disk\n"
                 "  " RPT_NAME " --html --open data.zst\n"
                 "  " RPT_NAME " --diff old.profile --fail-above 10 new.profile\n",
     .rows = rows,
@@ -502,6 +520,8 @@ bool settings_parse(struct settings *settings, int argc, char **argv, struct err
         settings->options.terminal = terminal_of(stdout);
     settings->options.terminal.paged =
         settings->options.terminal.height && !settings->no_pager && pager_command();
+    wait_options_settle(&settings->filter, settings->view, &settings->options,
+                        settings->options.format == FORMAT_TEXT && !settings->writer);
     return check_combination(settings, err) && check_output_name(settings, err);
 }
 
@@ -514,6 +534,7 @@ void settings_free(struct settings *settings)
     array_free(&settings->options.given.options);
     array_free(&settings->options.given.operands);
     array_free(&settings->options.sort_keys);
+    array_free(&settings->options.group_fields);
     array_free(&settings->options.source_dirs);
     array_free(&settings->options.source_maps);
     array_free(&settings->options.source_prefixes);
