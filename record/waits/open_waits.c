@@ -7,6 +7,7 @@
 
 #include "format/support/file.h"
 #include "format/support/hash.h"
+#include "record/runtime/frames/sleeping.h"
 #include "record/waits/made_sample.h"
 
 enum stage { STARTED, LISTED, COPIED };
@@ -80,15 +81,24 @@ static void keep_those_still_open(struct open_waits *waits, const u64_array *end
 static void *read_waits(void *argument)
 {
     struct open_waits *waits = argument;
+    struct sleeping_frames frames = {0};
     u64_array ends = {0};
 
     read_listing(waits->listings[0], &waits->listed);
     waits->stage = LISTED;
     array_each (wait, &waits->listed) {
+        sleeping_frames_read(
+            &frames, &(struct record_origin){0, wait->time_ns, wait->pid, wait->tid, wait->cpu},
+            wait->frames_anchor, &waits->copied);
         put_sample(&waits->copied, waits, wait, true);
         array_push(&ends, waits->copied.size);
     }
     keep_those_still_open(waits, &ends);
+    /* The descriptions of code come first, and are for all threads. */
+    buffer_put(&frames.code, waits->copied.data, waits->copied.size);
+    buffer_free(&waits->copied);
+    waits->copied = frames.code;
+    id_map_free(&frames.described);
     array_free(&ends);
     waits->stage = COPIED;
     open_waits_free(waits);

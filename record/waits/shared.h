@@ -33,7 +33,8 @@ struct open_wait {
     __u64 out_ns; /* with the tid, this tells the wait from every other */
     __u32 pid, tid, cpu;
     __u32 frame_count;
-    __u64 stack_bytes; /* from the stack pointer to the stack's top; 0 if that is not known */
+    __u64 stack_bytes;   /* from the stack pointer to the stack's top; 0 if that is not known */
+    __u64 frames_anchor; /* for an interpreter's frames; or 0 */
     __u64 registers[USER_REGISTER_WORDS];
     __u64 frames[OPEN_WAIT_MAX_FRAMES];
     __u32 has_registers, is_32_bit;

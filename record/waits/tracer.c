@@ -96,6 +96,11 @@ bool wait_tracer_set_output(struct wait_tracer *tracer, bool shallow, uint32_t c
            fail_errno(err, errno, "cannot send waits to CPU %u's ring", cpu);
 }
 
+const struct bpf_object *wait_tracer_object(const struct wait_tracer *tracer)
+{
+    return tracer ? tracer->object : NULL;
+}
+
 static struct bpf_link *attach(const struct wait_tracer *tracer, const char *name,
                                struct error *err)
 {

@@ -5,6 +5,7 @@
 #include "record/target/target.h"
 #include "record/waits/shared.h"
 
+struct bpf_object;
 struct wait_tracer;
 
 /* NULL if this build, kernel or user cannot; `err` then says why, as a clause. */
@@ -15,6 +16,9 @@ void wait_tracer_free(struct wait_tracer *tracer);
 /* `fd` is a BPF_OUTPUT event on that CPU. A `shallow` one copies SHALLOW_STACK_BYTES at least. */
 bool wait_tracer_set_output(struct wait_tracer *tracer, bool shallow, uint32_t cpu, int fd,
                             struct error *err);
+
+/* So that it can be given outputs for the frames of interpreters. NULL for NULL. */
+const struct bpf_object *wait_tracer_object(const struct wait_tracer *tracer);
 
 bool wait_tracer_start(struct wait_tracer *tracer, struct error *err);
 /* Appends a sentence to `notes` if waits came faster than the budget. */

@@ -17,6 +17,7 @@
 #include <bpf/bpf_helpers.h>
 #include <bpf/bpf_tracing.h>
 
+#include "record/runtime/frames/frames.bpf.h"
 #include "record/waits/kernel_types.bpf.h"
 #include "record/waits/shared.h"
 
@@ -200,6 +201,8 @@ static __always_inline void send(void *context, struct task_struct *current, voi
 {
     __u64 stack_bytes = stack_bytes_of(current, user_stack_pointer(current));
 
+    if (current->mm && !runtime_frames_send(context))
+        return;
     if (!current->mm || (stack_bytes && stack_bytes <= SHALLOW_STACK_BYTES))
         bpf_perf_event_output(context, &shallow_output, BPF_F_CURRENT_CPU, data, size);
     else
@@ -385,6 +388,7 @@ static __always_inline void describe_open_wait(struct open_wait *open, struct ta
     open->has_registers = task->mm && !(task->flags & PF_USER_WORKER) &&
                           !bpf_probe_read_kernel(open->registers, PT_REGS_WORDS * sizeof(__u64),
                                                  (void *)bpf_task_pt_regs(task));
+    open->frames_anchor = runtime_frames_anchor(task);
     open->is_32_bit = is_32_bit(task);
     open->stack_bytes = stack_bytes_of(task, user_stack_pointer(task));
     record->flags = waiter->record.flags | RECORD_IS_OPEN |
