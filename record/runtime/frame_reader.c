@@ -65,7 +65,8 @@ static bool open_output(struct frame_reader *reader, const struct sampler *sampl
     array_push(&reader->outputs, (struct descriptor){.fd = fd, .cpu = rings->cpu});
     if (ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0 ||
         ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, rings->samples.fd) < 0 ||
-        !give_output(reader->object, rings->cpu, fd))
+        !give_output(reader->object, rings->cpu, fd) ||
+        !give_output(wait_tracer_object(sampler->wait_tracer), rings->cpu, fd))
         return fail_errno(err, errno, "cannot send them to CPU %u's ring", rings->cpu);
     pump_take_frames_from(pump, id);
     return true;
