@@ -56,7 +56,8 @@ static bool always_needs_lines(const struct settings *settings)
     const struct filter *filter = &settings->filter;
 
     return filter_uses(filter, MATCH_STACK) || filter_uses(filter, MATCH_SYMBOL) ||
-           filter_uses(filter, MATCH_FILE) || settings->options.show_source || settings_compare(settings);
+           filter_uses(filter, MATCH_FILE) || settings->options.show_source ||
+           settings_compare(settings);
 }
 
 /* Returns whether the screen has changed. */
@@ -73,10 +74,10 @@ static bool follow_target(struct watching *watching)
         browser_set_profile(browser, status.has_lines ? PROFILE_WITH_LINES : PROFILE_WITH_NAMES);
     }
     snprintf(state, sizeof state, "%s, last %g s",
-             *status.problem                             ? "Stale"
-             : status.has_ended                          ? "Ended"
+             *status.problem    ? "Stale"
+             : status.has_ended ? "Ended"
              : status.is_paused ? "Paused"
-                                                         : "Live",
+                                : "Live",
              (double)status.length_ns / 1e9);
     if (!browser_set_state(browser, state))
         return is_new;

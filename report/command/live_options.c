@@ -86,7 +86,8 @@ static void record_what_is_asked(struct settings *settings)
     bool is_of_waits = event && (same_string(event, "off-cpu") || same_string(event, "wall"));
     string_array *words = &settings->live.options.rec_options;
 
-    if ((is_of_waits || was_given(given, "waits") || was_given(given, "wakers")) &&
+    if ((is_of_waits || was_given(given, "waits") || was_given(given, "wakers") ||
+         was_given(given, "wait-kind")) &&
         !was_given(given, "off-cpu")) {
         array_push(words, string_copy("--off-cpu"));
         array_push(&settings->live.words, string_copy("--off-cpu"));

@@ -521,7 +521,8 @@ bool settings_parse(struct settings *settings, int argc, char **argv, struct err
     settings->options.terminal.paged =
         settings->options.terminal.height && !settings->no_pager && pager_command();
     wait_options_settle(&settings->filter, settings->view, &settings->options,
-                        settings->options.format == FORMAT_TEXT && !settings->writer);
+                        settings->options.format == FORMAT_TEXT &&
+                            (!settings->writer || settings->writer == &svg_writer));
     return check_combination(settings, err) && check_output_name(settings, err);
 }
 

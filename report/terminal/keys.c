@@ -1,5 +1,6 @@
 /* What each key does. Those that move within a screen are its pane's, which is asked first. */
 #include "format/support/text.h"
+#include "report/select/sample_filter.h"
 #include "report/terminal/browser_private.h"
 #include "report/terminal/function_names.h"
 #include "report/terminal/screen.h"
@@ -178,9 +179,14 @@ static void add_row_in_full(struct browser *browser)
     for (size_t i = 0; row != SIZE_MAX && i < table->columns.count; i++) {
         const struct column *column = &table->columns.items[i];
         const struct cell *cell = &table_row_cells(table, row)[i];
+        const char *name = column->key ?: column->heading, *item = cell->text;
 
-        if (column->key && cell->set && holds_text(column->type))
-            add_fact(&browser->overlay, &title, column->key, cell->text);
+        if (!name || !*name || !cell->set || !holds_text(column->type) ||
+            (!column->key && table_cell(table, row, name).set))
+            continue;
+        for (size_t left = column->type == CELL_LIST ? list_length(cell) : 1; left;
+             left--, item = list_next(item), name = "")
+            add_fact(&browser->overlay, &title, name, item);
     }
 }
 
@@ -238,11 +244,14 @@ static void switch_event(struct browser *browser, int step)
     ARRAY(const char *) names = {0};
     size_t current = 0;
 
-    for (size_t i = 1; selection && i < selection->profile.events.count; i++) {
-        if (same_string(selection->profile.events.items[i].name, selection->event->name))
-            current = names.count;
-        array_push(&names, selection->profile.events.items[i].name);
-    }
+    for (size_t i = 1; selection && i < selection->profile.events.count; i++)
+        if (!same_string(selection->profile.events.items[i].name, WALL_EVENT))
+            array_push(&names, selection->profile.events.items[i].name);
+    if (selection && profile_waits_event(&selection->profile) &&
+        profile_clock_event(&selection->profile))
+        array_push(&names, WALL_EVENT);
+    while (current + 1 < names.count && !same_string(names.items[current], selection->event->name))
+        current++;
     if (!selection)
         browser->place.narrowings[NARROW_EVENT] = NULL;
     else if (screen_traits[browser->place.kind].of_waits)

@@ -60,6 +60,10 @@ static void print_next_row(struct list *list)
     if (!only_scrolls(list) && (title || list->table->shape == TABLE_GRAPH))
         first = list->lines.count - 1;
     array_push(&list->row_lines, (uint32_t)first);
+    if (list->table->footer && list->row_lines.count == row_count(list)) {
+        array_push(&list->lines, (struct list_line){list->text.size, row});
+        text_put_printable(&list->text, list->table->footer);
+    }
 }
 
 /* Gives how many lines there are, of the first `count`. */
@@ -103,7 +107,7 @@ void list_go_to_row(struct list *list, size_t row)
 
 static bool names_row(const struct column *column)
 {
-    static const char *const keys[] = {"tid", "pid", "cpu", "line", "address"};
+    static const char *const keys[] = {"tid", "pid", "cpu", "line", "address", "duration_ns"};
 
     for (size_t i = 0; column->key && i < COUNT_OF(keys); i++)
         if (same_string(column->key, keys[i]))

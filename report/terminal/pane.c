@@ -47,11 +47,32 @@ static bool fill_health(struct pane *pane, const struct place *place UNUSED, str
     return true;
 }
 
+/* The rows of wakers are only for text, so their cells have headings and no keys. */
+static void find_waiter_or_waker(struct pane *pane, struct row_subject *subject)
+{
+    const struct table *table = &pane->table;
+    size_t row = list_row(&pane->list);
+
+    for (size_t i = 0; row != SIZE_MAX && i < table->columns.count; i++) {
+        const struct column *column = &table->columns.items[i];
+        const struct cell *cell = &table_row_cells(table, row)[i];
+
+        if (column->key || !cell->set)
+            continue;
+        if (same_string(column->heading, "tid")) {
+            subject->narrowing = NARROW_TID;
+            snprintf(subject->value, sizeof subject->value, "%" PRIu64, cell->number);
+        }
+        if (column->type == CELL_SYMBOL)
+            subject->symbol = cell->text;
+    }
+}
+
 static const struct pane_type code_pane = {fill_table,
                                            .hints = "Enter callers  a source  F focus  / search"};
 static const struct pane_type tasks_pane = {fill_table,
                                             .hints = "Enter narrow  a source  / search"};
-static const struct pane_type waits_pane = {fill_table,
+static const struct pane_type waits_pane = {fill_table, .subject = find_waiter_or_waker,
                                             .hints = "Enter stack  t thread  a source  / search"};
 static const struct pane_type plain_pane = {fill_table, .hints = "/ search"};
 static const struct pane_type health_pane = {fill_health, .hints = "/ search"};

@@ -3,7 +3,7 @@
 #include "report/terminal/early_pane.h"
 
 /* Each holds a copy of the profile's tables. */
-enum { MAX_SELECTIONS = 4 };
+enum { MAX_SELECTIONS = 6 };
 
 struct cached_selection {
     struct buffer key;
@@ -22,18 +22,22 @@ static void free_selection(const struct pane_cache *cache, struct cached_selecti
     buffer_free(&selection->key);
 }
 
-static struct buffer key_of(const string_array *words)
+static struct buffer key_of(const struct pane_cache *cache, const struct place *place, bool shared)
 {
+    string_array words = {0};
     struct buffer key = {0};
 
-    array_each (word, words)
+    place_load_words(place, &cache->base, shared, &words);
+    array_each (word, &words)
         buffer_put(&key, *word, strlen(*word) + 1);
+    string_array_free(&words);
     return key;
 }
 
-static struct cached_selection *find(const struct pane_cache *cache, const string_array *words)
+static struct cached_selection *find(const struct pane_cache *cache, const struct place *place,
+                                     bool shared)
 {
-    struct buffer key = key_of(words);
+    struct buffer key = key_of(cache, place, shared);
     struct cached_selection *found = NULL;
 
     array_each (selection, &cache->selections)
@@ -55,9 +59,11 @@ static struct cached_selection take_out(struct pane_cache *cache,
 }
 
 /* Leaves it last. */
-static bool find_or_load(struct pane_cache *cache, const string_array *words, struct error *err)
+static bool find_or_load(struct pane_cache *cache, const struct place *place, bool shared,
+                         struct error *err)
 {
-    struct cached_selection *found = find(cache, words);
+    struct cached_selection *found = find(cache, place, shared);
+    string_array words = {0};
 
     if (found) {
         array_push(&cache->selections, take_out(cache, found));
@@ -68,12 +74,21 @@ static bool find_or_load(struct pane_cache *cache, const string_array *words, st
 
         free_selection(cache, &oldest);
     }
+    place_load_words(place, &cache->base, shared, &words);
 
-    struct loaded_screen *loaded = cache->loader.load(cache->loader.context, words, err);
+    struct loaded_screen *loaded = cache->loader.load(cache->loader.context, &words, err);
 
     if (loaded)
-        array_push(&cache->selections, (struct cached_selection){key_of(words), loaded});
+        array_push(&cache->selections,
+                   (struct cached_selection){key_of(cache, place, shared), loaded});
+    string_array_free(&words);
     return loaded;
+}
+
+/* Each view has its own idea of where a wait's stack ends, and of which waits matter. */
+static bool can_be_shared(const struct cached_selection *selection)
+{
+    return !selection->loaded->report->selection->event->off_cpu;
 }
 
 static struct pane *add_pane(struct pane_cache *cache, struct cached_selection *selection,
@@ -90,14 +105,12 @@ static struct pane *add_pane(struct pane_cache *cache, struct cached_selection *
 struct pane *pane_cache_get(struct pane_cache *cache, const struct place *place,
                             const char **messages, struct error *err)
 {
-    string_array words = {0};
+    bool shares = screen_traits[place->kind].view;
 
-    place_load_words(place, &cache->base, &words);
-
-    bool ok = find_or_load(cache, &words, err);
-
-    string_array_free(&words);
-    if (!ok)
+    if (shares && !find_or_load(cache, place, true, err))
+        return NULL;
+    if ((!shares || !can_be_shared(array_last(&cache->selections))) &&
+        !find_or_load(cache, place, false, err))
         return NULL;
 
     struct cached_selection *selection = array_last(&cache->selections);
@@ -110,10 +123,12 @@ struct pane *pane_cache_get(struct pane_cache *cache, const struct place *place,
 
 void pane_cache_prepare(struct pane_cache *cache, struct place place, struct terminal terminal)
 {
-    static const enum screen_kind slow[] = {SCREEN_CALLERS, SCREEN_BOTTOM_UP, SCREEN_FLAME, SCREEN_TREE};
+    static const enum screen_kind slow[] = {SCREEN_CALLERS, SCREEN_BOTTOM_UP, SCREEN_FLAME,
+                                            SCREEN_TREE};
     struct cached_selection *selection = array_last(&cache->selections);
+    bool is_shared = screen_traits[place.kind].view && can_be_shared(selection);
 
-    for (size_t i = 0; i < COUNT_OF(slow) && screen_traits[place.kind].view; i++) {
+    for (size_t i = 0; i < COUNT_OF(slow) && is_shared; i++) {
         place.kind = slow[i];
         if (!selection->panes[place.kind])
             selection->early[place.kind] =
@@ -123,13 +138,9 @@ void pane_cache_prepare(struct pane_cache *cache, struct place place, struct ter
 
 bool pane_cache_has(const struct pane_cache *cache, const struct place *place)
 {
-    string_array words = {0};
+    const struct cached_selection *selection =
+        find(cache, place, false) ?: find(cache, place, true);
 
-    place_load_words(place, &cache->base, &words);
-
-    const struct cached_selection *selection = find(cache, &words);
-
-    string_array_free(&words);
     return selection && selection->panes[place->kind] && !selection->early[place->kind];
 }
 

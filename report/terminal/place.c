@@ -19,8 +19,8 @@ const struct screen_traits screen_traits[SCREEN_END] = {
     [SCREEN_CPUS] = {"CPUs", '6', "--cpus"},
     [SCREEN_CGROUPS] = {"Cgroups", '6', "--cgroups"},
     [SCREEN_HOSTS] = {"Hosts", '6', "--hosts"},
-    [SCREEN_WAITS] = {"Waits", '7', "--waits", .of_waits = true, .without_diff = true},
-    [SCREEN_WAKERS] = {"Wakers", '7', "--wakers", .of_waits = true, .without_diff = true},
+    [SCREEN_WAITS] = {"Waits", '7', "--waits", .of_waits = true},
+    [SCREEN_WAKERS] = {"Wakers", '7', "--wakers", .of_waits = true},
     [SCREEN_HEALTH] = {"Health", '8', "--info", &info_view, .without_diff = true},
     [SCREEN_TIMELINE] = {"Timeline", '9', "--timeline", .without_diff = true},
     [SCREEN_CORES] = {"Cores", '9', "--cores", .without_diff = true},
@@ -59,7 +59,7 @@ enum screen_kind screen_for_view(const struct view *view, bool inverted)
 struct command {
     const struct place *place;
     const struct command_base *base;
-    bool for_loading;
+    bool for_loading, shared;
     string_array *words;
 };
 
@@ -119,7 +119,9 @@ static void add_view(const struct command *command)
     const struct place *place = command->place;
     const struct screen_traits *traits = &screen_traits[place->kind];
 
-    if (command->for_loading && traits->view) {
+    if (command->for_loading)
+        add_option(command, "browse", NULL);
+    if (command->shared) {
         add_option(command, "tree", NULL);
         return;
     }
@@ -187,10 +189,10 @@ static void add_words(const struct command *command)
     add_operands(command);
 }
 
-void place_load_words(const struct place *place, const struct command_base *base,
+void place_load_words(const struct place *place, const struct command_base *base, bool shared,
                       string_array *words)
 {
-    add_words(&(struct command){place, base, true, words});
+    add_words(&(struct command){place, base, true, shared, words});
 }
 
 static bool is_printable(const char *word)
@@ -227,7 +229,7 @@ void place_put_command(struct buffer *out, const struct place *place,
     string_array words = {0};
     bool unicode = terminal_of(stdout).unicode;
 
-    add_words(&(struct command){place, base, false, &words});
+    add_words(&(struct command){place, base, .words = &words});
     buffer_put_string(out, RPT_NAME);
     array_each (word, &words) {
         buffer_put_u8(out, ' ');

@@ -31,7 +31,7 @@ struct screen_traits {
     const char *title;
     char key;            /* screens of one key take turns; 0 if it has none */
     const char *options; /* that ask for its view */
-    /* Screens with a view share one selection, by stack. The others each load their own. */
+    /* Screens with a view can share one selection, by stack. The others each load their own. */
     const struct view *view;
     bool needs_lines, of_waits, without_diff;
 };
@@ -72,8 +72,8 @@ struct command_base {
 /* The screen for a view of the command line; SCREEN_END if there is none. */
 enum screen_kind screen_for_view(const struct view *view, bool inverted);
 
-/* Appends the arguments that load what the place shows. Places that can share it get the same. */
-void place_load_words(const struct place *place, const struct command_base *base,
+/* Appends the arguments that load what the place shows; if `shared`, those of its tree instead. */
+void place_load_words(const struct place *place, const struct command_base *base, bool shared,
                       string_array *words);
 /* Appends the command, quoted for a shell. */
 void place_put_command(struct buffer *out, const struct place *place,

@@ -27,7 +27,7 @@ static struct {
 static void choose_colours(void)
 {
     static const short rich[HUE_END][SHADES] = {
-        [HUE_NATIVE] = {215, 222, 216}, [HUE_KERNEL] = {111, 117, 153},
+        [HUE_NATIVE] = {215, 222, 221}, [HUE_KERNEL] = {111, 117, 153},
         [HUE_JIT] = {114, 151, 120},    [HUE_NEUTRAL] = {250, 252, 248},
         [HUE_GREW] = {210, 203, 217},   [HUE_SHRANK] = {111, 117, 75},
     };

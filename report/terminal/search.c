@@ -29,21 +29,28 @@ bool search_matches(const struct search *search, const char *name)
                             (search->regex && name_regex_matches(search->regex, name)));
 }
 
+static bool cell_matches(const struct search *search, const struct column *column,
+                         const struct cell *cell)
+{
+    const char *item = cell->text;
+
+    if (same_string(column->heading, "tid") || same_string(column->heading, "pid"))
+        return cell->number && cell->number == strtoull(search->text, NULL, 10);
+    for (size_t left = column->type == CELL_LIST ? list_length(cell) : holds_text(column->type);
+         left; left--, item = list_next(item))
+        if (search_matches(search, item))
+            return true;
+    return false;
+}
+
 bool search_matches_row(const struct search *search, const struct table *table, size_t row)
 {
     const struct cell *cells = table_row_cells(table, row);
 
-    for (size_t i = 0; search->text && i < table->columns.count; i++) {
-        const struct column *column = &table->columns.items[i];
-        bool is_id =
-            column->key && (same_string(column->key, "tid") || same_string(column->key, "pid"));
-
-        if (!column->heading || !cells[i].set)
-            continue;
-        if (is_id ? cells[i].number == strtoull(search->text, NULL, 10) && cells[i].number
-                  : holds_text(column->type) && search_matches(search, cells[i].text))
+    for (size_t i = 0; search->text && i < table->columns.count; i++)
+        if (table->columns.items[i].heading && cells[i].set &&
+            cell_matches(search, &table->columns.items[i], &cells[i]))
             return true;
-    }
     return false;
 }
 

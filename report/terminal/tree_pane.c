@@ -84,7 +84,8 @@ static bool is_shown(const struct pane *pane, const struct tree_node *node)
     const struct id_map *openings = &pane->bookmark->openings;
 
     return !node->parent || pane->bookmark->rule != OPEN_HOT || pane->options.invert ||
-           parent->child_count == 1 || id_map_get(openings, parent->id, TAG_OPENING) == OPENED || id_map_get(openings, node->id, TAG_MATCH) ||
+           parent->child_count == 1 || id_map_get(openings, parent->id, TAG_OPENING) == OPENED ||
+           id_map_get(openings, node->id, TAG_MATCH) ||
            selection_percent(pane->report.selection, total->amount) >= LARGER_PERCENT ||
            (diff && selection_percent(diff->before, total->base) >= LARGER_PERCENT);
 }

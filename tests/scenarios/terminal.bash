@@ -1,4 +1,5 @@
 # Driving a program in a real terminal: a tmux server of the test's own, with one pane.
+# shellcheck disable=SC2154 # the other variables are from lib.bash
 
 terminal_size=(80 24)
 terminals_opened=0
@@ -52,7 +53,7 @@ type_line() {
     press Enter
 }
 
-# Also leaves the screen in the file "screen".
+# Also leaves the screen in the file "screen". It may be half drawn, from the top down.
 screen_has() {
     in_tmux capture-pane -p >screen
     grep -a -q -E -e "$1" screen
@@ -103,7 +104,7 @@ plain_rows() {
 }
 
 screen_rows() {
-    tail -n +2 screen | head -n -2 | grep -a -v -E '^[0-9]+ warnings? ' | plain_rows
+    tail -n +2 screen | head -n -2 | grep -a -v -E '^[0-9]+ warnings? |…$' | plain_rows
 }
 
 # rows_are_among FILE: the screen has rows, and rpt printed each of them.

@@ -142,7 +142,8 @@ static uint32_t *find_annotated_stacks(const struct finder *finder)
         frames[i] = finder->chosen[profile->frames.items[i].function] ||
                     frames[profile->frames.items[i].inlined_into];
     for (uint32_t i = 1; i < profile->stacks.count; i++)
-        nearest[i] = frames[profile->stacks.items[i].frame] ? i : nearest[profile->stacks.items[i].caller];
+        nearest[i] =
+            frames[profile->stacks.items[i].frame] ? i : nearest[profile->stacks.items[i].caller];
     free(frames);
     return nearest;
 }
@@ -226,7 +227,8 @@ void annotated_find(const struct report *report, annotated_array *functions)
     for (size_t i = 0; i < selection->buckets.count; i++) {
         const struct bucket *bucket = &selection->buckets.items[i];
 
-        for (uint32_t stack = nearest[bucket->stack]; stack; stack = nearest[profile->stacks.items[stack].caller])
+        for (uint32_t stack = nearest[bucket->stack]; stack;
+             stack = nearest[profile->stacks.items[stack].caller])
             add_frame(&finder, profile->stacks.items[stack].frame, i + 1, bucket->amount,
                       stack == bucket->stack);
     }

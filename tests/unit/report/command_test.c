@@ -148,7 +148,7 @@ TEST_EACH(wrong_usage_exits_2_and_says_why, 24)
         {"--cpu 3-1", "runs backwards"},
         {"--time 5s", "not FROM,TO"},
         {"--time 5s,4s", "does not end after it starts"},
-        {"--time 2024-05-01T12:00:00,", "not a time"},
+        {"--time soon,", "not a time"},
         {"--focus (", "not a regular expression"},
         {"-t 101", "over 100%"},
         {"--top 0", "above 0"},
