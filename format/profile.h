@@ -110,7 +110,7 @@ struct profile_function {
     enum unnamed_cause unnamed;
     uint32_t file, line; /* of its declaration */
     uint64_t address, size;
-    struct buffer code; /* `size` bytes, if it was sampled and its code could be had */
+    struct buffer code; /* `size` bytes, if its code could be had */
     /* The source of `code`, where DWARF tells it: runs from its start, each as bytes, file, line.
      */
     u32_array code_lines;
