@@ -4,3 +4,4 @@ import './search.test.js';
 import './place.test.js';
 import './command.test.js';
 import './source.test.js';
+import './waits.test.js';

@@ -2,10 +2,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { numberIn } from './driver.js';
-import { assertTableHas, shownCommand, user } from './session.js';
+import { assertCommandAgrees, takeRandomSteps } from './selections.js';
+import { shownCommand, user } from './session.js';
 import { encoded, makeProfile, Random, rpt, runCopied } from './tools.js';
-
-const STEPS_ON_EACH_PAGE = Number(process.env.RINGTAPE_STEPS ?? 6);
 
 /**
  * Ten seconds of a host. One pid runs a shell, then a server, and then the server once more. One
@@ -69,37 +68,6 @@ async function openMadeWith(args, state = '') {
     await user.open('made.html', state);
 }
 
-/** @param {Random} random */
-async function takeRandomStep(random) {
-    const across = () => 0.02 + 0.96 * random.fraction();
-    const steps = [
-        () => user.drag(across(), across()),
-        () => user.clickTrack(random.fraction()),
-        () => user.clickTrack(random.fraction()),
-        () => user.clickTrack(random.fraction(), 'Control'),
-        () => user.clickTrack(random.fraction(), 'Control'),
-        () => user.press(random.pick(['n', 'k', ']', '+', 'z', 'Escape'])),
-        () => user.press(random.pick(['n', 'k'])),
-        () => user.nextEvent(),
-    ];
-
-    await random.pick(steps)();
-}
-
-async function assertCommandAgrees() {
-    const command = await shownCommand();
-    const message = `${command} on ${user.page.url()}`;
-    const { info, rows } = runCopied(command);
-
-    assert.equal(await user.selectedSamples(), info.selected_samples, message);
-    if (!command.includes('--diff')) return assertTableHas(rows, message);
-    return assert.deepEqual(
-        (await user.cells('#diff .table-row')).map((row) => row.slice(-3, -1).join(' ')).sort(),
-        rows.map((row) => `${row.verdict} ${row.symbol}`).sort(),
-        message,
-    );
-}
-
 [
     ['one.profile'],
     ['one.profile', "it's two.profile"],
@@ -111,13 +79,8 @@ async function assertCommandAgrees() {
     ['one.profile', '--diff', 'rerun.profile', '--comm', 'server', '--event', 'off-cpu'],
 ].forEach((args, index) => {
     test(`random selections have their command's counts: ${args.join(' ')}`, async () => {
-        const random = new Random(100 + index);
-
         await openMadeWith(args, `view=${args.includes('--diff') ? 'diff' : 'functions'}`);
-        for (let step = 0; step < STEPS_ON_EACH_PAGE; step++) {
-            await takeRandomStep(random);
-            await assertCommandAgrees();
-        }
+        await takeRandomSteps(new Random(100 + index));
     });
 });
 

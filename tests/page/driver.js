@@ -235,8 +235,17 @@ export class Driver {
      * @param {number} depth
      * @param {number} across
      */
-    async hue(depth, across) {
-        const [red, green, blue] = await this.page.locator('#flame-canvas').evaluate(
+    hue(depth, across) {
+        return this.hueOf('#flame-canvas', across, depth * BOX_HEIGHT + 2);
+    }
+
+    /**
+     * @param {string} selector of a canvas
+     * @param {number} across
+     * @param {number} down in pixels
+     */
+    async hueOf(selector, across, down) {
+        const [red, green, blue] = await this.page.locator(selector).evaluate(
             (canvas, [x, y]) => {
                 const copy = new OffscreenCanvas(1, 1).getContext('2d');
 
@@ -247,7 +256,7 @@ export class Driver {
                 );
                 return [...(copy?.getImageData(0, 0, 1, 1).data ?? [])];
             },
-            [across, depth * BOX_HEIGHT + 2],
+            [across, down],
         );
         const angle = Math.atan2(Math.sqrt(3) * (green - blue), 2 * red - green - blue);
 

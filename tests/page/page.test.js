@@ -243,7 +243,7 @@ test('waits are a second event, by state, and a range clips them as rpt does', a
     assert.equal(await user.text('#total'), '141 waits · 40.1 s');
     await user.choose('#group', 'By state');
     assert.equal((await user.hover(1, 0.5))?.name, 'blocked');
-    await user.open('server.html', 'event=off-cpu&view=functions&time=12.4,20');
+    await user.open('server.html', 'event=off-cpu&view=functions&time=12.4,20&kernel=1&idle=1');
     await assertTableMatches('--inlines', '--event', 'off-cpu', '--time', '12.4,20');
     assert.deepEqual((await user.cells('.table-row:has-text("nanosleep")'))[0].slice(1, 3), [
         '7.60 s',

@@ -31,7 +31,7 @@ makeHaystack();
 const matchedSamples = async () => numberIn((await user.text('#matched')).split('·')[1]);
 
 test('a search has the samples of --focus, whatever frames are hidden', async () => {
-    await user.open('server.html', 'inlines=&kernel=0');
+    await user.open('server.html', 'inlines=0&kernel=0');
     for (const pattern of [
         'walk',
         '^(parse|peek)$',

@@ -101,7 +101,7 @@ describe('source', { skip: process.env.RINGTAPE_CANNOT_SAMPLE }, () => {
     });
 
     test('a line leads to its instructions, and a jump to its target', async () => {
-        await user.open('source.html', 'view=source&inlines=');
+        await user.open('source.html', 'view=source&inlines=0');
         await user.click('#lines .table-row:has-text("16777619")');
 
         const line = (await user.cells('#lines .cursor'))[0][3];

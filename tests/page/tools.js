@@ -17,7 +17,7 @@ export const rptRows = (...args) => JSON.parse(rpt('--format', 'json', ...args))
 /**
  * Runs a command as a user would who copied it into a shell.
  * @param {string} command
- * @returns {{info: any, rows: any[], total: any}}
+ * @returns {{info: any, rows: any[], base: any}}
  */
 export const runCopied = (command) =>
     JSON.parse(

@@ -7,8 +7,12 @@
  *     exec PID
  *     stack CALLER IMAGE FUNCTION LINE [INLINED_FUNCTION LINE]...
  *     sample TIME_NS WEIGHT_NS STATE THREAD STACK
+ *     woken WAKER_TYPE WAKER_THREAD WAKER_STACK [FLAGS [LENGTH_NS]]
+ *     role IMAGE ROLE
  *
  * A STATE is an enum sample_state, and all but 0 make the sample a wait. A LINE of 0 is unknown.
+ * `woken` describes the wait above it, as format/wait.h does. `role` gives an enum function_role to
+ * the functions that the image has so far.
  */
 #include <elf.h>
 #include <linux/perf_event.h>
@@ -17,6 +21,7 @@
 #include "format/support/hash.h"
 #include "format/support/text.h"
 #include "format/support/units.h"
+#include "format/wait.h"
 #include "tests/tools/write_profile.h"
 
 enum { CLOCK_ROW = 1, WAITS_ROW, FUNCTION_BYTES = 0x1000 };
@@ -161,15 +166,40 @@ static void add_sample(struct maker *maker)
     array_last(&maker->profile.recordings)->health.samples++;
 }
 
+static void add_waker(struct maker *maker)
+{
+    static const enum wait_field order[] = {WAIT_FIELD_WAKER, WAIT_FIELD_WAKER_THREAD,
+                                            WAIT_FIELD_WAKER_STACK, WAIT_FIELD_FLAGS,
+                                            WAIT_FIELD_LENGTH};
+    sample_field_list *fields = &maker->profile.events.items[WAITS_ROW].fields;
+
+    while (fields->count < WAIT_FIELD_END) {
+        struct sample_field field = wait_fields().items[fields->count];
+
+        field.name = string_copy(field.name);
+        array_push(fields, field);
+    }
+    for (size_t i = 0; i < COUNT_OF(order); i++)
+        sample_block_set_field(&maker->samples, order[i], next_number(maker));
+}
+
+static void add_role(struct maker *maker)
+{
+    uint32_t image = image_row(maker, next_word(maker));
+    enum function_role role = (enum function_role)next_number(maker);
+
+    array_each (function, &maker->profile.functions)
+        if (function->image == image)
+            function->role = role;
+}
+
 static bool add_line(struct maker *maker, struct error *err)
 {
     static const struct {
         const char *word;
         void (*add)(struct maker *maker);
-    } kinds[] = {{"sample", add_sample},
-                 {"stack", add_stack},
-                 {"thread", add_thread},
-                 {"exec", add_exec},
+    } kinds[] = {{"sample", add_sample},      {"stack", add_stack}, {"thread", add_thread},
+                 {"exec", add_exec},          {"woken", add_waker}, {"role", add_role},
                  {"recording", add_recording}};
     const char *word = next_word(maker);
 

@@ -15,6 +15,8 @@ bool write_whole_profile(const char *path, const struct profile *profile,
 
         for (size_t column = 0; column < COLUMN_END; column++)
             block.columns[column] = samples->columns[column] + first;
+        for (; block.field_count < samples->field_count; block.field_count++)
+            block.fields[block.field_count] = samples->fields[block.field_count] + first;
         profile_writer_pack(writer, packer, block_count++, &block, &chunks);
     }
 

@@ -1,5 +1,5 @@
 /** Puts the page together: data and state make a model, which every view shows. */
-import { readPageData, unpackEvent } from './model/data.js';
+import { readPageData, unpackEvents } from './model/data.js';
 import { Model } from './model/model.js';
 import { Store } from './model/state.js';
 import { byId, dispatchKey, fill, hideTooltip } from './ui/dom.js';
@@ -13,6 +13,7 @@ import { SearchBox } from './views/search_box.js';
 import { SourceView } from './views/source.js';
 import { Timeline } from './views/timeline.js';
 import { TreeView } from './views/tree.js';
+import { WaitsView } from './views/waits.js';
 
 /** @import { Dataset, PageData } from './model/data.js' */
 
@@ -67,6 +68,7 @@ class Page {
             health: new HealthView(model),
             diff: new DiffView(model),
             source: new SourceView(model),
+            waits: new WaitsView(model),
         };
         for (const view of Object.keys(this.#views)) {
             // A click leaves the keys to the view. Whoever came by keyboard stays on the tabs.
@@ -136,6 +138,7 @@ class Page {
             i: () => model.toggle('invert'),
             n: () => model.toggle('inlines'),
             k: () => model.toggle('kernel'),
+            f: () => model.toggle('interpreter'),
             t: () => this.#timeline.focus(),
             z: () => picker.zoom(),
             '[': () => picker.shift(-1),
@@ -201,7 +204,7 @@ class Page {
 
 try {
     const page = readPageData();
-    const events = await Promise.all(page.events.map(unpackEvent));
+    const events = await unpackEvents(page);
 
     byId('app').hidden = false;
     byId('loading').hidden = true;

@@ -1,6 +1,9 @@
 #include "report/writer/page/origin.h"
 
+#include <inttypes.h>
+
 #include "format/support/text.h"
+#include "format/support/units.h"
 #include "report/writer/quote.h"
 
 static bool was_given(const struct report *report, const char *option)
@@ -93,19 +96,48 @@ static void add_filters(json_t *filters, const struct report *report)
     interner_free(&with_words);
 }
 
+static void put_date(struct buffer *out, struct time_bound bound)
+{
+    struct short_text date = format_utc(bound.ns);
+
+    if (bound.kind == TIME_SINCE_EPOCH)
+        buffer_printf(out, "%.*s.%09" PRIu64 "Z", (int)strcspn(date.text, "Z"), date.text,
+                      bound.ns % NS_PER_S);
+}
+
+/* "yesterday" would be another day tomorrow. */
+static json_t *base_time_json(const struct filter *base, const char *typed)
+{
+    struct buffer dates = {0};
+
+    if (base->from.kind == TIME_SINCE_START || base->to.kind == TIME_SINCE_START)
+        return option_json("base-time", typed);
+    put_date(&dates, base->from);
+    buffer_put_u8(&dates, ',');
+    put_date(&dates, base->to);
+
+    json_t *words = option_json("base-time", buffer_string(&dates));
+
+    buffer_free(&dates);
+    return words;
+}
+
 /* A folder may get a newer profile, so files go by the names that were found. */
 static void add_inputs(json_t *inputs, const struct report *report)
 {
     const struct given *given = &report->options->given;
     bool is_history = report->selection->sources->is_history;
     const struct diff *diff = report->diff;
-    bool names_base = diff && !diff->before->sources->is_history;
+    bool names_base = diff && !diff->before->filter.as_base && !diff->before->sources->is_history;
 
     array_each (option, &given->options) {
         bool is_own = same_string(option->name, "by-share") ||
                       (names_base && same_string(option->name, "diff"));
 
-        if ((option->role == GIVEN_DIFF && !is_own) || (option->role == GIVEN_OTHER && is_history))
+        if (diff && same_string(option->name, "base-time"))
+            json_push(inputs, base_time_json(&diff->before->filter, option->value));
+        else if ((option->role == GIVEN_DIFF && !is_own) ||
+                 (option->role == GIVEN_OTHER && is_history))
             json_push(inputs, option_json(option->name, option->value));
     }
     if (diff && was_given(report, "fail-above") && !was_given(report, "noise"))
@@ -122,10 +154,11 @@ json_t *page_origin(const struct report *report)
     const struct filter *filter = &selection->filter;
     bool filters_code = filter->programs_only || filter_uses(filter, MATCH_IMAGE) ||
                         filter_uses(filter, MATCH_SYMBOL) || filter_uses(filter, MATCH_FILE);
-    json_t *origin = allocated(json_pack(
-        "{ss sb sb sb sb}", "tool", RPT_NAME, "namesEvent",
-        selection->profile.events.count > 2 || filter->event, "hidesKernel", filter->hide_kernel,
-        "filtersCode", filters_code, "asksForSource", page_asks_for_source(report)));
+    json_t *origin = allocated(json_pack("{ss sb sb sb sb sb}", "tool", RPT_NAME, "namesEvent",
+                                         selection->profile.events.count > 2 || filter->event,
+                                         "hidesKernel", filter->hide_kernel, "showsKernel",
+                                         report->options->show_kernel, "filtersCode", filters_code,
+                                         "asksForSource", page_asks_for_source(report)));
 
     add_filters(json_put(origin, "filters", json_array()), report);
     add_inputs(json_put(origin, "inputs", json_array()), report);

@@ -2,6 +2,7 @@
 
 #include "format/support/text.h"
 #include "format/support/units.h"
+#include "report/select/sample_filter.h"
 #include "report/view/table.h"
 #include "report/writer/json_stream.h"
 #include "report/writer/names.h"
@@ -67,16 +68,20 @@ static bool add_event(json_t *events, const struct report *report, struct error 
         json_pack("{sf sb sb sb}", "noisePercent", diff->options.noise_percent, "byShare",
                   diff->options.by_share, "commandFailed",
                   selection_failed_status(diff->before) || selection_failed_status(diff->after),
-                  "hasOwnWindow", diff->before->filter.as_base != NULL);
+                  "isScaled", diff->before->filter.as_base != NULL);
 
     return put_health(json_put(event, "base", standard), &base, err);
 }
 
-static bool add_other_event(json_t *events, const struct report *first, uint32_t row,
+static bool add_other_event(json_t *events, const struct report *first, const char *name,
                             struct error *err)
 {
+    struct filter filter = first->selection->filter;
+
+    filter.event = name;
+
     struct selection *selection =
-        selection_load_event(first->selection, row, page_writer.view.keys, err);
+        selection_load(first->selection->sources, &filter, page_writer.view.keys, err);
     struct health health = {0};
     bool ok = selection;
 
@@ -92,13 +97,20 @@ static bool add_other_event(json_t *events, const struct report *first, uint32_t
 static bool add_events(json_t *events, const struct report *report, struct error *err)
 {
     const struct selection *selection = report->selection;
+    const struct profile *profile = &selection->profile;
+    const uint64_t *samples = selection->event_samples.items;
+    uint32_t waits = profile_waits_event(profile), clock = profile_clock_event(profile);
     bool ok = add_event(events, report, err);
 
-    if (selection->event_was_chosen || report->diff)
+    /* Fields belong to one event. */
+    if (selection->event_was_chosen || report->diff ||
+        field_criteria_are_used(&selection->filter.fields))
         return ok;
-    for (uint32_t row = 1; ok && row < selection->profile.events.count; row++)
+    for (uint32_t row = 1; ok && row < profile->events.count; row++)
         if (row != selection_event_row(selection))
-            ok = add_other_event(events, report, row, err);
+            ok = add_other_event(events, report, profile->events.items[row].name, err);
+    if (ok && waits && clock && samples[waits] && samples[clock])
+        ok = add_other_event(events, report, WALL_EVENT, err);
     return ok;
 }
 

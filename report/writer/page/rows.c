@@ -10,7 +10,7 @@ static int by_thread_and_time(const void *left, const void *right)
         return COMPARE(a->thread, b->thread);
     if (a->tick != b->tick)
         return COMPARE(a->tick, b->tick);
-    return a->stack != b->stack ? COMPARE(a->stack, b->stack) : COMPARE(a->state, b->state);
+    return COMPARE(a->stack, b->stack) ?: COMPARE(a->state, b->state) ?: COMPARE(a->cause, b->cause);
 }
 
 static void merge(struct page_rows *rows)

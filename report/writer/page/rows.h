@@ -1,6 +1,6 @@
 /*
- * The page's samples, in bounded memory. A row is the samples of one stack, thread and state in one
- * tick, and ticks grow tenfold while there are too many rows. Sums are never affected.
+ * The page's samples, in bounded memory. A row is the samples of one stack, thread, state and cause
+ * in one tick, and ticks grow tenfold while there are too many rows. Sums are never affected.
  */
 #pragma once
 
@@ -10,6 +10,8 @@ struct page_row {
     uint64_t tick;
     uint32_t thread, stack;
     enum sample_state state;
+    uint32_t cause;     /* of a wait, as waits.h numbers them */
+    uint64_t length_ns; /* of a wait, if that is not its weight */
     struct amount amount;
 };
 

@@ -9,6 +9,7 @@
 #include "report/writer/page/rows.h"
 #include "report/writer/page/tasks.h"
 #include "report/writer/page/time_axis.h"
+#include "report/writer/page/waits.h"
 #include "report/writer/quote.h"
 #include "report/writer/stack_tree.h"
 
@@ -29,6 +30,7 @@ struct tables {
     struct interner function_keys; /* in the order of `functions` */
     struct interner sites;         /* each is a struct site */
     struct stack_tree stacks;      /* whose keys are sites, from 0 */
+    struct page_waits waits;
     struct page_rows rows;
 };
 
@@ -39,6 +41,7 @@ struct source {
     const struct diff *diff; /* may be NULL */
     struct page_code *code;  /* NULL for a base */
     struct stack_mapper mapper;
+    struct wait_stacks wait_stacks;
     struct page_tasks tasks;
     /* For each function and frame of the profile: its number in `tables`, plus 1. */
     uint32_t *functions, *sites;
@@ -106,6 +109,9 @@ static uint32_t add_function(struct source *source, uint32_t row)
     add_other_names(entry, function);
     if (function->unnamed)
         json_put(entry, "unnamed", json_true());
+    if (function->role == FUNCTION_OF_LANGUAGE || function->role == FUNCTION_OF_INTERPRETER)
+        json_put(entry, "role",
+                 json_string(function->role == FUNCTION_OF_LANGUAGE ? "language" : "interpreter"));
     if (image->kind == IMAGE_MARKER)
         json_put(entry, "marker", json_true());
     if (function->file) {
@@ -138,6 +144,7 @@ static uint32_t site_of(void *context, uint32_t row)
 static void add_sample(void *context, const struct sample *sample)
 {
     struct source *source = context;
+    const struct wait_facts *wait = &sample->wait;
     struct page_row row = {
         .thread = page_tasks_thread(&source->tasks, sample->thread, sample->time_ns),
         .stack = stack_mapper_node(&source->mapper, sample->stack),
@@ -145,11 +152,16 @@ static void add_sample(void *context, const struct sample *sample)
         .amount = sample->amount,
     };
 
+    if (sample->state != STATE_RUNNING && source->selection->event->off_cpu) {
+        row.cause =
+            page_waits_add(&source->tables->waits, &source->mapper, &source->wait_stacks, sample);
+        row.length_ns = wait->sampled ? wait->length_ns : 0;
+    }
     page_rows_add(&source->tables->rows,
                   time_axis_place(&source->tables->axis, source->selection, sample->time_ns), row);
 }
 
-/* A base with a window of its own is never narrowed by time, and only its buckets are to scale. */
+/* Of a base from another window or other hosts, only the buckets are to scale. */
 static bool add_samples(struct source *source, struct error *err)
 {
     if (!source->selection->filter.as_base)
@@ -176,12 +188,17 @@ static bool add_selection(struct tables *tables, const struct selection *selecti
         .functions = memory_zeroed(profile->functions.count, sizeof(uint32_t)),
         .sites = memory_zeroed(profile->frames.count, sizeof(uint32_t)),
     };
+
+    if (selection->event->off_cpu)
+        wait_stacks_update(&source.wait_stacks, profile);
+
     bool ok = add_samples(&source, err);
 
     page_tasks_finish(&source.tasks);
     if (code)
         page_code_put(code, source.functions, tables->event);
     stack_mapper_free(&source.mapper);
+    wait_stacks_free(&source.wait_stacks);
     free(source.functions);
     free(source.sites);
     return ok;
@@ -217,6 +234,7 @@ static void put_columns(const struct tables *tables, struct buffer *out)
     size_t stack_count = tables->stacks.nodes.count + 1, row_count = tables->rows.list.count;
     size_t thread_count = json_array_size(tables->threads),
            site_count = tables->sites.entries.count;
+    size_t wait_count = tables->report->selection->event->off_cpu ? row_count : 0;
 
     put_column(out, i, site_count, site_at(tables, i).frame);
     put_column(out, i, site_count, site_at(tables, i).place.file);
@@ -229,6 +247,8 @@ static void put_columns(const struct tables *tables, struct buffer *out)
     put_column(out, i, row_count, rows[i].tick - (starts_thread(rows, i) ? 0 : rows[i - 1].tick));
     put_column(out, i, row_count, rows[i].stack);
     put_column(out, i, row_count, rows[i].state);
+    put_column(out, i, wait_count, rows[i].cause);
+    put_column(out, i, wait_count, rows[i].length_ns);
     put_column(out, i, row_count, rows[i].amount.samples);
     put_column(out, i, row_count, rows[i].amount.weight);
     put_column(out, i, row_count, spread_of(rows[i].amount));
@@ -240,6 +260,7 @@ static void put_tables(struct tables *tables)
 
     page_rows_settle(&tables->rows);
     put_columns(tables, &columns);
+    page_waits_put(&tables->waits, &columns, tables->event);
     json_put(tables->event, "packed", page_pack(buffer_bytes(&columns)));
     json_put(tables->event, "tick", json_real((double)tables->rows.tick_ns));
     buffer_free(&columns);
@@ -248,9 +269,11 @@ static void put_tables(struct tables *tables)
 static void tables_init(struct tables *tables, const struct report *report)
 {
     const struct selection *selection = report->selection;
-    json_t *event =
-        allocated(json_pack("{so sb sb}", "name", name_json(selection->event->name), "countsTime",
-                            selection->event->counts_time, "waits", selection->event->off_cpu));
+    json_t *event = allocated(json_pack(
+        "{so so sb sb sb sb sb}", "weightField", name_json(selection->weight_field), "name",
+        name_json(selection->event->name), "countsTime", selection->event->counts_time, "waits",
+        selection->event->off_cpu, "isWall", selection->event->is_wall, "hasSums",
+        selection->sources->tick_ns != 0, "lacksIdleSamples", selection->idle.samples != 0));
 
     *tables = (struct tables){report, event, .axis = time_axis_of(report)};
     tables->functions = json_put(event, "functions", json_array());
@@ -280,6 +303,7 @@ json_t *page_tables(const struct report *report, struct error *err)
     page_code_free(code);
     interner_free(&tables.function_keys);
     interner_free(&tables.sites);
+    page_waits_free(&tables.waits);
     stack_tree_free(&tables.stacks);
     array_free(&tables.rows.list);
     return ok ? tables.event : NULL;

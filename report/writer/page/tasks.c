@@ -28,9 +28,14 @@ static void find_refused_names(const struct selection *selection, struct interne
 {
     const struct profile *profile = &selection->profile;
     const struct filter *filter = &selection->filter;
+    bool has_comm = false;
 
-    for (uint32_t row = 1; filter_uses(filter, MATCH_COMM) && row < profile->threads.count; row++) {
-        if (filter_passes(filter, MATCH_COMM, MATCH_COMM, profile, row))
+    array_each (word, &filter->words)
+        has_comm |= starts_with(*word, "--comm ");
+    for (uint32_t row = 1; has_comm && row < profile->threads.count; row++) {
+        /* A store keeps the other threads to itself, so any name might be theirs too. */
+        if (!selection->sources->sums &&
+            filter_passes(filter, MATCH_COMM, MATCH_COMM, profile, row))
             continue;
         interner_add(names, string_bytes(profile->threads.items[row].name));
         interner_add(names, string_bytes(thread_process(profile, row)->name));

@@ -1,7 +1,10 @@
 /** The rpt command that gives the counts which the page shows. */
+import { wasGiven } from './switches.js';
 
 /** @import { Dataset } from './data.js' */
 /** @import { Model } from './model.js' */
+
+const SWITCHED_OPTIONS = ['hide-kernel', 'interpreter-frames', 'idle', 'no-idle'];
 
 /** @param {string} text */
 export const shellWord = (text) =>
@@ -44,7 +47,7 @@ function timeWords(model) {
 function filterWords(model) {
     const { filter } = model.threadChoice();
     const kept = model.origin.filters.filter(
-        ({ option }) => !['time', 'hide-kernel', ...Object.keys(filter)].includes(option),
+        ({ option }) => !['time', ...SWITCHED_OPTIONS, ...Object.keys(filter)].includes(option),
     );
     const added = Object.entries(filter).map(([option, values]) => {
         const list = [...values].join();
@@ -56,16 +59,16 @@ function filterWords(model) {
 }
 
 /**
- * The flame graph has no twin among rpt's views, so its command names none.
+ * The flame graph has no twin among rpt's views. Its command names none.
  * @param {Model} model
  */
 function viewWords(model) {
-    const { state, data } = model;
-    const inlines = state.inlines && '--inlines';
+    const { data } = model;
+    const inlines = model.isOn('inlines') && '--inlines';
 
     switch (model.view) {
         case 'tree':
-            return ['--tree', state.invert && '--invert', inlines];
+            return ['--tree', model.isOn('invert') && '--invert', inlines];
         case 'functions':
             return ['--symbols --inclusive', inlines];
         case 'diff':
@@ -77,9 +80,36 @@ function viewWords(model) {
 
             return [func && !data.base && `--annotate=${shellWord(func.name)}`];
         }
+        case 'waits':
+            return [!data.base && '--waits'];
         default:
             return [inlines];
     }
+}
+
+/**
+ * Text and JSON have other defaults for waits, so those are spelt out.
+ * @param {Model} model
+ */
+function switchWords(model) {
+    const { data, origin } = model;
+    const end = model.waitEnd();
+    const isIdleChoice =
+        data.waits && !data.isWall && (model.switches().idle.exists || data.lacksIdleSamples);
+
+    return [
+        model.isOn('kernel')
+            ? data.waits && '--show-kernel'
+            : (!end || data.isWall || origin.hidesKernel) && '--hide-kernel',
+        end && `--end-waits ${end}`,
+        model.isOn('interpreter') && '--interpreter-frames',
+        isIdleChoice
+            ? model.isOn('idle')
+                ? '--idle'
+                : '--no-idle'
+            : wasGiven(origin, 'idle') && '--idle',
+        model.isOn('share') && '--by-share',
+    ];
 }
 
 /** @param {Model} model */
@@ -90,9 +120,8 @@ export function commandLine(model) {
         origin.tool,
         ...viewWords(model),
         origin.namesEvent && `--event ${shellWord(data.name)}`,
-        !model.isOn('kernel') && '--hide-kernel',
+        ...switchWords(model),
         ...filterWords(model),
-        model.isOn('share') && '--by-share',
         ...origin.inputs,
     ]
         .filter((words) => words)

@@ -17,6 +17,7 @@
  * @property {string} [file]
  * @property {number} [line]
  * @property {boolean} [unnamed]
+ * @property {'language' | 'interpreter'} [role]
  * @property {boolean} [marker] it is no code, as [truncated] is not
  */
 
@@ -36,7 +37,7 @@
  * @property {number} noisePercent
  * @property {boolean} byShare
  * @property {boolean} commandFailed
- * @property {boolean} hasOwnWindow --time does not apply to it
+ * @property {boolean} isScaled to the time that was recorded, and so neither side can be cut shorter
  */
 
 /**
@@ -44,7 +45,13 @@
  * @typedef {object} EventData
  * @property {string} name
  * @property {boolean} countsTime weights are nanoseconds
- * @property {boolean} waits a row is a wait, from its time and as long as its weight
+ * @property {boolean} waits a row with a cause is a wait, from its time on
+ * @property {string} weightField whose values the weights are; '' for time or events
+ * @property {boolean} isWall the other rows are samples of running
+ * @property {boolean} hasSums a row is all that happened in its tick, as in a store
+ * @property {boolean} lacksIdleSamples --idle would add samples that the page does not have
+ * @property {string[]} waitKinds
+ * @property {string[]} wakers their names; the first is ''
  * @property {number} start
  * @property {number} end
  * @property {number} tick the times' resolution
@@ -69,6 +76,7 @@
  * @property {string[]} inputs the profiles, and the base of a diff
  * @property {boolean} namesEvent the profile has other events too
  * @property {boolean} hidesKernel
+ * @property {boolean} showsKernel in waits too
  * @property {boolean} filtersCode by where a sample fell, which folding frames away would change
  * @property {boolean} asksForSource
  */
@@ -93,8 +101,11 @@
  * @typedef {object} Tables
  * @property {Record<'frame' | 'file' | 'line' | 'body' | 'offset', Uint32Array>} sites
  * @property {Stacks} stacks
+ * @property {Record<'call' | 'own', Uint32Array>} waitEnds parts of the stacks in which waits were
+ * @property {Record<'kind' | 'flags' | 'waker' | 'wakerStack', Uint32Array>} causes 0 is for no wait
  * @property {Uint32Array} firstRow of each thread, and then the number of rows
- * @property {{time: Float64Array, stack: Uint32Array, state: Uint32Array, samples: Float64Array,
+ * @property {{time: Float64Array, stack: Uint32Array, state: Uint32Array, cause: Uint32Array,
+ *     length: Float64Array, samples: Float64Array,
  *     weight: Float64Array, spread: Float64Array}} rows `spread` is how far the weight of a sample,
  *     averaged by weight, exceeds the plain mean
  */
@@ -102,6 +113,19 @@
 /** @typedef {EventData & Tables & {groups: Map<string, number>, codeJson: Uint8Array}} Dataset */
 
 export const STATE_NAMES = ['running', 'blocked', 'preempted', 'unknown'];
+
+export const WAIT_FLAGS = { open: 1, beganEarlier: 2, throttled: 4, idle: 8, sampled: 16 };
+
+/** A store adds up the threads of one name, and gives them this pid or tid. */
+export const SEVERAL_TASKS = 2 ** 32 - 1;
+
+/**
+ * Whether a row's weight is a stretch of time, of which a range may hold a part.
+ * @param {Dataset} data
+ * @param {number} row
+ */
+export const isClipped = ({ rows, causes, hasSums }, row) =>
+    rows.cause[row] > 0 && !hasSums && !(causes.flags[rows.cause[row]] & WAIT_FLAGS.sampled);
 
 /** @param {number} frame */
 export const functionOf = (frame) => frame >> 1;
@@ -173,7 +197,7 @@ function addGroups(event) {
     /** @type {Map<string, number>} */
     const groups = new Map();
 
-    for (const name of new Set([...STATE_NAMES, ...names])) {
+    for (const name of new Set([...STATE_NAMES, ...event.waitKinds, ...names])) {
         groups.set(name, event.functions.length * 2);
         event.functions.push({ name, image: '', kind: 'group' });
     }
@@ -184,7 +208,7 @@ function addGroups(event) {
  * @param {EventData} event
  * @returns {Promise<Dataset>}
  */
-export async function unpackEvent(event) {
+async function unpackEvent(event) {
     const read = new ColumnReader(await gunzip(event.packed));
     const [frame, file, line, body, offset] = [0, 0, 0, 0, 0].map(() => read.column(Uint32Array));
     const [distances, site] = [0, 0].map(() => read.column(Uint32Array));
@@ -193,10 +217,16 @@ export async function unpackEvent(event) {
         time: read.column(Float64Array),
         stack: read.column(Uint32Array),
         state: read.column(Uint32Array),
+        cause: read.column(Uint32Array),
+        length: read.column(Float64Array),
         samples: read.column(Float64Array),
         weight: read.column(Float64Array),
         spread: read.column(Float64Array),
     };
+    const [kind, flags, waker, wakerStack] = [0, 0, 0, 0].map(() => read.column(Uint32Array));
+    const [call, own] = [0, 0].map(() => read.column(Uint32Array));
+
+    if (!event.waits) rows.cause = new Uint32Array(rows.time.length);
 
     // Parents and times come as differences, which pack better.
     const parent = distances.map((distance, stack) => stack - distance);
@@ -217,8 +247,48 @@ export async function unpackEvent(event) {
         codeJson: await gunzip(event.packedCode),
         sites: { frame, file, line, body, offset },
         stacks: { parent, site, frame: site.map((number) => frame[number]) },
+        causes: { kind, flags, waker, wakerStack },
+        waitEnds: { call, own },
         firstRow,
         rows,
-        groups: addGroups(event),
+        groups: new Map(),
     };
+}
+
+/**
+ * A thread that hangs has no samples of running, and yet needs a track to show its waits on.
+ * @param {Dataset} data
+ * @param {Dataset} waits
+ */
+function addWaitingThreads(data, { threads, processes, firstRow, rows, causes }) {
+    const known = new Set(data.threads.map(({ track }) => track));
+    const processNumbers = new Map(data.processes.map(({ track }, number) => [track, number]));
+
+    threads.forEach((thread, index) => {
+        const process = processes[thread.process];
+        const isHeldUp = rows.cause
+            .subarray(firstRow[index], firstRow[index + 1])
+            .some((cause) => !(causes.flags[cause] & WAIT_FLAGS.idle));
+
+        if (known.has(thread.track) || !isHeldUp) return;
+        if (!processNumbers.has(process.track))
+            processNumbers.set(process.track, data.processes.push(process) - 1);
+        data.threads.push({ ...thread, process: processNumbers.get(process.track) ?? 0 });
+    });
+    data.firstRow = Uint32Array.from(
+        { length: data.threads.length + 1 },
+        (_, thread) => data.firstRow[thread] ?? data.rows.time.length,
+    );
+}
+
+/** @param {PageData} page */
+export async function unpackEvents(page) {
+    const events = await Promise.all(page.events.map(unpackEvent));
+    const waits = events.find((event) => event.waits && !event.hasSums);
+
+    for (const data of events) {
+        if (waits && !data.waits) addWaitingThreads(data, waits);
+        data.groups = addGroups(data);
+    }
+    return events;
 }

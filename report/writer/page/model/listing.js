@@ -105,7 +105,7 @@ export class Listing {
      * @param {Dataset} data
      * @param {Code} code
      * @param {FoldedStacks} stacks
-     * @param {Amounts} amounts of each stack
+     * @param {Amounts} amounts of each of those stacks
      * @param {number} func
      */
     constructor(data, code, stacks, amounts, func) {
@@ -122,7 +122,7 @@ export class Listing {
      * @param {FoldedStacks} stacks
      * @param {Amounts} amounts
      */
-    #count({ parent, frame, site, shown }, amounts) {
+    #count({ parent, frame, site }, amounts) {
         // For each stack: its last frame that is the function's or inlined there, its last frame
         // that is not inlined, and the first function after `nearest`, or -1.
         const nearest = new Uint32Array(parent.length);
@@ -140,10 +140,8 @@ export class Listing {
             holder[stack] = inlined ? holder[caller] : stack;
             if (!isInside) next[stack] = next[caller] < 0 ? functionOf(frame[stack]) : next[caller];
         }
-        for (let stack = 1; stack < parent.length; stack++) {
-            const leaf = shown[stack];
-            const count = nearest[leaf] ? amounts.at(stack) : null;
-
+        for (let leaf = 1; leaf < parent.length; leaf++) {
+            const count = nearest[leaf] ? amounts.at(leaf) : null;
             let callee = next[leaf];
 
             for (let at = nearest[leaf]; at && count?.samples; at = nearest[parent[at]]) {
@@ -151,9 +149,9 @@ export class Listing {
                     this.#spotsAt(site[at]),
                 );
 
-                this.whole.add(stack, count, at === leaf);
-                line.add(stack, count, at === leaf);
-                instruction?.add(stack, count, at === holder[leaf]);
+                this.whole.add(leaf, count, at === leaf);
+                line.add(leaf, count, at === leaf);
+                instruction?.add(leaf, count, at === holder[leaf]);
                 if (callee >= 0)
                     instruction?.calls.set(
                         callee,

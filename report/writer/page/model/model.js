@@ -2,10 +2,12 @@
 import { rootBox } from './boxes.js';
 import { standardOf } from './change.js';
 import { functionOf } from './data.js';
-import { foldStacks } from './fold.js';
+import { endWaits, foldStacks, hasFunction } from './fold.js';
 import { Listing } from './listing.js';
-import { markedAmount, matchedAbove, matchedBelow, searchFunctions } from './search.js';
+import { BoxMatches } from './box_matches.js';
+import { matchedAbove, searchFunctions } from './search.js';
 import { RowCounter, threadWeights } from './select.js';
+import { switchesOf, wasGiven } from './switches.js';
 import { chooseThreads } from './thread_filter.js';
 import { processTracks } from './tracks.js';
 import { buildTree, countTree, functionAmounts } from './tree.js';
@@ -14,8 +16,7 @@ import { buildTree, countTree, functionAmounts } from './tree.js';
 /** @import { Dataset, Origin, TimeRange } from './data.js' */
 /** @import { Code } from './listing.js' */
 /** @import { State, Store } from './state.js' */
-
-/** @typedef {'invert' | 'inlines' | 'kernel' | 'interpreter' | 'share'} Switch */
+/** @import { Switch } from './switches.js' */
 
 const NS_PER_S = 1e9;
 const NS_PER_US = 1e3;
@@ -73,48 +74,40 @@ export class Model {
 
     /** The names of the views that this event has, in the order of their tabs. */
     views() {
-        const { base } = this.data;
+        const { base, waits, hasSums } = this.data;
+        const views = ['flame', 'tree', 'functions', 'health', base && 'diff', 'source'];
 
-        return ['flame', 'tree', 'functions', 'health', ...(base ? ['diff'] : []), 'source'];
+        return [...views, waits && !hasSums && 'waits'].filter((view) => typeof view === 'string');
     }
 
     get view() {
         return this.views().includes(this.state.view) ? this.state.view : 'flame';
     }
 
-    /**
-     * Whether the page was made in a way that leaves no choice.
-     * @param {Switch} key
-     */
-    isFixed(key) {
-        const { hidesKernel, filtersCode } = this.origin;
-
-        if (key === 'kernel') return hidesKernel || filtersCode;
-        return key === 'share' && !this.data.base;
-    }
-
-    /** @param {Switch} key */
-    #isOnByDefault(key) {
-        const { origin, data } = this;
-
-        if (key === 'kernel') return !origin.hidesKernel && (origin.filtersCode || !data.waits);
-        return key === 'share' && data.base?.byShare === true;
-    }
+    /** The switches that this event has, each with its default, and whether it is stuck there. */
+    switches = derived(() => [this.data, this.origin], switchesOf);
 
     /** @param {Switch} key */
     isOn(key) {
-        const given = this.isFixed(key) ? '' : this.state[key];
+        const { isFixed, byDefault } = this.switches()[key];
 
-        return given ? given !== '0' : this.#isOnByDefault(key);
+        return isFixed || !this.state[key] ? byDefault : this.state[key] !== '0';
     }
 
     /** @param {Switch} key */
     toggle(key) {
-        const on = !this.isOn(key);
-        const value = on === this.#isOnByDefault(key) ? '' : String(Number(on));
+        const { isFixed, byDefault } = this.switches()[key];
+        const value = this.isOn(key) === byDefault ? String(Number(!byDefault)) : '';
+        const keepsBoxes = key === 'share' || key === 'idle';
 
-        if (!this.isFixed(key))
-            this.store.set({ [key]: value, ...(key !== 'share' && { zoom: '' }) });
+        if (!isFixed) this.store.set({ [key]: value, ...(!keepsBoxes && { zoom: '' }) });
+    }
+
+    /** It cannot where all is one sum, or where the base is scaled to the whole. */
+    canNarrowTime() {
+        const { base, tick, start, end } = this.data;
+
+        return !base?.isScaled && (!this.data.hasSums || tick < end - start);
     }
 
     /** Ranges are multiples of this, so that they hold exactly what rpt --time would. */
@@ -146,7 +139,7 @@ export class Model {
             .split(',')
             .map((seconds) => Math.round((Number(seconds) * NS_PER_S) / this.step) * this.step);
 
-        return overlapOf({ from, to }, this.extent());
+        return this.canNarrowTime() ? overlapOf({ from, to }, this.extent()) : null;
     }
 
     /**
@@ -194,7 +187,41 @@ export class Model {
         (range, span) => (range && span ? (overlapOf(range, span) ?? range) : (range ?? span)),
     );
 
-    stacks = derived(() => [this.data, this.isOn('kernel')], foldStacks);
+    rowChoice = derived(
+        () => [this.threadChoice(), this.isOn('idle')],
+        ({ selected }, idle) => ({ selected, withIdle: idle }),
+    );
+
+    /** As the switches have them, with each wait's stack to its end. */
+    wholeStacks = derived(
+        () => [this.data, this.isOn('kernel'), this.isOn('interpreter')],
+        foldStacks,
+    );
+
+    /** The same, with waits that end in the program's own function. */
+    ownEnds = derived(() => [this.data, this.wholeStacks(), false], endWaits);
+    #callEnds = derived(() => [this.data, this.wholeStacks(), true], endWaits);
+
+    /** As in rpt, a tree shows the call that waited, and a table the function that made it. */
+    waitEnd() {
+        const { data, origin, view } = this;
+
+        if (
+            !data.waits ||
+            this.isOn('kernel') ||
+            origin.filtersCode ||
+            wasGiven(origin, 'end-waits')
+        )
+            return null;
+        return view === 'flame' || view === 'tree' ? 'call' : 'own';
+    }
+
+    stacks() {
+        const end = this.waitEnd();
+
+        if (!end) return this.wholeStacks();
+        return end === 'call' ? this.#callEnds() : this.ownEnds();
+    }
 
     shape = derived(
         () => [this.data, this.stacks(), this.isOn('inlines'), this.state.group],
@@ -202,12 +229,11 @@ export class Model {
     );
 
     /** Within the range, whether their tracks are chosen or not. */
-    threadWeights = derived(() => [this.data, this.range()], threadWeights);
+    threadWeights = derived(() => [this.data, this.range(), this.isOn('idle')], threadWeights);
 
     #nodeCounter = derived(
-        () => [this.shape(), this.threadChoice()],
-        ({ rowNode, end }, { selected }) =>
-            new RowCounter(this.data, rowNode, end.length, selected),
+        () => [this.shape(), this.rowChoice()],
+        ({ rowNode, end }, choice) => new RowCounter(this.data, rowNode, end.length, choice),
     );
 
     tree = derived(
@@ -216,12 +242,12 @@ export class Model {
     );
 
     #stackCounter = derived(
-        () => [this.data, this.threadChoice()],
-        (data, { selected }) =>
-            new RowCounter(data, data.rows.stack, data.stacks.parent.length, selected),
+        () => [this.stacks(), this.rowChoice()],
+        ({ rowStack, parent }, choice) =>
+            new RowCounter(this.data, rowStack, parent.length, choice),
     );
 
-    /** By whole stacks, whatever is folded away. */
+    /** Indexed as stacks() is. */
     stackAmounts = derived(
         () => [this.#stackCounter(), this.countedRange()],
         (counter, range) => counter.count(range),
@@ -261,35 +287,28 @@ export class Model {
         (stacks, matches) => matches && matchedAbove(stacks, matches),
     );
 
-    matchedAmount() {
-        const marks = this.matchedStacks();
-
-        return marks && markedAmount(this.stackAmounts(), marks);
-    }
-
-    /** The nodes from which the graph, in its direction, leads to a match. */
-    #leadsToMatch = derived(
-        () => [this.tree(), this.matches(), this.isOn('invert')],
-        (tree, matches, inverted) =>
-            matches && (inverted ? matchedAbove : matchedBelow)(tree, matches),
+    #matchCounter = derived(
+        () => [this.matchedStacks(), this.rowChoice()],
+        (marks, choice) =>
+            marks &&
+            new RowCounter(
+                this.data,
+                this.data.rows.stack.map((stack) => marks[stack]),
+                2,
+                choice,
+            ),
     );
 
-    /** @param {Box} box */
-    isMatch(box) {
-        return box.parent !== null && this.matches()?.[functionOf(box.frame)] === 1;
-    }
+    matchedAmount = derived(
+        () => [this.#matchCounter(), this.countedRange()],
+        (counter, range) => counter && counter.count(range).at(1),
+    );
 
-    /**
-     * Whether it is a match, or one lies below it.
-     * @param {Box} box
-     * @returns {boolean}
-     */
-    holdsMatch(box) {
-        const marks = this.#leadsToMatch();
-
-        if (!box.parent) return box.children().some((child) => this.holdsMatch(child));
-        return marks !== null && box.nodes.some((node) => marks[node]);
-    }
+    /** Which boxes match. */
+    boxMatches = derived(
+        () => [this.tree(), this.matches(), this.isOn('invert')],
+        (...inputs) => new BoxMatches(...inputs),
+    );
 
     code = derived(
         () => [this.data],
@@ -306,6 +325,20 @@ export class Model {
         for (let func = 0; func < self.count; func++)
             if (self.weightAt(func) > (self.weightAt(hottest) || 0)) hottest = func;
         return hottest;
+    }
+
+    /** The row of the state's wait, if that is one. */
+    chosenWait() {
+        const row = parseInt(this.state.wait, 10);
+
+        return this.data.rows.cause[row] ? row : undefined;
+    }
+
+    /** The event whose waits the tracks show. */
+    waitsData() {
+        const data = this.data.waits ? this.data : this.events.find(({ waits }) => waits);
+
+        return data?.hasSums ? undefined : data;
     }
 
     listing = derived(
@@ -353,12 +386,14 @@ export class Model {
             wait: '',
             group: '',
             kernel: '',
+            idle: '',
             ...change,
         });
     }
 
     /**
-     * A search that would keep the function out of the table is dropped.
+     * A search that would keep the function out of the table is dropped. Waits are shown to their
+     * ends for one that lies past the program's own code.
      * @param {'functions' | 'source'} view
      * @param {number | undefined} func
      */
@@ -366,8 +401,14 @@ export class Model {
         if (func === undefined) return;
 
         const isLeftOut = view === 'functions' && this.matches()?.[func] === 0;
+        const isPastEnd = this.waitEnd() !== null && !hasFunction(this.ownEnds(), func);
 
-        this.store.set({ view, function: String(func), ...(isLeftOut && { search: '' }) });
+        this.store.set({
+            view,
+            function: String(func),
+            ...(isLeftOut && { search: '' }),
+            ...(isPastEnd && { kernel: '1', zoom: '' }),
+        });
     }
 
     /** @param {number} frame */

@@ -1,5 +1,4 @@
 /** Which functions, and so which samples, match the search. */
-import { Amounts } from './amounts.js';
 import { functionOf } from './data.js';
 import { Pattern } from './pattern.js';
 import { escapePattern, PatternError } from './pattern_syntax.js';
@@ -119,15 +118,4 @@ export function matchedBelow({ parent, frame, total }, matches) {
         marks[parent[node]] |= marks[node];
     }
     return marks;
-}
-
-/**
- * @param {Amounts} amounts
- * @param {Uint8Array} marks
- */
-export function markedAmount(amounts, marks) {
-    const sum = new Amounts(1);
-
-    for (let index = 0; index < marks.length; index++) if (marks[index]) sum.add(0, amounts, index);
-    return sum.at(0);
 }

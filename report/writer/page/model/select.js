@@ -1,7 +1,13 @@
 /** Selecting samples by time and thread, as rpt's --time and --tid do. */
 import { Amounts } from './amounts.js';
+import { isClipped, WAIT_FLAGS } from './data.js';
 
 /** @import { Dataset, TimeRange } from './data.js' */
+
+/**
+ * Which rows count, apart from their time.
+ * @typedef {{selected: Uint8Array, withIdle: boolean}} RowChoice
+ */
 
 /**
  * A thread's first row that is not before `time`, or the end of its rows.
@@ -38,7 +44,7 @@ export function visitRows(data, thread, range, visit) {
         const time = rows.time[row];
         const weight = rows.weight[row];
 
-        if (waits && weight && range) {
+        if (waits && weight && range && isClipped(data, row)) {
             const count = rows.samples[row];
             const clipped = Math.min(time + weight / count, to) - Math.max(time, from);
 
@@ -50,15 +56,24 @@ export function visitRows(data, thread, range, visit) {
 }
 
 /**
+ * Whether its thread was only waiting for work.
+ * @param {Dataset} data
+ * @param {number} row
+ */
+export const isIdleWait = ({ rows, causes }, row) =>
+    (causes.flags[rows.cause[row]] & WAIT_FLAGS.idle) !== 0;
+
+/**
  * @param {Dataset} data
  * @param {TimeRange | null} range
+ * @param {boolean} withIdle
  */
-export function threadWeights(data, range) {
+export function threadWeights(data, range, withIdle) {
     const weights = new Float64Array(data.threads.length);
 
     for (let thread = 0; thread < weights.length; thread++) {
-        visitRows(data, thread, range, (_, weight) => {
-            weights[thread] += weight;
+        visitRows(data, thread, range, (row, weight) => {
+            if (withIdle || !isIdleWait(data, row)) weights[thread] += weight;
         });
     }
     return weights;
@@ -69,7 +84,7 @@ export class RowCounter {
     #data;
     #rowIndex;
     #size;
-    #selected;
+    #choice;
     /** @type {{range: TimeRange, amounts: Amounts} | null} */
     #last = null;
     /** Samples can be taken out of a sum again: they are not clipped, and sums are not rounded. */
@@ -79,16 +94,16 @@ export class RowCounter {
      * @param {Dataset} data
      * @param {Uint32Array} rowIndex where each row counts
      * @param {number} size above any of those
-     * @param {Uint8Array} selected indexed by thread
+     * @param {RowChoice} choice
      */
-    constructor(data, rowIndex, size, selected) {
+    constructor(data, rowIndex, size, choice) {
         let weight = 0;
 
         for (let row = 0; row < data.rows.weight.length; row++) weight += data.rows.weight[row];
         this.#data = data;
         this.#rowIndex = rowIndex;
         this.#size = size;
-        this.#selected = selected;
+        this.#choice = choice;
         this.#subtracts = !data.waits && Number.isSafeInteger(2 * weight);
     }
 
@@ -96,17 +111,18 @@ export class RowCounter {
      * @param {Amounts} amounts
      * @param {TimeRange | null} range
      * @param {number} sign
-     * @param {boolean} isWhole it is all of the selection, and not what an edge has passed over
      */
-    #add(amounts, range, sign, isWhole) {
-        const { samples, weight: wholeWeight, spread } = this.#data.rows;
+    #add(amounts, range, sign) {
+        const data = this.#data;
+        const { samples, weight: wholeWeight, spread } = data.rows;
+        const { selected, withIdle } = this.#choice;
         const rowIndex = this.#rowIndex;
 
-        this.#data.threads.forEach(({ ofBase }, thread) => {
-            const isTimeless = ofBase && this.#data.base?.hasOwnWindow;
+        data.threads.forEach(({ ofBase }, thread) => {
+            if (!selected[thread]) return;
+            visitRows(data, thread, range, (row, weight) => {
+                if (!withIdle && isIdleWait(data, row)) return;
 
-            if (!this.#selected[thread] || (isTimeless && !isWhole)) return;
-            visitRows(this.#data, thread, isTimeless ? null : range, (row, weight) => {
                 const mean = weight / samples[row];
                 const squares = weight * (weight === wholeWeight[row] ? mean + spread[row] : mean);
 
@@ -130,7 +146,7 @@ export class RowCounter {
     #addBetween(amounts, from, to) {
         const range = { from: Math.min(from, to), to: Math.max(from, to) };
 
-        this.#add(amounts, range, Math.sign(to - from), false);
+        this.#add(amounts, range, Math.sign(to - from));
     }
 
     /**
@@ -146,7 +162,7 @@ export class RowCounter {
             this.#addBetween(amounts, range.from, last.range.from);
             this.#addBetween(amounts, last.range.to, range.to);
         } else {
-            this.#add(amounts, range, 1, true);
+            this.#add(amounts, range, 1);
         }
         this.#last = range && this.#subtracts ? { range, amounts } : null;
         return amounts;

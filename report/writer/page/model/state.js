@@ -7,11 +7,12 @@ const DEFAULT_STATE = {
     window: '', // the range that the timeline is zoomed to
     tracks: '',
     search: '',
+    // The switches are '1', '0', or '' for what the event has by default.
     invert: '',
-    inlines: '1',
-    // These three are '1', '0', or '' for what the event has by default.
+    inlines: '',
     kernel: '',
     interpreter: '',
+    idle: '',
     share: '',
     group: '',
     order: 'weight',

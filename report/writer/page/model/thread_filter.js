@@ -2,6 +2,7 @@
  * Chosen tracks, as filters of rpt. The page counts what these select, and not the tracks
  * themselves, so its counts are always those of the command at its foot.
  */
+import { isClipped, SEVERAL_TASKS } from './data.js';
 
 /** @import { Dataset, Process, Thread, TimeRange } from './data.js' */
 /** @import { Track } from './tracks.js' */
@@ -56,14 +57,18 @@ function applyFilter(data, filter) {
  * @param {number[]} threads
  * @param {number} step
  */
-function spanOf({ rows, firstRow, waits }, threads, step) {
+function spanOf(data, threads, step) {
+    const { rows, firstRow } = data;
     let from = Infinity;
     let to = -Infinity;
 
     for (const thread of threads) {
         for (let row = firstRow[thread]; row < firstRow[thread + 1]; row++) {
             from = Math.min(from, rows.time[row]);
-            to = Math.max(to, rows.time[row] + Math.max(waits ? rows.weight[row] : 0, 1));
+            to = Math.max(
+                to,
+                rows.time[row] + Math.max(isClipped(data, row) ? rows.weight[row] : 0, 1),
+            );
         }
     }
     return { from: Math.floor(from / step) * step, to: Math.ceil(to / step) * step };
@@ -87,18 +92,24 @@ function chooseByNumber(data, tracks, step) {
             (thread) => selected[thread] && !isChosen.has(thread) && !data.threads[thread].ofBase,
         );
     const number = tracks.every((track) => track.isProcess) ? 'pid' : 'tid';
-    let choice = applyFilter(data, { [number]: chosenValues(number) });
+    const numbers = chosenValues(number);
+    let choice = applyFilter(data, { [number]: numbers });
+
+    if (numbers.has(String(SEVERAL_TASKS)))
+        choice = chooseByName(data, tracks) ?? applyFilter(data, {});
 
     for (const option of /** @type {const} */ (['host', 'comm'])) {
         const values = chosenValues(option);
         const narrower = applyFilter(data, { ...choice.filter, [option]: values });
 
+        // Other hosts would give a scaled base another scale.
+        if (option === 'host' && data.base?.isScaled) continue;
         if (!values.has('') && unwanted(narrower).length < unwanted(choice).length)
             choice = narrower;
     }
 
     const others = unwanted(choice);
-    const span = others.length && !data.base ? spanOf(data, chosen, step) : null;
+    const span = others.length && !data.base && !data.hasSums ? spanOf(data, chosen, step) : null;
     /** @param {TimeRange} other */
     const isApart = (other) => span && (other.to <= span.from || other.from >= span.to);
 

@@ -1,4 +1,5 @@
 /** The timeline's tracks: processes, and their threads. */
+import { SEVERAL_TASKS } from './data.js';
 import { threadWeights } from './select.js';
 
 /** @import { Dataset } from './data.js' */
@@ -29,6 +30,9 @@ export function joinTracks(labels, parts) {
     };
 }
 
+/** @param {number} id */
+const taskNumber = (id) => (id === SEVERAL_TASKS ? '' : String(id));
+
 /**
  * A track for each process that has samples, the heaviest first.
  * @param {Dataset} data
@@ -38,16 +42,16 @@ export function processTracks(data) {
     /** @type {Map<string, Track>[]} */
     const members = data.processes.map(() => new Map());
 
-    threadWeights(data, null).forEach((weight, thread) => {
+    threadWeights(data, null, !data.waits || data.isWall).forEach((weight, thread) => {
         const { name, tid, process, ofBase, track: id } = data.threads[thread];
 
-        if (ofBase || data.firstRow[thread] === data.firstRow[thread + 1]) return;
+        if (ofBase) return;
 
         const track = members[process].get(id) ?? {
             id,
             name,
-            number: String(tid),
-            detail: `Thread ${tid} of ${data.processes[process].name}`,
+            number: taskNumber(tid),
+            detail: `Thread ${taskNumber(tid)} of ${data.processes[process].name}`,
             isProcess: false,
             weight: 0,
             threads: [],
@@ -64,8 +68,8 @@ export function processTracks(data) {
                 {
                     id,
                     name,
-                    number: severalHosts ? `${pid} on ${host}` : String(pid),
-                    detail: command || `Process ${pid}`,
+                    number: severalHosts ? `${taskNumber(pid)} on ${host}`.trim() : taskNumber(pid),
+                    detail: command || `Process ${taskNumber(pid)}`,
                     isProcess: true,
                 },
                 [...members[process].values()],

@@ -1,6 +1,7 @@
 /** The call tree, and what is added up over it. */
 import { Amounts } from './amounts.js';
 import { functionOf, isInlined, STATE_NAMES } from './data.js';
+import { waitKind } from './waits.js';
 
 /** @import { Dataset } from './data.js' */
 /** @import { FoldedStacks } from './fold.js' */
@@ -17,11 +18,12 @@ import { functionOf, isInlined, STATE_NAMES } from './data.js';
 
 /** @typedef {Tree & {self: Amounts, total: Amounts}} CountedTree */
 
-/** @type {Record<string, ((data: Dataset, thread: number, state: number) => string) | undefined>} */
+/** @type {Record<string, ((data: Dataset, thread: number, row: number) => string) | undefined>} */
 const GROUP_NAMES = {
     process: (data, thread) => data.processes[data.threads[thread].process].name,
     thread: (data, thread) => data.threads[thread].name,
-    state: (_data, _thread, state) => STATE_NAMES[state],
+    state: (data, _, row) => STATE_NAMES[data.rows.state[row]],
+    kind: (data, _, row) => (data.rows.cause[row] ? waitKind(data, row) : 'running'),
 };
 
 /**
@@ -102,12 +104,14 @@ export function buildTree(data, stacks, inlines, group) {
     const rowNode = new Uint32Array(rows.stack.length);
 
     data.threads.forEach((_, thread) => {
-        const roots = STATE_NAMES.map((_name, state) =>
-            groupName ? childOf(0, data.groups.get(groupName(data, thread, state)) ?? 0) : 0,
-        );
+        for (let row = firstRow[thread], root = 0, lastName; row < firstRow[thread + 1]; row++) {
+            const name = groupName?.(data, thread, row);
 
-        for (let row = firstRow[thread]; row < firstRow[thread + 1]; row++)
-            rowNode[row] = nodeOf(stacks.shown[rows.stack[row]], roots[rows.state[row]]);
+            if (name !== undefined && name !== lastName)
+                root = childOf(0, data.groups.get(name) ?? 0);
+            lastName = name;
+            rowNode[row] = nodeOf(stacks.rowStack[row], root);
+        }
     });
     return inDepthFirstOrder(parents, frames, rowNode);
 }

@@ -28,15 +28,28 @@ export function formatDuration(ns) {
     return `${value >= 99.95 || size === 1 ? formatCount(value) : value.toPrecision(3)} ${unit}`;
 }
 
+const CLOCK_FORMAT = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
+const DAY_FORMAT = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short' });
+const NS_PER_DAY = 86400e9;
+
 /**
- * A moment, with as many digits as tell apart moments that are `resolution` apart.
+ * A moment, with as many digits as tell apart moments that are `resolution` apart. In a history it
+ * is the reader's time of day.
+ * @param {Dataset} data
  * @param {number} ns
  * @param {number} resolution
  */
-export function formatMoment(ns, resolution) {
-    const digits = Math.ceil(9 - Math.log10(resolution) - 1e-9);
+export function formatMoment({ originNs, start, end }, ns, resolution) {
+    const digits = Math.min(Math.max(Math.ceil(9 - Math.log10(resolution) - 1e-9), 0), 6);
+    const seconds = (ns / 1e9).toFixed(digits);
 
-    return `${(ns / 1e9).toFixed(Math.min(Math.max(digits, 0), 6))} s`;
+    if (!originNs) return `${seconds} s`;
+
+    const [whole, fraction] = seconds.split('.');
+    const date = new Date(1000 * (Number(BigInt(originNs) / 1_000_000_000n) + Number(whole)));
+    const clock = CLOCK_FORMAT.format(date).slice(0, resolution >= 60e9 ? 5 : 8);
+
+    return `${end - start > NS_PER_DAY ? `${DAY_FORMAT.format(date)} ` : ''}${clock}${fraction ? `.${fraction}` : ''}`;
 }
 
 /**
@@ -57,11 +70,11 @@ export const formatWeight = (data, weight) =>
     data.countsTime ? formatDuration(weight) : formatCount(weight);
 
 /** @param {Dataset} data */
-export const weightTitle = (data) => (data.countsTime ? 'Time' : 'Events');
+export const weightTitle = (data) => (data.countsTime ? 'Time' : data.weightField || 'Events');
 /** @param {Dataset} data */
-export const samplesTitle = (data) => (data.waits ? 'Waits' : 'Samples');
+export const samplesTitle = (data) => (data.waits && !data.isWall ? 'Waits' : 'Samples');
 /** @param {Dataset} data */
-export const sampleNoun = (data) => (data.waits ? 'wait' : 'sample');
+export const sampleNoun = (data) => (data.waits && !data.isWall ? 'wait' : 'sample');
 
 /**
  * @param {number} count
@@ -69,6 +82,14 @@ export const sampleNoun = (data) => (data.waits ? 'wait' : 'sample');
  */
 export const formatCounted = (count, noun) =>
     `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+/**
+ * A weight that is no time.
+ * @param {Dataset} data
+ * @param {number} weight
+ */
+export const formatEvents = ({ weightField }, weight) =>
+    weightField ? `${formatCount(weight)} of ${weightField}` : formatCounted(weight, 'event');
 
 /**
  * An amount's share, weight and samples.
@@ -79,7 +100,7 @@ export const formatCounted = (count, noun) =>
 export function amountParts(data, { samples, weight }, totalWeight) {
     return [
         formatPercent(percentOf(weight, totalWeight)),
-        data.countsTime ? formatDuration(weight) : formatCounted(weight, 'event'),
+        data.countsTime ? formatDuration(weight) : formatEvents(data, weight),
         formatCounted(samples, sampleNoun(data)),
     ];
 }

@@ -12,8 +12,17 @@ const HUES = {
     jit: { label: 'JIT', hue: 135, saturation: 50 },
     other: { label: 'Unknown', hue: 10, saturation: 22 },
     group: { label: 'Group', hue: 220, saturation: 10 },
-    blocked: { label: 'Blocked', hue: 186, saturation: 34 },
-    preempted: { label: 'Preempted', hue: 330, saturation: 65 },
+    running: { label: 'Running', hue: 36, saturation: 92 },
+    lock: { label: 'Lock', hue: 355, saturation: 80 },
+    disk: { label: 'Disk', hue: 275, saturation: 60 },
+    network: { label: 'Network', hue: 225, saturation: 75 },
+    pipe: { label: 'Pipe', hue: 182, saturation: 60 },
+    sleep: { label: 'Sleep', hue: 205, saturation: 25 },
+    poll: { label: 'Poll', hue: 140, saturation: 40 },
+    child: { label: 'Child', hue: 68, saturation: 55 },
+    fault: { label: 'Page fault', hue: 18, saturation: 45 },
+    cpu: { label: 'No CPU', hue: 320, saturation: 75 },
+    otherWait: { label: 'Other wait', hue: 40, saturation: 10 },
     match: { label: 'Match', hue: 300, saturation: 75 },
     more: { label: 'More', hue: 4, saturation: 85 },
     less: { label: 'Less', hue: 212, saturation: 85 },
@@ -33,6 +42,10 @@ export const themeValue = (name) =>
  * @returns {Hue}
  */
 export const frameHue = (model, frame) => (isInlined(frame) ? 'inlined' : model.func(frame).kind);
+
+/** @param {string} kind */
+export const waitHue = (kind) =>
+    /** @type {Hue} */ (kind !== 'other' && kind in HUES ? kind : 'otherWait');
 
 /**
  * @param {string} text

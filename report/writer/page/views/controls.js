@@ -6,7 +6,15 @@ import { isDark } from '../ui/palette.js';
 /** @import { PageData } from '../model/data.js' */
 /** @import { Model } from '../model/model.js' */
 
-const CHECKBOXES = /** @type {const} */ (['invert', 'inlines', 'kernel', 'share']);
+const CHECKBOXES = /** @type {const} */ ([
+    'invert',
+    'inlines',
+    'kernel',
+    'interpreter',
+    'idle',
+    'share',
+]);
+const NO_FILTERS = ['idle', 'weight', 'end-waits', 'interpreter-frames'];
 const MENUS = /** @type {const} */ (['group', 'order', 'colour']);
 
 /** @param {string} id */
@@ -21,7 +29,10 @@ export class Controls {
      */
     constructor(model, page) {
         const { store } = model;
-        const filters = page.origin.filters.map(({ words }) => words).join(' ');
+        const filters = page.origin.filters
+            .filter(({ option }) => !NO_FILTERS.includes(option))
+            .map(({ words }) => words)
+            .join(' ');
 
         this.#model = model;
         document.title = `${page.title} – Ringtape`;
@@ -58,13 +69,16 @@ export class Controls {
         const model = this.#model;
         const { state, data } = model;
 
-        for (const key of CHECKBOXES)
-            Object.assign(field(key), { checked: model.isOn(key), disabled: model.isFixed(key) });
+        for (const key of CHECKBOXES) {
+            const { exists, isFixed } = model.switches()[key];
+
+            Object.assign(field(key), { checked: model.isOn(key), disabled: isFixed });
+            field(key).closest('label')?.toggleAttribute('hidden', !exists);
+        }
         for (const key of MENUS) field(key).value = state[key];
         field('event').value = data.name;
-        byId('group-by-state').hidden = !data.waits;
-        byId('kernel-option').hidden = !data.functions.some(({ kind }) => kind === 'kernel');
-        byId('colour-option').hidden = byId('share-option').hidden = !data.base;
+        byId('group-by-state').hidden = byId('group-by-kind').hidden = !data.waits;
+        byId('colour-option').hidden = !data.base;
     }
 
     #renderWarning() {

@@ -1,7 +1,6 @@
 /** The flame graph: zooming, its cursor and its tooltip. */
 import { changeOf } from '../model/change.js';
 import { isInlined } from '../model/data.js';
-import { nextMatch } from '../model/match_walk.js';
 import { derived } from '../model/model.js';
 import { amountTable } from '../ui/amount_table.js';
 import {
@@ -84,7 +83,7 @@ export class FlameView {
      */
     stepToMatch(direction) {
         const model = this.#model;
-        const match = nextMatch(model, this.#cursor(), direction);
+        const match = model.boxMatches().next(this.#cursor(), direction);
 
         if (!match) return;
 

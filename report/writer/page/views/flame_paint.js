@@ -97,7 +97,7 @@ function colourOf(model, box) {
 
     const { beyondNoise, relative } = changeOf(standard, box.amount);
 
-    if (!beyondNoise && model.isMatch(box)) return boxColour('match', func);
+    if (!beyondNoise && model.boxMatches().is(box)) return boxColour('match', func);
     return changeColour(beyondNoise ? clamp(2 * relative, -1, 1) : 0);
 }
 
@@ -110,6 +110,8 @@ function colourOf(model, box) {
  * @param {Viewport} viewport
  */
 function paintMatchMarks(context, model, rows, firstY, viewport) {
+    const matches = model.boxMatches();
+
     context.fillStyle = themeValue('mark');
     rows.forEach(({ boxes, thin }, index) => {
         const y = firstY + index * BOX_HEIGHT;
@@ -120,11 +122,11 @@ function paintMatchMarks(context, model, rows, firstY, viewport) {
             const left = Math.min(x, viewport.width - MARK_SIZE);
             const markWidth = Math.max(width - 1, MARK_SIZE);
 
-            if (isDrawn ? model.isMatch(box) && width < NARROWEST_LABEL : model.holdsMatch(box))
+            if (isDrawn ? matches.is(box) && width < NARROWEST_LABEL : matches.liesIn(box))
                 context.fillRect(left, y, markWidth, BOX_HEIGHT - 1);
-            else if (isLast && model.holdsMatch(box))
+            else if (isLast && matches.liesIn(box))
                 context.fillRect(left, viewport.height - MARK_SIZE, markWidth, MARK_SIZE);
-            else if (model.isMatch(box))
+            else if (matches.is(box))
                 context.fillRect(left, y + BOX_HEIGHT - MARK_SIZE, markWidth, MARK_SIZE - 1);
         }
     });
@@ -146,7 +148,7 @@ export function paintBoxes(context, model, rows, viewport, cursor) {
         'accent',
         'font',
     ].map(themeValue);
-    const matches = model.matches();
+    const matches = model.matches() && model.boxMatches();
     const zoomDepth = model.zoomed().depth;
     const first = Math.floor(top / BOX_HEIGHT);
     const inSight = rows.slice(first, Math.ceil((top + height) / BOX_HEIGHT));
@@ -158,7 +160,7 @@ export function paintBoxes(context, model, rows, viewport, cursor) {
         context.fillStyle = muted;
         for (const { x, width } of crumbs) context.fillRect(x, y, width, BOX_HEIGHT - 1);
         for (const { box, x, width } of boxes) {
-            const passedOver = !box.parent || (matches && !model.isMatch(box));
+            const passedOver = !box.parent || (matches && !matches.is(box));
             const gap = width > 3 ? 1 : width / 4;
 
             context.globalAlpha = box.depth < zoomDepth ? 0.55 : 1;

@@ -4,7 +4,7 @@ import { isInlined } from '../model/data.js';
 import { derived } from '../model/model.js';
 import { button, byId, element, fill } from '../ui/dom.js';
 import { formatDuration, formatMoment } from '../ui/format.js';
-import { isDark, legend } from '../ui/palette.js';
+import { isDark, legend, waitHue } from '../ui/palette.js';
 
 /** @import { Model } from '../model/model.js' */
 /** @import { Hue } from '../ui/palette.js' */
@@ -59,12 +59,16 @@ export class Footer {
                 chip(this.#tracksText(), 'Choose all tracks', () => store.set({ tracks: '' })),
             range &&
                 chip(
-                    `${formatMoment(range.from, resolution)} to ${formatMoment(range.to, resolution)}`,
+                    `${formatMoment(data, range.from, resolution)} to ${formatMoment(data, range.to, resolution)}`,
                     state.time ? 'Clear the range' : 'Zoom the timeline out',
                     () => store.set(state.time ? { time: '' } : { window: '' }),
                 ),
             !model.isNarrowed() &&
-                element('span.muted.hint', ['Drag over the timeline, or click a track']),
+                element('span.muted.hint', [
+                    model.canNarrowTime()
+                        ? 'Drag over the timeline, or click a track'
+                        : 'Click a track to narrow every view',
+                ]),
             data.tick > EXACT_TICK_NS &&
                 element('span.muted', [`Times are rounded to ${formatDuration(data.tick)}`]),
         ]);
@@ -87,9 +91,20 @@ export class Footer {
             const hues = kinds.filter((hue) => data.functions.some(({ kind }) => kind === hue));
 
             if (data.stacks.frame.some(isInlined)) hues.splice(1, 0, 'inlined');
-            if (data.waits) hues.push('blocked', 'preempted');
             if (compares) hues.push('more', 'less');
-            fill(byId('legend'), legend(hues));
+
+            const waits = data.waits ? data : this.#model.waitsData();
+            const waited = [...new Set(waits?.causes.kind.slice(1))]
+                .sort()
+                .map((kind) => waitHue(data.waitKinds[kind]));
+
+            fill(byId('legend'), [
+                ...legend(hues),
+                waited.length > 0 && element('b', ['Waits:']),
+                ...legend(waited),
+                data.gaps.length > 0 &&
+                    element('span', [element('span.swatch.hatched'), 'Not recorded']),
+            ]);
         },
     );
 

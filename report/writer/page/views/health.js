@@ -50,7 +50,7 @@ export class HealthView {
     #selectionSection() {
         const model = this.#model;
         const { data } = model;
-        const { parent, frame, shown } = model.stacks();
+        const { parent, frame } = model.stacks();
         const amounts = model.stackAmounts();
         const total = model.total();
         const isCut = new Uint8Array(parent.length);
@@ -58,7 +58,7 @@ export class HealthView {
 
         for (let stack = 1; stack < parent.length; stack++) {
             const { samples } = amounts.at(stack);
-            let holder = shown[stack];
+            let holder = stack;
 
             while (isInlined(frame[holder])) holder = parent[holder];
             isCut[stack] =

@@ -79,7 +79,7 @@ export class SearchBox {
         const search = model.search();
         const matched = model.matchedAmount();
         const isBroken = search?.matches === null;
-        const hasBoxes = matched !== null && model.holdsMatch(model.root());
+        const hasBoxes = matched !== null && model.boxMatches().liesIn(model.root());
 
         if (this.#field.value !== model.state.search) this.#field.value = model.state.search;
         this.#field.setAttribute('aria-invalid', String(isBroken));

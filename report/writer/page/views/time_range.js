@@ -9,6 +9,7 @@ const TICK_SPACING = 90;
 const SHORTEST_DRAG = 3;
 const HANDLE_REACH = 5;
 const KEYBOARD_SLICES = 20;
+const CLOCK_STEPS_S = [15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200, 86400];
 
 export class RangePicker {
     #model;
@@ -39,6 +40,18 @@ export class RangePicker {
         const { from, to } = this.#model.window();
 
         return (this.width * (time - from)) / (to - from);
+    }
+
+    /**
+     * The times that the pointer may mean.
+     * @param {number} clientX
+     */
+    reachOf(clientX) {
+        const { from, to } = this.#model.window();
+        const offset = clientX - this.#ruler.getBoundingClientRect().left;
+        const nsPerPixel = (to - from) / this.width;
+
+        return { from: from + (offset - 2) * nsPerPixel, to: from + (offset + 2) * nsPerPixel };
     }
 
     /** @param {number} clientX */
@@ -88,7 +101,7 @@ export class RangePicker {
             const time = this.#timeAt(clientX);
             const range = { from: Math.min(anchor, time), to: Math.max(anchor, time) };
 
-            moved ||= Math.abs(clientX - press.clientX) >= SHORTEST_DRAG;
+            moved ||= model.canNarrowTime() && Math.abs(clientX - press.clientX) >= SHORTEST_DRAG;
             if (moved) model.store[done ? 'set' : 'preview']({ time: model.rangeText(range) });
             else if (done && isOnTrack) this.#onTrackClick(press);
             else if (done) model.store.set({ time: '' });
@@ -102,6 +115,8 @@ export class RangePicker {
     #adjust(change) {
         const model = this.#model;
         const { from, to } = model.window();
+        if (!model.canNarrowTime()) return;
+
         const old = this.#selected();
         const range = old
             ? change(old, old.to - old.from)
@@ -138,22 +153,50 @@ export class RangePicker {
     }
 
     renderRuler() {
+        const { data } = this.#model;
         const { from, to } = this.#model.window();
         const least = ((to - from) * TICK_SPACING) / this.width;
         const power = 10 ** Math.floor(Math.log10(least));
-        const step = Math.max(
-            power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10),
-            1000,
-        );
+        const decimal = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
+        const byClock =
+            data.originNs &&
+            least > 1e10 &&
+            CLOCK_STEPS_S.find((seconds) => seconds * 1e9 >= least);
+        const step = byClock ? byClock * 1e9 : Math.max(decimal, 1000);
+        const originMs = Number(data.originNs) / 1e6;
+        const phase = byClock
+            ? ((originMs - 6e4 * new Date(originMs).getTimezoneOffset()) * 1e6) % step
+            : 0;
         const ticks = [];
 
-        for (let time = Math.ceil(from / step) * step; time < to; time += step) {
-            const tick = element('span', [formatMoment(time, step)]);
+        for (let time = Math.ceil((from + phase) / step) * step - phase; time < to; time += step) {
+            const tick = element('span', [formatMoment(data, time, step)]);
 
             tick.style.left = `${this.#offsetOf(time)}px`;
             ticks.push(tick);
         }
         fill(this.#ruler, ticks);
+        fill(
+            byId('gaps'),
+            data.gaps
+                .filter(([start, end]) => end > from && start < to)
+                .map(([start, end]) => this.place(element('div'), { from: start, to: end })),
+        );
+    }
+
+    /**
+     * Puts an element over a range of the timeline.
+     * @param {HTMLElement} marker
+     * @param {TimeRange} range
+     */
+    place(marker, range) {
+        const [left, right] = [range.from, range.to].map((time) =>
+            clamp(this.#offsetOf(time), -this.width, 2 * this.width),
+        );
+
+        marker.style.left = `${left}px`;
+        marker.style.width = `${right - left}px`;
+        return marker;
     }
 
     renderSelection() {
@@ -162,8 +205,7 @@ export class RangePicker {
 
         marker.hidden = !range;
         if (!range) return;
-        marker.style.left = `${this.#offsetOf(range.from)}px`;
-        marker.style.width = `${this.#offsetOf(range.to) - this.#offsetOf(range.from)}px`;
+        this.place(marker, range);
         fill(marker, [
             button(
                 'button',

@@ -13,18 +13,19 @@ import {
     hideTooltip,
     showTooltip,
 } from '../ui/dom.js';
-import { formatCounted, formatMoment, formatPercent } from '../ui/format.js';
+import { formatEvents, formatMoment, formatPercent } from '../ui/format.js';
 import { VirtualList } from '../ui/list.js';
 import { isDark } from '../ui/palette.js';
 import { RangePicker } from './time_range.js';
-import { binTrack, paintTrack, rowLayers } from './track_graph.js';
+import { binTrack, GRAPH_HEIGHT, paintTrack, rowLayers, STRIP_HEIGHT } from './track_graph.js';
+import { TrackWaits } from './track_waits.js';
 
 /** @import { Model } from '../model/model.js' */
 /** @import { Track } from '../model/tracks.js' */
 
 /** @typedef {{track: Track, level: number, open?: boolean}} TrackLine `open` is for a process with threads */
 
-const TRACK_HEIGHT = 26;
+const TRACK_HEIGHT = GRAPH_HEIGHT + 4;
 const MOST_GRAPHS_KEPT = 200;
 const SHARE_OF_HEIGHT = 0.2;
 const PROCESSES_OPEN_AT_FIRST = 3;
@@ -33,6 +34,7 @@ export class Timeline {
     #model;
     #scroller = byId('tracks');
     #list;
+    #waits;
     /**
      * The processes that were opened or closed.
      * @type {Set<Track>}
@@ -44,6 +46,7 @@ export class Timeline {
     constructor(model) {
         this.#model = model;
         this.picker = new RangePicker(model, (press) => this.#onClick(press));
+        this.#waits = new TrackWaits(model, this.picker);
         this.#list = new VirtualList(this.#scroller, {
             rowHeight: TRACK_HEIGHT,
             makeRow: (index) => this.#makeRow(index),
@@ -80,7 +83,10 @@ export class Timeline {
         },
     );
 
-    #layers = derived(() => [this.#model.data, this.#model.matchedStacks()], rowLayers);
+    #layers = derived(
+        () => [this.#model.data, this.#model.matchedStacks(), this.#model.isOn('idle')],
+        rowLayers,
+    );
 
     /** The graphs that are drawn, and what they have in common. */
     #graphs = derived(
@@ -88,7 +94,7 @@ export class Timeline {
         (layers, window, width) => {
             const { data } = this.#model;
             /** @param {Track} track */
-            const bin = (track) => binTrack(data, layers, track, window, width);
+            const bin = (track) => binTrack(data, layers, track.threads, window, width);
             const whole = bin(this.#whole());
             const wholeSize = this.#whole().threads.length;
 
@@ -111,15 +117,17 @@ export class Timeline {
         if (kept) return kept;
 
         const canvas = document.createElement('canvas');
-        const size = { width: this.picker.width, height: TRACK_HEIGHT - 4 };
+        const size = { width: this.picker.width, height: GRAPH_HEIGHT };
         const { layers, totals, peak, binNs } = bins(track);
+        const context = freshContext(canvas, size.width, size.height);
+        const { data } = this.#model;
+        const height = this.#waits.hasStrips() ? GRAPH_HEIGHT - STRIP_HEIGHT - 1 : GRAPH_HEIGHT;
+        // One thread cannot be more than busy. Where it seems so, two samples have met in a bin.
+        const isOneThread = data.countsTime && !data.hasSums && !track.children.length;
+        const full = isOneThread ? leastFull : Math.max(peak, leastFull);
 
-        paintTrack(
-            freshContext(canvas, size.width, size.height),
-            size,
-            layers,
-            Math.max(peak, leastFull),
-        );
+        paintTrack(context, data, { ...size, height }, layers, full);
+        this.#waits.paint(context, track);
         canvas.addEventListener('mouseleave', hideTooltip);
         canvas.addEventListener('mousemove', (event) => {
             const bin = clamp(
@@ -128,13 +136,20 @@ export class Timeline {
                 totals.length - 1,
             );
 
-            showTooltip(event, [
-                element('span.muted', [
-                    formatMoment(this.#model.window().from + bin * binNs, binNs),
-                    ' · ',
-                ]),
-                this.#describeRate(totals[bin] / binNs),
-            ]);
+            const wait = this.#waits.rowAt(track, event);
+
+            showTooltip(
+                event,
+                wait >= 0
+                    ? this.#waits.describe(wait)
+                    : [
+                          element('span.muted', [
+                              formatMoment(data, this.#model.window().from + bin * binNs, binNs),
+                              ' · ',
+                          ]),
+                          this.#describeRate(totals[bin] / binNs),
+                      ],
+            );
         });
         if (canvases.size >= MOST_GRAPHS_KEPT) canvases.clear();
         canvases.set(track, canvas);
@@ -145,10 +160,11 @@ export class Timeline {
     #describeRate(weightPerNs) {
         const { waits, countsTime } = this.#model.data;
 
-        if (waits) return `${weightPerNs.toFixed(2)} threads waiting`;
+        if (waits)
+            return `${weightPerNs.toFixed(2)} threads${this.#model.data.isWall ? '' : ' waiting'}`;
         return countsTime
             ? `${Math.round(100 * weightPerNs)}% of a CPU`
-            : `${formatCounted(weightPerNs * 1e9, 'event')} a second`;
+            : `${formatEvents(this.#model.data, weightPerNs * 1e9)} a second`;
     }
 
     /** @param {Track} track */
@@ -189,8 +205,14 @@ export class Timeline {
         const top = this.#scroller.getBoundingClientRect().top - this.#scroller.scrollTop;
         const index = Math.floor((click.clientY - top) / TRACK_HEIGHT);
 
+        const { track } = this.#lines()[index];
+        const adds = click.ctrlKey || click.metaKey || click.shiftKey;
+        const isOnGraph = click.target instanceof HTMLCanvasElement;
+        const wait = isOnGraph && !adds ? this.#waits.rowAt(track, click) : -1;
+
         this.#list.moveTo(index);
-        this.#choose(this.#lines()[index].track, click.ctrlKey || click.metaKey || click.shiftKey);
+        if (wait < 0) this.#choose(track, adds);
+        else this.#waits.choose(track, wait);
     }
 
     /** @param {number} index */
@@ -222,12 +244,16 @@ export class Timeline {
 
         label.addEventListener('click', (event) => this.#onClick(event));
 
-        return element(counts ? 'div.track' : 'div.track.left-out', [label, this.#graph(track)], {
-            role: 'treeitem',
-            'aria-level': level,
-            'aria-selected': chosen.includes(track),
-            ...(open !== undefined && { 'aria-expanded': open }),
-        });
+        return element(
+            counts ? 'div.track' : 'div.track.left-out',
+            [label, element('div.track-graph', [this.#graph(track), this.#waits.marker(track)])],
+            {
+                role: 'treeitem',
+                'aria-level': level,
+                'aria-selected': chosen.includes(track),
+                ...(open !== undefined && { 'aria-expanded': open }),
+            },
+        );
     }
 
     /** @param {KeyboardEvent} event */
@@ -258,7 +284,13 @@ export class Timeline {
     }
 
     #showTracks = derived(
-        () => [this.#lines(), this.#graphs(), this.#model.tracks(), this.#model.threadWeights()],
+        () => [
+            this.#lines(),
+            this.#graphs(),
+            this.#model.tracks(),
+            this.#model.threadWeights(),
+            this.#waits.markedRow(),
+        ],
         (lines) => {
             this.picker.renderRuler();
             this.#list.reset(lines.length);

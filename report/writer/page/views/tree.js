@@ -1,7 +1,6 @@
 /** The flame graph's boxes as rows that open and close, with their figures side by side. */
 import { percentOf } from '../model/amounts.js';
 import { isInlined } from '../model/data.js';
-import { nextMatch } from '../model/match_walk.js';
 import { derived } from '../model/model.js';
 import { button, byId, dispatchKey, element, fill } from '../ui/dom.js';
 import { formatCount, formatPlace, formatWeight, samplesTitle, weightTitle } from '../ui/format.js';
@@ -159,7 +158,7 @@ export class TreeView {
         const opens = box.children().length > 0;
         const name = element('span.text', [func.name], { title: func.name });
         const hidesMatch =
-            !branch.isOpen && box.children().some((child) => model.holdsMatch(child));
+            !branch.isOpen && box.children().some((child) => model.boxMatches().liesIn(child));
         const nameCell = element('div.branch', [
             element(opens ? 'span.twisty.active' : 'span.twisty'),
             swatch(frameHue(model, box.frame)),
@@ -176,7 +175,7 @@ export class TreeView {
         ];
 
         name.classList.toggle('inlined', isInlined(box.frame));
-        name.classList.toggle('matched', model.isMatch(box));
+        name.classList.toggle('matched', model.boxMatches().is(box));
         nameCell.style.setProperty('--level', String(box.depth - 1));
         for (const cell of cells) cell.role = 'gridcell';
         return button('div.table-row', cells, () => this.#toggle(branch), {
@@ -212,7 +211,7 @@ export class TreeView {
     /** @param {number} direction */
     stepToMatch(direction) {
         const model = this.#model;
-        const match = nextMatch(model, this.#cursorLine()?.box ?? model.root(), direction);
+        const match = model.boxMatches().next(this.#cursorLine()?.box ?? model.root(), direction);
 
         if (match) this.#goTo(this.#branches().root.openTo(match));
     }
