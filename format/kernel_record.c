@@ -125,6 +125,11 @@ bool kernel_sample_parse(const struct tape_event *event, const struct kernel_rec
         sample->callchain = items(&cursor, cursor_u64(&cursor), sizeof(uint64_t));
     if (type & PERF_SAMPLE_RAW)
         sample->raw = cursor_bytes(&cursor, cursor_u32(&cursor));
+    if (event->period_is_raw) {
+        struct cursor raw = cursor_over(sample->raw);
+
+        sample->period = cursor_u32(&raw);
+    }
     if (type & PERF_SAMPLE_BRANCH_STACK)
         skip_branches(&cursor, event->branch_sample_type);
     parse_user_state(&cursor, event, sample);

@@ -38,6 +38,15 @@ extern const struct wire_schema sample_field_schema;
 /* "ns", "bytes" or "events". A unit from a later release counts as events. */
 const char *unit_name(enum amount_unit unit);
 
+/* NULL if there is none. */
+const struct sample_field *sample_field_named(const sample_field_list *fields, const char *name);
+void sample_fields_free(sample_field_list *fields);
+
+/* The part of a sample's raw data that holds the field's value; text ends before its terminator. */
+struct bytes sample_field_bytes(const struct sample_field *field, struct bytes raw);
+/* Sets all bytes of the raw data to 0 that none of the fields needs. */
+void sample_fields_clear_rest(const sample_field_list *fields, uint8_t *raw, size_t size);
+
 /* Of a sample that stands for `events` and is weighed by the field. What is negative weighs 0. */
 uint64_t sample_field_weight(const struct sample_field *field, uint64_t value, uint64_t events);
 

@@ -24,6 +24,8 @@ static const struct wire_field event_fields[] = {
     WIRE_FIELD(16, BOOL, masked),
     WIRE_FIELD(17, U32, unit),
     WIRE_NESTED(18, MESSAGES, fields, sample_field_schema),
+    WIRE_FIELD(19, STRING, weight_field),
+    WIRE_FIELD(20, BOOL, period_is_raw),
 };
 static const struct wire_schema event_schema = WIRE_SCHEMA(event_fields);
 #undef WIRE_STRUCT

@@ -47,6 +47,9 @@ struct tape_event {
     bool masked;           /* its samples went through the mask: see mask.h */
     enum amount_unit unit; /* of its weights; but see tape_event_unit() */
     sample_field_list fields;
+    char *
+        weight_field; /* a sample weighs its period times the field of this name, if there is one */
+    bool period_is_raw; /* a sample's period is the u32 that its raw data starts with */
 };
 
 /* Opens each segment. A later one in the segment adds ids, as when a CPU comes online. */

@@ -27,6 +27,7 @@ void assembly_free(struct assembly *assembly)
     location_tree_free(&assembly->tree);
     array_free(&assembly->samples_by_node);
     thread_table_free(&assembly->threads);
+    interner_free(&assembly->texts);
     sample_block_free(&assembly->block);
     full_blocks_free(&assembly->full);
 }
@@ -37,12 +38,15 @@ static uint32_t event_row(struct profile *profile, const struct tape_event *even
                                    tape_event_counts_time(event), tape_event_gives_waits(event),
                                    tape_event_gives_waits(event) ? wait_fields() : event->fields};
 
+    wanted.weight_field = (char *)or_empty(event->weight_field);
     wanted.fields.count = MIN(wanted.fields.count, SAMPLE_MAX_FIELDS);
     for (uint32_t row = 1; row < profile->events.count; row++) {
         const struct profile_event *known = &profile->events.items[row];
 
         if (same_string(known->name, wanted.name) && known->counts_time == wanted.counts_time &&
-            known->off_cpu == wanted.off_cpu && sample_fields_equal(&known->fields, &wanted.fields))
+            known->off_cpu == wanted.off_cpu &&
+            same_string(known->weight_field, wanted.weight_field) &&
+            sample_fields_equal(&known->fields, &wanted.fields))
             return row;
     }
     wire_copy(&profile_event_schema, &wanted, array_add(&profile->events));
@@ -71,6 +75,15 @@ uint32_t assembly_thread_row(struct assembly *assembly, const struct sampled_thr
 {
     return thread_table_row(&assembly->threads,
                             (uint32_t)(thread->indexed - assembly->indexed_recordings) + 1, thread);
+}
+
+uint32_t assembly_text_number(struct assembly *assembly, struct bytes text)
+{
+    uint32_t number = interner_add(&assembly->texts, text);
+
+    if (number > assembly->profile.texts.count)
+        array_push(&assembly->profile.texts, string_copy(interner_text(&assembly->texts, number)));
+    return number;
 }
 
 static void close_block(struct assembly *assembly)

@@ -19,6 +19,7 @@ struct assembly {
     struct location_tree tree; /* becomes the profile's stacks, once its locations are named */
     u64_array samples_by_node;
     struct thread_table threads;
+    struct interner texts; /* the profile's */
     struct sample_block block;
     struct full_blocks full;
     uint32_t block_count;
@@ -32,6 +33,9 @@ void assembly_free(struct assembly *assembly);
 /* The profile's row for each event of the recording's header. The caller frees them. */
 uint32_t *assembly_event_rows(struct assembly *assembly, const struct indexed_recording *indexed);
 uint32_t assembly_thread_row(struct assembly *assembly, const struct sampled_thread *thread);
+
+/* What a field holds for that text. */
+uint32_t assembly_text_number(struct assembly *assembly, struct bytes text);
 
 /* Adds samples whose threads, stacks and events are the profile's rows. */
 void assembly_add_samples(struct assembly *assembly, const struct indexed_recording *indexed,

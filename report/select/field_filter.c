@@ -84,10 +84,7 @@ void field_criteria_free(struct field_criteria *criteria)
 /* The fields of waits are rows and flags, which mean nothing to a user. */
 static const struct sample_field *find_field(const struct profile_event *event, const char *name)
 {
-    array_each (field, &event->fields)
-        if (!event->off_cpu && same_string(field->name, name))
-            return field;
-    return NULL;
+    return event->off_cpu ? NULL : sample_field_named(&event->fields, name);
 }
 
 const struct sample_field *event_field_require(const struct profile_event *event, const char *name,

@@ -63,7 +63,7 @@ static bool measure_inputs_first(struct selection *selection, struct error *err)
 
 /*
  * The row of the event that the filter names; 0 if there is none. Failing an exact match, "cycles"
- * also means "cycles:u".
+ * also means "cycles:u" and "cycles/period=1000/".
  */
 static uint32_t find_event(const struct profile *profile, const char *name)
 {
@@ -75,7 +75,7 @@ static uint32_t find_event(const struct profile *profile, const char *name)
         if (!name || same_string(known, name))
             return i;
         if (!similar && strncasecmp(known, name, strlen(name)) == 0 &&
-            strchr(":", known[strlen(name)]))
+            strchr(":/", known[strlen(name)]))
             similar = i;
     }
     return similar;
