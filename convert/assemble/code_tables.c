@@ -254,16 +254,12 @@ void code_tables_fill(struct assembly *assembly, struct describe_request request
     struct location_tree *tree = &assembly->tree;
     struct profile *profile = &assembly->profile;
     struct filling filling = {profile, request.modules};
-    uint64_t *samples_by_location = memory_zeroed(tree->locations.count, sizeof(uint64_t));
     uint32_t *frame_by_location = memory_zeroed(tree->locations.count, sizeof(uint32_t));
     struct descriptions descriptions;
 
     id_map_free(&tree->node_by_key);
     filling.function_by_holder = memory_zeroed(tree->locations.count, sizeof(uint32_t));
-    for (size_t node = 1; node < assembly->samples_by_node.count; node++)
-        samples_by_location[tree->nodes.items[node].frame] += assembly->samples_by_node.items[node];
     request.tree = tree;
-    request.samples_by_location = samples_by_location;
     descriptions_make(&descriptions, &request);
 
     for (size_t row = 1; row < tree->locations.count; row++)
@@ -276,7 +272,6 @@ void code_tables_fill(struct assembly *assembly, struct describe_request request
                                           frame_by_location[tree->nodes.items[node].frame]});
 
     descriptions_free(&descriptions);
-    free(samples_by_location);
     free(frame_by_location);
     free(filling.function_by_holder);
     buffer_free(&filling.key);

@@ -194,8 +194,7 @@ static void describe_group(const struct describe_request *request, struct descri
         *out = (struct description){image_name, name.unnamed,
                                     name.size ? name.start : wanted->address, name.size};
         keep_frames(group, &name, out);
-        if (request->samples_by_location[wanted->location] && name.code.size == name.size &&
-            name.size <= MAX_CODE_BYTES)
+        if (name.code.size == name.size && name.size <= MAX_CODE_BYTES)
             out->code = name.code;
         if (module->kind == MODULE_IMAGE && out->code.size && out->code.data != code_with_runs) {
             keep_runs(group, module->image, &name, out);

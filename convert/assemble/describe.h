@@ -24,7 +24,6 @@ struct descriptions {
 
 struct describe_request {
     const struct location_tree *tree;
-    const uint64_t *samples_by_location; /* code is kept only where there are any */
     const struct modules *modules;
     struct unwind_tables *tables;
     size_t jobs;
