@@ -74,6 +74,24 @@ static void join_counts(struct recording *recording, const struct resolved *reso
         array_push(&recording->sample_gaps, *loss);
 }
 
+static void join_texts(struct assembly *assembly, const struct resolver *resolver,
+                       const struct tape_header *header)
+{
+    const struct sample_block *samples = &resolver->resolved.samples;
+
+    for (size_t i = 0; resolver->texts.entries.count && i < samples->count; i++) {
+        const sample_field_list *fields =
+            &header->events.items[samples->columns[COLUMN_EVENT][i]].fields;
+
+        for (size_t slot = 0; slot < MIN(fields->count, samples->field_count); slot++) {
+            uint64_t *value = &samples->fields[slot][i];
+
+            if (fields->items[slot].type == VALUE_TEXT && *value)
+                *value = assembly_text_number(assembly, resolver->texts.entries.items[*value - 1]);
+        }
+    }
+}
+
 static bool join(struct task_list *tasks, struct worker *worker, struct error *err)
 {
     struct second_pass *pass = tasks->pass;
@@ -83,6 +101,7 @@ static bool join(struct task_list *tasks, struct worker *worker, struct error *e
     uint64_t percent = pass->bytes_done * 100 / pass->bytes_in_all;
     bool ok = true;
 
+    join_texts(assembly, worker->resolver, &tasks->indexed->recording->header);
     array_extend(&worker->thread_rows, worker->resolver->threads.entries.count + 1);
     for (size_t i = 0; i < resolved->samples.count; i++) {
         columns[COLUMN_THREAD][i] = thread_row(assembly, worker, columns[COLUMN_THREAD][i]);

@@ -280,6 +280,10 @@ static bool put_sample(struct pump *pump, struct waiting_frames *frames,
         event->masked ? mask_sample(pump->spaces, pump->header, event, record, &sample, room)
                       : record_copy(record, sample.stack, room);
 
+    /* A tracepoint gives all its fields, and some hold the program's data. */
+    if (event->type == PERF_TYPE_TRACEPOINT && sample.raw.size &&
+        kernel_sample_parse(event, &copy, &sample))
+        sample_fields_clear_rest(&event->fields, room + (sample.raw.data - room), sample.raw.size);
     if (frame_bytes)
         frames_append(frames, &copy, room);
     pump->hooks.commit(pump->hooks.context, TAPE_SAMPLES, &copy, origin, event);
