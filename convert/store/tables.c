@@ -21,7 +21,7 @@ static const struct table {
      "day Date, hour DateTime, minute UInt8, attempt UInt64, series UInt64, task UInt64, "
      "stack UInt64, samples UInt32, carried UInt32, weight UInt64, squares Float64, "
      "waker_task UInt64, waker_stack UInt64",
-     "MergeTree", "hour, attempt, series, task, stack, minute", "attempt"},
+     "MergeTree", "hour, attempt, series, task, stack, samples, minute", "attempt"},
     {"series",
      "day Date, id UInt64, event String, period UInt64, state UInt8, idle UInt8, process String, "
      "thread String, wait_flags UInt8, waker UInt8, syscall UInt32",

@@ -138,6 +138,9 @@ static bool fail_refused(struct clickhouse *server, long status, struct buffer *
 
     http_hide_password(text);
     server->last_code = starts_with(text, "Code: ") ? (unsigned)strtoul(text + 6, NULL, 10) : 0;
+    /* An old server counts a shard that lacks the table as one that it cannot reach. */
+    if (server->last_code && strstr(text, "There is no table "))
+        server->last_code = CLICKHOUSE_NO_TABLE;
     if (server->last_code) {
         char *trailer = strstr(text, ", e.what() = "), *start = strstr(text, "Exception: ");
 

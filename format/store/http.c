@@ -6,9 +6,38 @@
 #ifdef HAVE_LIBCURL
 
 #include <curl/curl.h>
+#include <dlfcn.h>
 
 #define CONNECT_TIMEOUT_MS 10000L
 #define MAX_ANSWER_BYTES (4 * GIB)
+
+#define EACH_FUNCTION(DO)                                                                          \
+    DO(easy_cleanup)                                                                               \
+    DO(easy_escape)                                                                                \
+    DO(easy_getinfo)                                                                               \
+    DO(easy_init) DO(easy_perform) DO(easy_setopt) DO(easy_strerror) DO(free) DO(mime_addpart)     \
+        DO(mime_data) DO(mime_filename) DO(mime_free) DO(mime_init) DO(mime_name) DO(slist_append) \
+            DO(slist_free_all) DO(url) DO(url_cleanup) DO(url_dup) DO(url_get) DO(url_set)
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare. */
+#define DECLARE(name) __typeof__(curl_##name) *name;
+#define FIND(name) ok = ok && (libcurl.name = dlsym(library, "curl_" #name));
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static struct {
+    EACH_FUNCTION(DECLARE)
+} libcurl;
+
+/* It brings thirty libraries with it, which would add 7 ms to every start of conv and rpt. */
+static bool load_libcurl(struct error *err)
+{
+    void *library = dlopen("libcurl.so.4", RTLD_LAZY) ?: dlopen("libcurl-gnutls.so.4", RTLD_LAZY);
+    bool ok = library;
+
+    EACH_FUNCTION(FIND)
+    return ok || fail(err, "--store needs libcurl 7.62 or later: %s", dlerror()) ||
+           fail_advice(err, "install it (Debian: libcurl4).");
+}
 
 struct http {
     CURL *curl;
@@ -29,14 +58,14 @@ static const char *from_environment(const char *name)
 static char *url_part(CURLU *url, CURLUPart which, unsigned flags)
 {
     char *part = NULL;
-    CURLUcode code = curl_url_get(url, which, &part, flags);
+    CURLUcode code = libcurl.url_get(url, which, &part, flags);
 
     if (code == CURLUE_OUT_OF_MEMORY)
         out_of_memory();
 
     char *copy = code == CURLUE_OK ? string_copy(part) : NULL;
 
-    curl_free(part);
+    libcurl.free(part);
     return copy;
 }
 
@@ -60,7 +89,7 @@ static bool check_url(CURLU *url, const char *text, struct error *err)
                           "--store: every user of this machine can read a password in a URL") ||
                fail_advice(err, "put it in CLICKHOUSE_PASSWORD, or in ~/.netrc.");
     if ((strncasecmp(text, "http://", 7) != 0 && strncasecmp(text, "https://", 8) != 0) ||
-        curl_url_set(url, CURLUPART_URL, text, 0) != CURLUE_OK)
+        libcurl.url_set(url, CURLUPART_URL, text, 0) != CURLUE_OK)
         return fail_usage(err, "--store takes a URL such as http://host:8123/DATABASE");
     if (has_part(url, CURLUPART_QUERY) || has_part(url, CURLUPART_FRAGMENT))
         return fail_usage(err, "--store: the URL must end with the database, and have no ? or #") ||
@@ -79,7 +108,7 @@ static char *take_last_part(CURLU *url)
     char *name = (char *)path_base_name(path), *last = string_copy(name);
 
     *name = 0;
-    curl_url_set(url, CURLUPART_PATH, path, 0);
+    libcurl.url_set(url, CURLUPART_PATH, path, 0);
     free(path);
     return last;
 }
@@ -88,57 +117,60 @@ static char *take_last_part(CURLU *url)
 static struct http *connect_later(CURLU *url, char *user)
 {
     struct http *http = NEW(struct http);
-    CURL *curl = allocated(curl_easy_init());
+    CURL *curl = allocated(libcurl.easy_init());
     const char *password = getenv("CLICKHOUSE_PASSWORD");
     const char *authorities =
         from_environment("SSL_CERT_FILE") ?: from_environment("CURL_CA_BUNDLE");
 
     *http = (struct http){curl, url, user, allocated(url_part(url, CURLUPART_URL, 0))};
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, http->failure);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, CONNECT_TIMEOUT_MS);
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, "Ringtape/" PACKAGE_VERSION);
+    libcurl.easy_setopt(curl, CURLOPT_ERRORBUFFER, http->failure);
+    libcurl.easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    libcurl.easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, CONNECT_TIMEOUT_MS);
+    libcurl.easy_setopt(curl, CURLOPT_USERAGENT, "Ringtape/" PACKAGE_VERSION);
     if (authorities)
-        curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
+        libcurl.easy_setopt(curl, CURLOPT_CAINFO, authorities);
     if (user || password)
-        curl_easy_setopt(curl, CURLOPT_USERNAME, user ?: "default");
+        libcurl.easy_setopt(curl, CURLOPT_USERNAME, user ?: "default");
     if (password) {
-        curl_easy_setopt(curl, CURLOPT_PASSWORD, password);
+        libcurl.easy_setopt(curl, CURLOPT_PASSWORD, password);
     } else {
-        curl_easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
-        curl_easy_setopt(curl, CURLOPT_NETRC_FILE, from_environment("NETRC"));
+        libcurl.easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
+        libcurl.easy_setopt(curl, CURLOPT_NETRC_FILE, from_environment("NETRC"));
     }
     return http;
 }
 
 struct http *http_open(const char *text, char **last, struct error *err)
 {
-    CURLU *url = allocated(curl_url());
+    if (!load_libcurl(err))
+        return NULL;
+
+    CURLU *url = allocated(libcurl.url());
 
     if (!check_url(url, text, err)) {
-        curl_url_cleanup(url);
+        libcurl.url_cleanup(url);
         return NULL;
     }
 
     char *user = url_part(url, CURLUPART_USER, CURLU_URLDECODE);
     const char *usual_user = from_environment("CLICKHOUSE_USER");
 
-    curl_url_set(url, CURLUPART_USER, NULL, 0);
+    libcurl.url_set(url, CURLUPART_USER, NULL, 0);
     *last = take_last_part(url);
     return connect_later(url, user ?: usual_user ? string_copy(usual_user) : NULL);
 }
 
 struct http *http_open_peer(const struct http *http, const char *host, struct error *err)
 {
-    CURLU *url = allocated(curl_url_dup(http->url));
+    CURLU *url = allocated(libcurl.url_dup(http->url));
     char *literal = string_printf(strchr(host, ':') && *host != '[' ? "[%s]" : "%s", host);
-    bool ok = curl_url_set(url, CURLUPART_HOST, literal, 0) == CURLUE_OK ||
+    bool ok = libcurl.url_set(url, CURLUPART_HOST, literal, 0) == CURLUE_OK ||
               fail(err, "'%s' is no name of a host", host);
 
     free(literal);
     if (ok)
         return connect_later(url, http->user ? string_copy(http->user) : NULL);
-    curl_url_cleanup(url);
+    libcurl.url_cleanup(url);
     return NULL;
 }
 
@@ -146,8 +178,8 @@ void http_close(struct http *http)
 {
     if (!http)
         return;
-    curl_easy_cleanup(http->curl);
-    curl_url_cleanup(http->url);
+    libcurl.easy_cleanup(http->curl);
+    libcurl.url_cleanup(http->url);
     free(http->user);
     free(http->address);
     free(http);
@@ -175,13 +207,13 @@ static void set_url(const struct http *http, const string_array *parameters)
     buffer_put_string(&url, http->address);
     array_each (parameter, parameters) {
         const char *value = strchr(*parameter, '=') + 1;
-        char *encoded = allocated(curl_easy_escape(http->curl, value, 0));
+        char *encoded = allocated(libcurl.easy_escape(http->curl, value, 0));
 
         buffer_printf(&url, "%c%.*s%s", parameter == parameters->items ? '?' : '&',
                       (int)(value - *parameter), *parameter, encoded);
-        curl_free(encoded);
+        libcurl.free(encoded);
     }
-    curl_easy_setopt(http->curl, CURLOPT_URL, buffer_string(&url));
+    libcurl.easy_setopt(http->curl, CURLOPT_URL, buffer_string(&url));
     buffer_free(&url);
 }
 
@@ -189,30 +221,30 @@ static void set_url(const struct http *http, const string_array *parameters)
 static curl_mime *set_body(CURL *curl, const struct http_request *request)
 {
     if (!request->files.count) {
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS,
-                         request->body.size ? (char *)request->body.data : "");
+        libcurl.easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);
+        libcurl.easy_setopt(curl, CURLOPT_POSTFIELDS,
+                            request->body.size ? (char *)request->body.data : "");
         return NULL;
     }
 
-    curl_mime *form = allocated(curl_mime_init(curl));
+    curl_mime *form = allocated(libcurl.mime_init(curl));
 
     array_each (file, &request->files) {
-        curl_mimepart *part = allocated(curl_mime_addpart(form));
+        curl_mimepart *part = allocated(libcurl.mime_addpart(form));
 
-        if (curl_mime_name(part, file->name) || curl_mime_filename(part, file->name) ||
-            curl_mime_data(part, file->content.size ? (const char *)file->content.data : "",
-                           file->content.size))
+        if (libcurl.mime_name(part, file->name) || libcurl.mime_filename(part, file->name) ||
+            libcurl.mime_data(part, file->content.size ? (const char *)file->content.data : "",
+                              file->content.size))
             out_of_memory();
     }
-    curl_easy_setopt(curl, CURLOPT_MIMEPOST, form);
+    libcurl.easy_setopt(curl, CURLOPT_MIMEPOST, form);
     return form;
 }
 
 static bool fail_transfer(const struct http *http, CURLcode code, uint64_t timeout_ns,
                           struct error *err)
 {
-    const char *cause = *http->failure ? http->failure : curl_easy_strerror(code);
+    const char *cause = *http->failure ? http->failure : libcurl.easy_strerror(code);
 
     if (code == CURLE_OUT_OF_MEMORY)
         out_of_memory();
@@ -240,26 +272,27 @@ bool http_post(struct http *http, const struct http_request *request, long *stat
     CURL *curl = http->curl;
     curl_mime *form = set_body(curl, request);
     /* Waiting for "100 Continue" would cost a round trip. */
-    struct curl_slist *headers = allocated(curl_slist_append(NULL, "Expect:"));
+    struct curl_slist *headers = allocated(libcurl.slist_append(NULL, "Expect:"));
 
     if (!form)
-        headers = allocated(curl_slist_append(headers, "Content-Type: application/octet-stream"));
+        headers =
+            allocated(libcurl.slist_append(headers, "Content-Type: application/octet-stream"));
     answer->size = 0;
     set_url(http, &request->parameters);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, answer);
-    curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)request->must_not_repeat);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS,
-                     (long)MIN(request->timeout_ns / NS_PER_MS + 1, (uint64_t)INT32_MAX));
+    libcurl.easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    libcurl.easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+    libcurl.easy_setopt(curl, CURLOPT_WRITEDATA, answer);
+    libcurl.easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)request->must_not_repeat);
+    libcurl.easy_setopt(curl, CURLOPT_TIMEOUT_MS,
+                        (long)MIN(request->timeout_ns / NS_PER_MS + 1, (uint64_t)INT32_MAX));
 
-    CURLcode code = curl_easy_perform(curl);
+    CURLcode code = libcurl.easy_perform(curl);
 
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, status);
-    curl_easy_setopt(curl, CURLOPT_MIMEPOST, NULL);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, NULL);
-    curl_slist_free_all(headers);
-    curl_mime_free(form);
+    libcurl.easy_getinfo(curl, CURLINFO_RESPONSE_CODE, status);
+    libcurl.easy_setopt(curl, CURLOPT_MIMEPOST, NULL);
+    libcurl.easy_setopt(curl, CURLOPT_HTTPHEADER, NULL);
+    libcurl.slist_free_all(headers);
+    libcurl.mime_free(form);
     /* A server that refuses may hang up while it is still being sent to. */
     return code == CURLE_OK || (*status >= 400 && answer->size) ||
            fail_transfer(http, code, request->timeout_ns, err);

@@ -132,7 +132,10 @@ static void judge(struct search *search, uint32_t group, const struct amount *am
                             : rate_of(search->selection, weight,
                                       (double)search->coverage.host_ns.items[host]);
 
-        if (isnan(values[i]) || (group && fabs(values[i] - middle) < SMALLEST_POINTS) ||
+        /* A share also falls where another function grew, and then there is nothing to see here. */
+        bool gave_way = values[i] < middle && rates[i] * SMALLEST_RATIO > usual.usual_rate;
+
+        if (isnan(values[i]) || gave_way || (group && fabs(values[i] - middle) < SMALLEST_POINTS) ||
             !stands_out(search, values[i], middle, spread, unit))
             continue;
         usual.host = host;

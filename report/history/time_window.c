@@ -47,13 +47,14 @@ static size_t times_of_reading(time_t reading, time_t times_s[2])
     return count;
 }
 
-static time_t first_time_of(const struct typed_time *time, time_t reading)
+/* Of two times with that reading, the first or the last. */
+static time_t time_of(const struct typed_time *time, time_t reading, bool last)
 {
     time_t times_s[2] = {reading - time->offset_s};
 
-    if (time->zone != ZONE_OFFSET)
-        times_of_reading(reading, times_s);
-    return times_s[0];
+    return time->zone != ZONE_OFFSET && times_of_reading(reading, times_s) == 2 && last
+               ? times_s[1]
+               : times_s[0];
 }
 
 static time_t midnight_reading(const struct typed_time *time, uint64_t at_ns)
@@ -68,7 +69,7 @@ uint64_t local_day_end_ns(uint64_t since_epoch_ns)
 {
     const struct typed_time local = {0};
 
-    return clamped_ns(first_time_of(&local, midnight_reading(&local, since_epoch_ns) + DAY_S)) - 1;
+    return clamped_ns(time_of(&local, midnight_reading(&local, since_epoch_ns) + DAY_S, false)) - 1;
 }
 
 struct resolver {
@@ -101,7 +102,7 @@ static time_t reading_of(const struct typed_time *time, const struct resolver *r
         reading -= (reading / DAY_S + thursday + WEEK_DAYS - parts.tm_wday) % WEEK_DAYS * DAY_S;
     reading += clock_s;
 
-    uint64_t time_ns = clamped_ns(first_time_of(time, reading)) + time->ns;
+    uint64_t time_ns = clamped_ns(time_of(time, reading, follows)) + time->ns;
 
     if (follows)
         return reading + (time_ns < anchor_ns ? cycle_s : 0);

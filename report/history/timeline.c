@@ -176,6 +176,20 @@ static void find_top_functions(const struct timeline *timeline, struct period *p
     }
 }
 
+/* A moment without samples at the edge of a gap is part of that gap, and no idle step. */
+static void widen_gap(struct timeline *timeline)
+{
+    struct period *last = array_last(&timeline->periods);
+
+    if (!last->samples && !last->weight &&
+        last->covered.any_ns < (last->to_ns - last->from_ns) / 100)
+        last->covered = (struct covered){0};
+    if (timeline->periods.count > 1 && !last->covered.any_ns && !last[-1].covered.any_ns) {
+        last[-1].to_ns = last->to_ns;
+        timeline->periods.count--;
+    }
+}
+
 static void find_periods(struct timeline *timeline)
 {
     const struct coverage *coverage = &timeline->coverage;
@@ -199,6 +213,7 @@ static void find_periods(struct timeline *timeline)
             period->to_ns = coverage->to_ns;
         }
         at_ns = period->to_ns;
+        widen_gap(timeline);
     }
 }
 

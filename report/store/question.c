@@ -134,8 +134,8 @@ static bool choose_tasks(struct asking *asking, struct error *err)
 #define TIME_S "toUInt32(hour) + 60 * minute"
 
 /* Ids go as tables of their own, so no name is ever in the text. */
-static bool select_sums(const struct asking *asking, const char *keys, const char *sums, bool joins,
-                        struct buffer *answer, struct error *err)
+static bool select_sums(const struct asking *asking, const char *columns, const char *keys,
+                        bool joins, struct buffer *answer, struct error *err)
 {
     const struct scope *scope = &asking->scope;
     const uint64_t hour_s = HOUR_MINUTES * MINUTE_NS / NS_PER_S;
@@ -144,9 +144,9 @@ static bool select_sums(const struct asking *asking, const char *keys, const cha
     struct buffer sql = {0};
 
     buffer_printf(&sql,
-                  "SELECT %s%s FROM @samples%s WHERE %s AND hour >= toDateTime(%" PRIu64
+                  "SELECT %s FROM @samples%s WHERE %s AND hour >= toDateTime(%" PRIu64
                   ") AND hour < toDateTime(%" PRIu64 ") AND attempt IN attempts",
-                  keys, sums, joins ? " ALL INNER JOIN classes USING stack" : "", scope->days,
+                  columns, joins ? " ALL INNER JOIN classes USING stack" : "", scope->days,
                   from_s / hour_s * hour_s, to_s);
     if (!scope->has_whole_loads && (from_s % hour_s || to_s % hour_s))
         buffer_printf(&sql, " AND " TIME_S " BETWEEN %" PRIu64 " AND %" PRIu64, from_s, to_s - 1);
@@ -177,31 +177,49 @@ struct sum_row {
     struct sample_sum amount;
 };
 
+static void find_keys(const struct asking *asking, string_array *keys)
+{
+    array_push(keys, string_copy("series"));
+    array_push(keys, string_copy(asking->by_class ? "class" : "stack"));
+    if (asking->by_thread != THREADS_BY_NAME)
+        array_push(keys, string_copy(asking->by_thread == THREADS_EACH ? "task" : "attempt"));
+    if (asking->tick_s)
+        array_push(keys, string_printf("bitShiftLeft(toUInt64(intDiv(" TIME_S " - %" PRIu64
+                                       ", %" PRIu64 ")), 32)",
+                                       asking->scope.from_ns / NS_PER_S, asking->tick_s));
+}
+
+/*
+ * Grouping by one number is three times as fast as by two. The keys are hashes, but for a class and
+ * a tick, which lie in different halves; so their XOR tells as much as they do.
+ */
 static bool select_rows(const struct asking *asking, struct buffer *answer, struct error *err)
 {
-    static const char *const thread_keys[] = {
-        [THREADS_BY_NAME] = "", [THREADS_BY_HOST] = ", attempt", [THREADS_EACH] = ", task"};
-    uint64_t from_s = asking->scope.from_ns / NS_PER_S;
-    struct buffer keys = {0}, sums = {0};
+    string_array keys = {0};
+    struct buffer columns = {0}, group = {0};
 
-    buffer_printf(&keys, "series, %s%s", asking->by_class ? "class" : "stack",
-                  thread_keys[asking->by_thread]);
-    if (asking->tick_s)
-        buffer_printf(&keys, ", toUInt32(intDiv(" TIME_S " - %" PRIu64 ", %" PRIu64 "))", from_s,
-                      asking->tick_s);
-    buffer_put_string(&sums, ", sum(samples)");
+    find_keys(asking, &keys);
+    array_each (key, &keys) {
+        buffer_printf(&columns, "any(%s), ", *key);
+        buffer_printf(&group, key == array_last(&keys) ? "%s" : "bitXor(%s, ", *key);
+    }
+    buffer_printf(&group, "%.*s", (int)keys.count - 1, ")))");
+    buffer_put_string(&columns, asking->with_waits ? "waker_task, waker_stack, sum(samples)"
+                                                   : "sum(samples)");
     if (asking->with_waits) {
-        buffer_put_string(&keys, ", waker_task, waker_stack");
-        buffer_printf(&sums, " + sumIf(carried, " TIME_S " = %" PRIu64 ")", from_s);
+        buffer_put_string(&group, ", waker_task, waker_stack");
+        buffer_printf(&columns, " + sumIf(carried, " TIME_S " = %" PRIu64 ")",
+                      asking->scope.from_ns / NS_PER_S);
     }
     if (asking->scope.is_uneven)
-        buffer_put_string(&sums, ", sum(weight), sum(squares)");
+        buffer_put_string(&columns, ", sum(weight), sum(squares)");
 
-    bool ok = select_sums(asking, buffer_string(&keys), buffer_string(&sums), asking->by_class,
+    bool ok = select_sums(asking, buffer_string(&columns), buffer_string(&group), asking->by_class,
                           answer, err);
 
-    buffer_free(&keys);
-    buffer_free(&sums);
+    string_array_free(&keys);
+    buffer_free(&columns);
+    buffer_free(&group);
     return ok;
 }
 
@@ -211,7 +229,7 @@ static struct sum_row next_row(const struct asking *asking, struct cursor *rows)
 
     row.stack = asking->by_class ? cursor_u32(rows) : cursor_u64(rows);
     row.thread = asking->by_thread == THREADS_BY_NAME ? 0 : cursor_u64(rows);
-    row.tick = asking->tick_s ? cursor_u32(rows) : 0;
+    row.tick = asking->tick_s ? cursor_u64(rows) >> 32 : 0;
     row.waker_task = asking->with_waits ? cursor_u64(rows) : 0;
     row.waker_stack = asking->with_waits ? cursor_u64(rows) : 0;
     row.amount.samples = cursor_u64(rows);
@@ -233,7 +251,7 @@ static void want_stack(struct asking *asking, struct id_map *seen, uint64_t id)
 static bool fetch(struct asking *asking, struct buffer *answer, struct error *err)
 {
     struct id_map seen = {0};
-    bool ok = asking->by_class ? select_sums(asking, "stack", "", false, answer, err)
+    bool ok = asking->by_class ? select_sums(asking, "stack", "stack", false, answer, err)
                                : select_rows(asking, answer, err);
 
     for (struct cursor rows = cursor_over(buffer_bytes(answer)); ok && cursor_left(&rows);) {

@@ -1,4 +1,5 @@
 # ClickHouse servers of one's own, on loopback, with their files in the current folder.
+# shellcheck disable=SC2154 # lib.bash sets them
 
 clickhouse_server=$(PATH=$PATH:/usr/sbin command -v clickhouse-server || true)
 writer_password='p@ss:"word'
@@ -84,11 +85,11 @@ sql() {
     curl -sS --noproxy '*' --fail-with-body --data-binary "$1" "$(cat "${2:-shard-1}/url")/"
 }
 
-# start_one_clickhouse [XML]: sets $store to a database's URL.
+# start_one_clickhouse: sets $store to a database's URL.
 start_one_clickhouse() {
     local http tcp
     read -r http tcp < <(free_ports 2)
-    configure_clickhouse shard-1 127.0.0.1 "$http" "$tcp" "${1:-}"
+    configure_clickhouse shard-1 127.0.0.1 "$http" "$tcp"
     launch_clickhouse shard-1
     wait_until clickhouse_is_up shard-1
     store=$(cat shard-1/url)/profiles
@@ -110,4 +111,14 @@ start_clickhouse_cluster() {
     wait_until clickhouse_is_up shard-2
     # shellcheck disable=SC2034 # for the scenarios
     store=$(cat shard-1/url)/profiles
+}
+
+# start_proxy: sets $proxied to the store's URL through it. With a file proxy.pem, it speaks TLS.
+start_proxy() {
+    local port server_port=${store%/*}
+    port=$(free_ports 1)
+    start python3 "$source_dir/tests/scenarios/store_proxy.py" "$port" "${server_port##*:}" 2>proxy.log
+    wait_until test -e proxy-is-up
+    # shellcheck disable=SC2034 # for the scenarios
+    proxied=http://127.0.0.1:$port/profiles
 }
