@@ -7,6 +7,10 @@
  * - A dropped register is MASKED_WORD, and a register that was 0 stays 0.
  * - In the user part of the kernel's chain, an entry outside executable memory becomes MASKED_WORD,
  *   or stays 0. The chain ends before the second such entry in a row.
+ *
+ * A runtime may hand the mask a further range, such as that of the handles in its interpreter's
+ * frames. It maps its jitdump as executable, with the range's start for the offset and with the
+ * range's size. The kernel reports that like any code, and so before any sample that needs it.
  */
 #pragma once
 
@@ -14,6 +18,9 @@
 
 /* No code and no stack lies at this address. */
 #define MASKED_WORD UINT64_C(1)
+
+/* Smaller offsets are true ones, and smaller numbers are too common to pass. */
+#define MIN_HANDED_ADDRESS (UINT64_C(1) << 24)
 
 /* In a sample's `misc`: some code of the process may have been unknown to the mask. */
 enum { MASK_IN_DOUBT = 1 << 11 };

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "format/support/file.h"
 #include "format/support/text.h"
 
 #define DELETED_MARK " (deleted)"
@@ -142,6 +143,13 @@ void maps_add_code(char *text, struct tape_process *process)
         mapping.path = string_copy(mapping.path);
         array_push(&process->mappings, mapping);
     }
+}
+
+bool path_is_jitdump(const char *path)
+{
+    const char *name = path_base_name(path);
+
+    return starts_with(name, "jit-") && strstr(name, ".dump");
 }
 
 bool path_marked_deleted(const char *path)

@@ -26,6 +26,9 @@ bool maps_next_line(char **text, struct maps_line *line);
  */
 void maps_add_code(char *text, struct tape_process *process);
 
+/* Whether a mapped file of this name is a jitdump, "jit-PID.dump". */
+bool path_is_jitdump(const char *path);
+
 /* Whether the path ends in " (deleted)". The kernel adds that, but a file may be named so too. */
 bool path_marked_deleted(const char *path);
 /* The length of the path without that mark. */

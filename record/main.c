@@ -7,6 +7,7 @@
 #include "record/bundler/serve.h"
 #include "record/host/host.h"
 #include "record/messages.h"
+#include "record/runtime/head_start.h"
 
 static int fail_to_start(const struct settings *settings, const struct target *target,
                          const struct error *err)
@@ -20,6 +21,10 @@ static int record(const struct settings *settings, struct target *target,
                   const struct signals *signals, struct writer *writer)
 {
     struct error err = {0};
+
+    if (settings->bundle.jvm)
+        head_start_give(target, signals->stop_fd);
+
     struct recorder *recorder = recorder_start(settings, target, signals, writer, &err);
 
     if (!recorder)

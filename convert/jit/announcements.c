@@ -119,7 +119,8 @@ static bool may_have_run(const struct announcements *announcements,
                          const struct jit_placement *placement, uint64_t time_ns,
                          struct jit_period *holds)
 {
-    uint64_t delay_ns = MIN(possible_delay_ns(announcements), placement->after_ns);
+    uint64_t delay_ns =
+        placement->is_punctual ? 0 : MIN(possible_delay_ns(announcements), placement->after_ns);
 
     return jit_period_is_past(holds, time_ns, placement->after_ns - delay_ns);
 }

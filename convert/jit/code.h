@@ -2,6 +2,7 @@
 #pragma once
 
 #include "convert/runtime/interface/runtime.h"
+#include "format/support/once.h"
 
 /* perf puts each function this far into an ELF file, so some runtimes add it to every line. */
 enum { PERF_TEXT_OFFSET = 0x40 };
@@ -17,6 +18,38 @@ struct jit_line {
     const char *method; /* NULL unless it is part of an inline chain */
 };
 
+/* A function as its runtime lists it, whether it is interpreted, compiled or inlined. */
+struct jit_method {
+    const char *prefix, *name; /* its announced name is the two together */
+    const char *file;          /* or "" */
+    uint64_t bytecodes;        /* their address, or 0 */
+    uint32_t bytecode_size;
+    struct bytes lines; /* as in the file */
+};
+
+/* One frame of an inline chain. Scopes are numbered from 1. */
+struct jit_scope {
+    const struct jit_method *method; /* NULL if it was never listed */
+    uint32_t bytecode_index;
+    uint32_t outer; /* the scope that it is inlined into, or 0 */
+};
+
+/* It starts where the range before it ends. */
+struct jit_range {
+    uint32_t end;
+    uint32_t scope; /* the innermost, or 0 */
+};
+
+/* What a JITDUMP_SCOPES record says of a piece of code. */
+struct jit_scopes {
+    ARRAY(struct jit_range) ranges;
+    ARRAY(struct jit_scope) scopes;
+    struct bytes notes; /* for its runtime to read */
+    /* What the runtime makes of the code when it is first needed, as one block for free(). */
+    struct once analysed;
+    void *analysis;
+};
+
 /* One function at one place. */
 struct jit_code {
     uint64_t start, size;
@@ -26,6 +59,9 @@ struct jit_code {
     uint64_t eh_frame_address;
     const struct jit_line *lines;
     uint32_t line_count;
+    struct jit_scopes *scopes; /* or NULL */
+    /* If it is no code, but the handle by which an interpreter's frames name this method. */
+    const struct jit_method *method;
     const struct runtime *runtime; /* or NULL */
     bool keeps_frame_pointer;      /* its runtime said so */
 };

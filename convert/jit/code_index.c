@@ -181,7 +181,9 @@ struct code_neighbours code_index_find(const struct code_index *index, uint64_t 
 
     jit_period_narrow(holds, current ? current->by_ns : 0,
                       next < count ? placements[next]->by_ns : UINT64_MAX);
-    if (current && jit_period_is_past(holds, time_ns, current->gone_ns))
+    /* A place that was seen to be unused is like one that never was used. */
+    if (current && ((current->vacates && current->is_punctual) ||
+                    jit_period_is_past(holds, time_ns, current->gone_ns)))
         current = NULL;
     for (size_t i = 0; i < future_count; i++) {
         uint32_t first = index->listed[future[i]];

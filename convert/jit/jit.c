@@ -2,6 +2,7 @@
 
 #include "convert/jit/announcements.h"
 #include "convert/jit/load.h"
+#include "convert/jit/method_table.h"
 #include "format/demangle/demangle.h"
 #include "format/support/hash.h"
 
@@ -195,22 +196,76 @@ static void set_line(struct jit *jit, struct source_frame *frame, const struct j
     frame->line = line->line;
 }
 
-void jit_describe(struct jit *jit, const struct jit_code *code, uint64_t address,
-                  struct code_name *name)
+static void set_method_line(struct source_frame *frame, const struct jit_method *method,
+                            uint64_t bytecode_index)
+{
+    frame->file.path = *method->file ? method->file : NULL;
+    frame->line = jit_method_line_at(method, bytecode_index);
+}
+
+static void add_method_frame(struct jit *jit, const struct jit_code *code,
+                             const struct jit_method *method, uint64_t bytecode_index,
+                             struct code_name *name)
+{
+    char *written = string_printf("%s%s", method->prefix, method->name);
+
+    set_method_line(add_frame(jit, code, string_bytes(written), name), method, bytecode_index);
+    free(written);
+}
+
+/* The address is that of a bytecode, unless the method has none. */
+static void describe_interpreted(struct jit *jit, const struct jit_code *code, uint64_t address,
+                                 struct code_name *name)
+{
+    const struct jit_method *method = code->method;
+
+    if (method->bytecode_size) {
+        name->start = method->bytecodes;
+        name->size = method->bytecode_size;
+    }
+    add_method_frame(jit, code, method, address - name->start, name);
+}
+
+static const struct jit_scope *scope_numbered(const struct jit_scopes *scopes, uint32_t number)
+{
+    return number ? &scopes->scopes.items[number - 1] : NULL;
+}
+
+/* NULL unless the whole chain has names. */
+static const struct jit_scope *scope_at(const struct jit_scopes *scopes, uint64_t offset)
+{
+    const struct jit_range *ranges = scopes->ranges.items;
+    size_t index = first_index_where(i, scopes->ranges.count, ranges[i].end > offset), depth = 0;
+    const struct jit_scope *innermost =
+        index < scopes->ranges.count ? scope_numbered(scopes, ranges[index].scope) : NULL;
+
+    for (const struct jit_scope *one = innermost; one; one = scope_numbered(scopes, one->outer))
+        if (!one->method || ++depth > PROFILE_MAX_INLINE_DEPTH)
+            return NULL;
+    return innermost;
+}
+
+static void describe_scopes(struct jit *jit, const struct jit_code *code, uint64_t address,
+                            struct code_name *name)
+{
+    const struct jit_scope *scope = scope_at(code->scopes, address - code->start);
+
+    for (; scope && scope->outer; scope = scope_numbered(code->scopes, scope->outer))
+        add_method_frame(jit, code, scope->method, scope->bytecode_index, name);
+
+    struct source_frame *holder = add_frame(jit, code, code->name, name);
+
+    if (scope)
+        set_method_line(holder, scope->method, scope->bytecode_index);
+}
+
+static void describe_lines(struct jit *jit, const struct jit_code *code, uint64_t address,
+                           struct code_name *name)
 {
     const struct jit_line *lines = code->lines;
     size_t end = first_index_where(i, code->line_count, lines[i].offset > address - code->start);
     size_t first = first_index_where(i, end, lines[i].offset == lines[end - 1].offset);
 
-    code_name_reset(name);
-    if (code == &ambiguous_placement.code) {
-        name->unnamed = UNNAMED_REPLACED;
-        return;
-    }
-    interner_free(&jit->names);
-    name->start = code->start;
-    name->size = code->size;
-    name->code = code->code;
     for (size_t i = first; i + 1 < end && name->frames.count + 1 < PROFILE_MAX_INLINE_DEPTH; i++) {
         const char *method = lines[i].method;
 
@@ -222,4 +277,24 @@ void jit_describe(struct jit *jit, const struct jit_code *code, uint64_t address
 
     if (end)
         set_line(jit, holder, &lines[end - 1]);
+}
+
+void jit_describe(struct jit *jit, const struct jit_code *code, uint64_t address,
+                  struct code_name *name)
+{
+    code_name_reset(name);
+    if (code == &ambiguous_placement.code) {
+        name->unnamed = UNNAMED_REPLACED;
+        return;
+    }
+    interner_free(&jit->names);
+    name->start = code->start;
+    name->size = code->size;
+    name->code = code->code;
+    if (code->method)
+        describe_interpreted(jit, code, address, name);
+    else if (code->scopes)
+        describe_scopes(jit, code, address, name);
+    else
+        describe_lines(jit, code, address, name);
 }

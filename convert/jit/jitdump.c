@@ -1,5 +1,6 @@
-/* The jitdump format is specified in Linux's tools/perf/Documentation/jitdump-specification.txt. */
+#include "format/jitdump.h"
 #include "convert/jit/line_table.h"
+#include "convert/jit/method_table.h"
 #include "format/support/cursor.h"
 #include "format/support/hash.h"
 
@@ -10,15 +11,6 @@ enum {
     FLAG_TSC = 1,
 };
 
-enum record_kind {
-    RECORD_LOAD,
-    RECORD_MOVE,
-    RECORD_LINES,
-    RECORD_CLOSE,
-    RECORD_UNWIND,
-    RECORD_INLINES = 0x52540001,
-};
-
 struct reader {
     struct jit_source *source;
     uint32_t pid;
@@ -27,6 +19,8 @@ struct reader {
     struct id_map placements, awaiting_load;
     struct bytes unwind_data;
     uint64_t unwind_header_size;
+    struct method_table methods;
+    struct bytes scopes; /* for the next load, if that has the record's address */
 };
 
 struct record {
@@ -44,6 +38,11 @@ static bool next_record(struct cursor *file, struct record *record)
     record->stamp = cursor_u64(file);
     record->body = cursor_over(cursor_bytes(file, size - RECORD_HEADER_BYTES));
     return !file->failed;
+}
+
+static struct bytes body_of(const struct record *record)
+{
+    return (struct bytes){record->body.data, record->body.size};
 }
 
 static void place(struct reader *reader, uint64_t stamp, struct jit_code code)
@@ -85,6 +84,16 @@ static bool parse_load(struct cursor *body, struct jit_code *code)
     return !body->failed && code->start + code->size >= code->start;
 }
 
+static void attach_scopes(struct reader *reader, struct jit_code *code)
+{
+    struct cursor scopes = cursor_over(reader->scopes);
+
+    if (reader->scopes.size && cursor_u64(&scopes) == code->start &&
+        !method_table_read_scopes(&reader->methods, reader->source, reader->scopes, code))
+        reader->source->bad_count++;
+    reader->scopes = (struct bytes){0};
+}
+
 static bool read_load(struct reader *reader, struct record *record)
 {
     struct jit_code code;
@@ -99,6 +108,7 @@ static bool read_load(struct reader *reader, struct record *record)
         reader->source->bad_count++;
     id_map_remove(&reader->awaiting_load, code.start, 0);
     attach_unwind_data(reader, &code);
+    attach_scopes(reader, &code);
     if (code.size)
         place(reader, record->stamp, code);
     return true;
@@ -132,10 +142,22 @@ static bool read_move(struct reader *reader, struct record *record)
     return true;
 }
 
+static bool read_unused(struct reader *reader, struct record *record)
+{
+    struct jit_code code = {.start = cursor_u64(&record->body)};
+
+    code.size = cursor_u64(&record->body);
+    if (record->body.failed || code.start + code.size <= code.start)
+        return false;
+    array_push(&reader->source->placements, jit_placement_at(record->stamp, code));
+    array_last(&reader->source->placements)->vacates = true;
+    array_last(&reader->source->placements)->is_punctual = true;
+    return true;
+}
+
 static bool keep_line_record(struct reader *reader, struct record *record)
 {
-    struct line_record lines = {{record->body.data, record->body.size},
-                                record->kind == RECORD_INLINES};
+    struct line_record lines = {body_of(record), record->kind == JITDUMP_INLINES};
     uint64_t address = cursor_u64(&record->body);
 
     /* Inline chains say all that plain lines do, so they win in either order. */
@@ -164,15 +186,23 @@ static bool read_unwind(struct reader *reader, struct cursor *body)
 static bool read_record(struct reader *reader, struct record *record)
 {
     switch (record->kind) {
-    case RECORD_LOAD:
+    case JITDUMP_LOAD:
         return read_load(reader, record);
-    case RECORD_MOVE:
+    case JITDUMP_MOVE:
         return read_move(reader, record);
-    case RECORD_LINES:
-    case RECORD_INLINES:
+    case JITDUMP_LINES:
+    case JITDUMP_INLINES:
         return keep_line_record(reader, record);
-    case RECORD_UNWIND:
+    case JITDUMP_UNWIND:
         return read_unwind(reader, &record->body);
+    case JITDUMP_METHODS:
+        return method_table_read_methods(&reader->methods, reader->source, body_of(record),
+                                         record->stamp);
+    case JITDUMP_UNUSED:
+        return read_unused(reader, record);
+    case JITDUMP_SCOPES:
+        reader->scopes = body_of(record);
+        return true;
     default:
         return true;
     }
@@ -183,7 +213,7 @@ static bool is_at_load(const struct reader *reader, struct cursor file)
 {
     struct record record;
 
-    if (!next_record(&file, &record) || record.kind != RECORD_LOAD ||
+    if (!next_record(&file, &record) || record.kind != JITDUMP_LOAD ||
         cursor_u32(&record.body) != reader->pid)
         return false;
     cursor_u32(&record.body);
@@ -203,7 +233,7 @@ static void skip_to_load(const struct reader *reader, struct cursor *file)
 static void forget_what_awaits_a_load(struct reader *reader)
 {
     id_map_free(&reader->awaiting_load);
-    reader->unwind_data = (struct bytes){0};
+    reader->unwind_data = reader->scopes = (struct bytes){0};
     reader->unwind_header_size = 0;
 }
 
@@ -218,7 +248,7 @@ static void read_unfinished_record(struct reader *reader, struct cursor file)
     cursor_u32(&file); /* size */
     record.stamp = cursor_u64(&file);
     record.body = file;
-    if (record.kind == RECORD_LOAD)
+    if (record.kind == JITDUMP_LOAD)
         read_load(reader, &record);
 }
 
@@ -287,5 +317,6 @@ bool jitdump_read(struct jit_source *source, const extent_list *extents, struct 
     id_map_free(&reader.placements);
     id_map_free(&reader.awaiting_load);
     array_free(&reader.line_records);
+    method_table_free(&reader.methods);
     return true;
 }

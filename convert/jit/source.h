@@ -14,6 +14,8 @@ struct jit_placement {
     uint64_t unwatched_ns; /* what was announced from then on may be missing from the recording */
     bool vacates;          /* the code has moved away from there instead */
     struct jit_code code;
+    bool
+        is_punctual; /* it was announced before it could run, whatever its runtime does otherwise */
 };
 
 static inline struct jit_placement jit_placement_at(uint64_t stamp, struct jit_code code)
@@ -25,7 +27,10 @@ static inline struct jit_placement jit_placement_at(uint64_t stamp, struct jit_c
 static inline bool jit_same_function(const struct jit_placement *a, const struct jit_placement *b)
 {
     bool has_details = a->code.code.size || a->code.line_count;
+    const struct jit_method *x = a->code.method, *y = b->code.method;
 
+    if ((x || y) && (!x || !y || strcmp(x->prefix, y->prefix) != 0))
+        return false;
     return a->vacates == b->vacates && bytes_equal(a->code.name, b->code.name) &&
            (!has_details || (a->code.start == b->code.start && a->code.size == b->code.size));
 }
@@ -37,7 +42,9 @@ struct jit_source {
     struct bundle_file about;               /* a shallow copy */
     ARRAY(struct jit_placement) placements; /* in the file's order */
     ARRAY(jit_line_array) line_tables;      /* none is empty */
-    uint64_t bad_count;                     /* lines or records */
+    ARRAY(struct jit_method *) methods;
+    ARRAY(struct jit_scopes *) scopes;
+    uint64_t bad_count;      /* lines or records */
     uint64_t began_after_ns; /* when the file that it replaced was last seen; 0 if unknown */
     bool stamps_are_tsc;
     bool is_whole; /* nothing is missing at its end but what had yet to be written */
@@ -64,5 +71,15 @@ static inline void jit_source_free(struct jit_source *source)
     array_each (table, &source->line_tables)
         array_free(table);
     array_free(&source->line_tables);
+    array_each (method, &source->methods)
+        free(*method);
+    array_free(&source->methods);
+    array_each (scopes, &source->scopes) {
+        array_free(&(*scopes)->ranges);
+        array_free(&(*scopes)->scopes);
+        free((*scopes)->analysis);
+        free(*scopes);
+    }
+    array_free(&source->scopes);
     array_free(&source->placements);
 }

@@ -8,7 +8,7 @@
 #include <elf.h>
 
 #include "convert/unwind/chain_walk.h"
-#include "convert/unwind/step.h"
+#include "convert/unwind/runtime_step.h"
 #include "format/mask.h"
 
 enum {
@@ -466,6 +466,43 @@ static bool take_rare_step(struct walk *walk, struct code_site site, struct fram
     return outcome == OUTCOME_DONE || fail_step(walk, &rule, outcome);
 }
 
+static bool is_stepped_by_runtime(const struct code_site *site, const struct machine *machine)
+{
+    const struct runtime *runtime = site->code ? site->code->runtime : NULL;
+
+    return runtime && runtime->can_step && runtime->can_step(site->code, machine);
+}
+
+static bool take_runtime_step(struct walk *walk, const struct code_site *site,
+                              const struct frame_rule *rule)
+{
+    struct unwound *out = walk->out;
+    struct runtime_step step = {&walk->stepper, walk->finder, site->code, walk->interrupted,
+                                site->location};
+    bool has_caller = step.code->runtime->step(&step);
+    bool is_leaf = out->locations.count == 1;
+
+    out->leaf_is_replaced |= is_leaf && step.location != out->locations.items[0];
+    /* The chain knows nothing of prologues, so it serves only where the copy ends under a call. */
+    if (!has_caller && !step.cut) {
+        uint32_t place = (uint32_t)out->locations.count - 1;
+
+        walk->rule = *rule;
+        out->cut = cut_at_end_of_copy(walk);
+        if (!walk->interrupted && rule->link == LINK_KEPT)
+            go_on_along_chain(walk, out->cut);
+        if (step.location != NO_LOCATION)
+            out->locations.items[place] = step.location;
+    } else if (step.location != NO_LOCATION) {
+        *array_last(&out->locations) = step.location;
+    } else if (has_caller || !is_leaf) {
+        out->stack_pointers.count = --out->locations.count;
+    }
+    if (!has_caller && step.cut)
+        out->cut = step.cut;
+    return has_caller;
+}
+
 static void walk_frames(struct walk *walk)
 {
     struct frame_state *frame = &walk->stepper.frame;
@@ -500,7 +537,8 @@ static void walk_frames(struct walk *walk)
                 fail_step(walk, &rule, outcome);
                 return;
             }
-        } else if (!take_rare_step(walk, *site, rule)) {
+        } else if (is_stepped_by_runtime(site, machine) ? !take_runtime_step(walk, site, &rule)
+                                                        : !take_rare_step(walk, *site, rule)) {
             return;
         }
         walk->interrupted = rule.step == STEP_SIGNAL;
@@ -518,6 +556,7 @@ static void walk_from(struct walk *walk, const struct machine *machine, uint64_t
         walk->stepper.fp_slot = FP_AS_SAMPLED;
         walk->stepper.return_slot = walk->certain_count = walk->out->locations.count = 0;
         walk->stepper.left_stack = walk->lacked_register = false;
+        walk->out->leaf_is_replaced = false;
         walk->interrupted = true;
         walk->address = 0;
         if (!frame_knows(frame, machine->pc) || !frame_knows(frame, machine->sp)) {

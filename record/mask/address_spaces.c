@@ -1,6 +1,9 @@
 #include "record/mask/address_spaces.h"
 
+#include "format/mask.h"
+#include "format/proc_maps.h"
 #include "format/support/hash.h"
+#include "format/support/text.h"
 #include "format/support/units.h"
 
 /* A process that stays in doubt is read ever more seldom. */
@@ -104,6 +107,28 @@ static struct code_range range_of(const struct tape_mapping *mapping, uint64_t t
     return (struct code_range){mapping->start, mapping->start + mapping->size, time_ns};
 }
 
+/* The range that a runtime hands to the mask by this mapping. Its size is 0 if there is none. */
+static struct tape_mapping handed_by(const struct tape_mapping *mapping)
+{
+    struct tape_mapping handed = {.start = mapping->file_offset, .size = mapping->size};
+    bool hands = handed.start >= MIN_HANDED_ADDRESS && is_user_memory(&handed) &&
+                 path_is_jitdump(or_empty(mapping->path));
+
+    return hands ? handed : (struct tape_mapping){0};
+}
+
+static void see_mapping(struct address_spaces *spaces, uint32_t pid,
+                        const struct tape_mapping *mapping, uint64_t time_ns)
+{
+    struct tape_mapping handed = handed_by(mapping);
+
+    add_change(spaces, (struct space_change){CHANGE_MAP, time_ns, pid,
+                                             .mapped = range_of(mapping, time_ns)});
+    if (handed.size)
+        add_change(spaces, (struct space_change){CHANGE_MAP, time_ns, pid,
+                                                 .mapped = range_of(&handed, time_ns)});
+}
+
 void address_spaces_see_record(struct address_spaces *spaces, const struct kernel_record *record,
                                uint64_t time_ns)
 {
@@ -118,8 +143,7 @@ void address_spaces_see_record(struct address_spaces *spaces, const struct kerne
         add_change(spaces, (struct space_change){CHANGE_EXEC, time_ns, comm.pid});
     else if (record->type == PERF_RECORD_MMAP2 && kernel_mmap_parse(record, &map) &&
              map.executable && is_user_memory(&map.mapping))
-        add_change(spaces, (struct space_change){CHANGE_MAP, time_ns, map.pid,
-                                                 .mapped = range_of(&map.mapping, time_ns)});
+        see_mapping(spaces, map.pid, &map.mapping, time_ns);
 }
 
 void address_spaces_see_reading(struct address_spaces *spaces, const struct tape_process *process)
@@ -131,9 +155,14 @@ void address_spaces_see_reading(struct address_spaces *spaces, const struct tape
 
     reading->from_ns = process->after_ns;
     reading->complete_ns = process->before_ns;
-    array_each (mapping, &process->mappings)
+    array_each (mapping, &process->mappings) {
+        struct tape_mapping handed = handed_by(mapping);
+
         if (is_user_memory(mapping))
             code_ranges_add(&reading->code, range_of(mapping, 0));
+        if (handed.size)
+            code_ranges_add(&reading->code, range_of(&handed, 0));
+    }
     add_change(spaces, (struct space_change){CHANGE_READING, process->after_ns, process->pid,
                                              .reading = reading});
 }

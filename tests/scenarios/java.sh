@@ -1,46 +1,13 @@
 #!/bin/bash
-# Names of Java methods, from JVMs that were started with no special flag, and from the agent.
-# Every --jvm here reaches only the test's own JVMs: by pid, or from inside a pid namespace.
+# Attaching to JVMs that were started with no special flag, and the agent's life in them.
 . "$(dirname "$0")/lib.bash"
 . "$(dirname "$0")/bundle.bash"
+. "$(dirname "$0")/java.bash"
 
 exact_frames=(-Xbatch -XX:+PreserveFramePointer -XX:CompileCommand=quiet '-XX:CompileCommand=dontinline,Chain::*')
 
-# use_jdk RELEASE: sets $java, and compiles the workload.
-use_jdk() {
-    need_sampling
-    local home=$tools_dir/jdk$1
-    [ -x "$home/bin/javac" ] || skip "JDK $1 is not installed"
-    java=("$home/bin/java" -XX:+UseSerialGC -XX:-UsePerfData -cp .)
-    [ -e "$suite_dir/Chain.class" ] ||
-        "$home/bin/javac" -Xlint:-options -source 8 -target 8 -d "$suite_dir" "$workloads/Chain.java"
-    [ -e Chain.class ] || cp "$suite_dir/Chain.class" .
-}
-
-need_agent() {
-    agent=$build_dir/libringtape-jvmti.so
-    [ -e "$agent" ] || skip "it was built without a JDK"
-}
-
 start_jvm() {
-    rm -f alpha.warm stop
-    start "$@" Chain alpha >jvm.log 2>&1
-    jvm=$started
-    at_exit rm -f "/tmp/perf-$jvm.map" "/tmp/jit-$jvm.dump" "/tmp/.java_pid$jvm"
-    wait_until test -e alpha.warm
-}
-
-cpu_ticks() {
-    awk '{ print $14 }' "/proc/$1/stat"
-}
-
-# let_run PID TICKS: waits until the process has used that much more CPU time.
-let_run() {
-    wait_until has_run "$1" $(($(cpu_ticks "$1") + $2))
-}
-
-has_run() {
-    [ "$(cpu_ticks "$1")" -ge "$2" ]
+    start_java "$@" -XX:+UseSerialGC Chain alpha
 }
 
 # has_jit_files COUNT: whether the tape so far has that many processes' maps or jitdumps.
@@ -74,52 +41,39 @@ expect_exact_chain() {
         END { print 100 * exact / all }' stacks)" 99 100
 }
 
-expect_undisturbed_jvm() {
-    expect_equal "what the JVM printed" "$(cat jvm.log)" ''
-    expect_equal "what was left in /tmp" "$(find /tmp -maxdepth 1 -name ".attach_pid$jvm" -o -name ".ringtape-jvmti-$jvm.so")" ''
-    touch stop
-    wait "$jvm"
-}
-
-check_jdk() {
-    use_jdk "$1"
-    start_jvm "${java[@]}" "${exact_frames[@]}"
+test_jvm_that_refuses_the_agent_gives_its_map_and_rec_says_so() {
+    use_jdk 21
+    start_jvm "${java[@]}" -XX:-EnableDynamicAgentLoading "${exact_frames[@]}"
     record_jvm --jvm
+    expect_equal "the warnings" "$(grep -c "process $jvm gives only the names .*Compiler.perfmap" rec.log)" 1
     expect_between alpha "$(percent_of 'Chain.alpha' --image '*jit*')" 95 100
     expect_exact_chain
     expect_undisturbed_jvm
 }
 
-test_jdk_8_gives_exact_chains_through_the_agent() {
-    need_agent
-    check_jdk 8
-}
-
-test_jdk_11_gives_exact_chains_through_the_agent() {
-    need_agent
-    check_jdk 11
-}
-
-test_jdk_21_gives_exact_chains_through_its_map() {
-    check_jdk 21
-    dump
-    expect_match dumped 'path: "/tmp/perf-[0-9]+.map"'
-}
-
-test_without_frame_pointers_the_advice_names_the_flag() {
+test_without_the_agent_and_frame_pointers_the_advice_names_the_flag() {
     use_jdk 21
-    start_jvm "${java[@]}"
+    start_jvm "${java[@]}" -XX:-EnableDynamicAgentLoading
     record_jvm --jvm
+    expect_match rec.log 'stacks end at the first Java method'
     expect_between "the named share" "$(named_percent)" 95 100
     rpt --info >info 2>&1
     expect_match info 'PreserveFramePointer'
     expect_no_match info 'JVM.*dwarf'
 }
 
+test_frame_pointers_give_exact_chains_without_a_stack_copy() {
+    need_agent
+    use_jdk 11
+    start_jvm "${java[@]}" "${exact_frames[@]}"
+    record_jvm --jvm --call-graph fp
+    expect_exact_chain
+}
+
 test_agent_on_the_command_line_gives_lines_and_inlined_methods() {
     local release
     need_agent
-    for release in 8 11 21; do
+    for release in 8 25; do
         use_jdk "$release"
         start_jvm "${java[@]}" "-agentpath:$agent"
         record_jvm
@@ -140,6 +94,42 @@ test_agent_that_rec_loaded_ends_with_the_recording_and_serves_the_next() {
     wait_until test ! -e "/tmp/jit-$jvm.dump"
     record_jvm --jvm
     expect_between "the named share" "$(named_percent)" 95 100
+}
+
+attach_and_stop() {
+    start rec -q -F 100 --pid "$jvm" --jvm --duration 20ms -o "again-$1.zst" 2>again.log
+    if (($1 % 3 == 0)); then
+        sleep "0.0$((RANDOM % 10))"
+        kill -KILL "$started" 2>/dev/null || true
+        wait "$started" 2>/dev/null || true
+    else
+        wait "$started"
+    fi
+    rm -f "again-$1.zst"
+}
+
+agent_has_left() {
+    [ -z "$(files_left_in_tmp)" ] && ! grep -q "jit-$jvm.dump" "/proc/$jvm/maps" &&
+        ! grep -q -s ringtape-agent "/proc/$jvm"/task/*/comm
+}
+
+# A third of the recorders are killed, at any stage. Now and then the agent gets time to leave.
+test_hundred_attaches_leave_the_jvm_unharmed() {
+    local round
+    slow_test
+    need_agent
+    use_jdk 21
+    start_java nice "${java[@]}" Paths calls waiting unloading waiting
+    RANDOM=1
+    for ((round = 0; round < 100; round++)); do
+        attach_and_stop "$round"
+        ((round % 20 != 19)) || sleep 0.3
+    done
+    record_jvm --jvm
+    expect_match stacks ';Paths\.descend'
+    wait_until agent_has_left
+    [ ! -e "/tmp/jit-$jvm.dump" ] || fail "the jitdump was left"
+    expect_undisturbed_jvm
 }
 
 test_rec_suggests_the_option_and_leaves_the_jvm_alone() {
@@ -170,10 +160,10 @@ test_process_that_maps_libjvm_but_does_not_catch_the_signal_survives() {
     wait "$target"
 }
 
-test_each_rotated_file_has_a_map_from_its_end() {
+test_without_the_agent_each_rotated_file_has_a_map_from_its_end() {
     use_jdk 21
     # With one tier, nothing but beta is compiled once the workload is warm.
-    start_jvm "${java[@]}" -XX:TieredStopAtLevel=1 "${exact_frames[@]}"
+    start_jvm "${java[@]}" -XX:-EnableDynamicAgentLoading -XX:TieredStopAtLevel=1 "${exact_frames[@]}"
     start_rec rec -F 2000 --pid "$jvm" --jvm --rotate 1h
     wait_until test -s "/tmp/perf-$jvm.map"
     touch turn
@@ -200,6 +190,7 @@ test_jvm_of_another_user_in_a_container_is_asked_as_that_user() {
     jvm=$(pgrep -P "$jvm")
     record_jvm --jvm
     expect_between "the named share" "$(named_percent)" 95 100
+    [ "$(uname -m)" != x86_64 ] || expect_match stacks ';JavaMain;.*;Chain\.main;'
     expect_equal "what the JVM printed" "$(cat jvm.log)" ''
 }
 
@@ -207,7 +198,7 @@ test_jvm_of_another_user_in_a_container_is_asked_as_that_user() {
 start_pinned() {
     use_jdk "$1"
     rm -f "$2.warm"
-    start "${inside[@]}" taskset -c "$(taskset -c -p $$ | grep -o '[0-9]*$')" "${java[@]}" Chain "$2"
+    start "${inside[@]}" taskset -c "$(taskset -c -p $$ | grep -o '[0-9]*$')" "${java[@]}" -XX:+UseSerialGC Chain "$2"
     wait_until test -e "$2.warm"
     jvm=$(pgrep -P "$started")
     inner_pids+=("$(awk '/^NSpid/ { print $NF }' "/proc/$jvm/status")")

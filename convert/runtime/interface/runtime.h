@@ -25,6 +25,7 @@ struct interner;
 struct jit_code;
 struct machine;
 struct rule_draft;
+struct runtime_step;
 struct source_frame;
 
 /* A bit for each row of the table. One process can host several runtimes. */
@@ -113,6 +114,12 @@ struct runtime {
     bool (*leave_frame)(const struct runtime_frame *frame, const struct machine *machine,
                         struct rule_draft *rule);
     const char *frame_pointer_option;
+    /*
+     * For generated code that no rule can describe. In a stack copy, `step` then takes the place of
+     * the rule, and may also say which of the runtime's functions the frame runs.
+     */
+    bool (*can_step)(const struct jit_code *code, const struct machine *machine);
+    bool (*step)(struct runtime_step *step);
 
     /* 4. Which of my frames replace this native one? */
 

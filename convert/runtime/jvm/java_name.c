@@ -2,12 +2,15 @@
 
 #include "format/support/text.h"
 
-/* A lambda's class ends in an address, "/0x00007f3a5c001000", which differs from run to run. */
+/*
+ * A lambda's class ends in an address, "/0x00007f3a5c001000", or in JDK 8 in a decimal number. That
+ * differs from run to run. No other part of a name starts with a digit.
+ */
 static void put_dotted(struct buffer *out, const char *text, const char *end)
 {
     while (text < end) {
-        if (starts_with(text, "/0x") || starts_with(text, ".0x")) {
-            text += 3 + strspn(text + 3, "0123456789abcdef");
+        if ((*text == '/' || *text == '.') && text[1] >= '0' && text[1] <= '9') {
+            text += 1 + strspn(text + 1, "0123456789abcdefx");
         } else {
             buffer_put_u8(out, *text == '/' ? '.' : (uint8_t)*text);
             text++;

@@ -1,5 +1,6 @@
 /* HotSpot and other JVMs. Their names come from snapshots of the code cache, or from an agent. */
 #include "convert/jit/code.h"
+#include "convert/runtime/jvm/hotspot_step.h"
 #include "convert/runtime/jvm/java_name.h"
 #include "convert/unwind/rule.h"
 #include "format/bundle.h"
@@ -18,15 +19,20 @@ static bool is_own_code(const struct bundle_file *file, struct bytes name)
     return file->from_jvm || file->kind == BUNDLE_JVM_MAP;
 }
 
-/* Compiled methods have no unwind rules, and use the frame pointer as any other register. */
+/*
+ * For the kernel's chain, and for code that the agent has not described. Compiled methods use the
+ * frame pointer as any other register.
+ */
 static bool leave_frame(const struct runtime_frame *frame, const struct machine *machine,
                         struct rule_draft *rule)
 {
-    (void)machine;
-    if (frame->process.asked_for_frame_pointers ||
-        (frame->code && frame->code->keeps_frame_pointer))
+    if (!frame->process.asked_for_frame_pointers &&
+        !(frame->code && frame->code->keeps_frame_pointer))
+        rule_draft_end(rule, CUT_JVM_FRAME_POINTER);
+    else if (frame->code && hotspot_can_step(frame->code, machine))
+        rule_draft_frame_pointer(rule, LINK_KEPT);
+    else
         return false;
-    rule_draft_end(rule, CUT_JVM_FRAME_POINTER);
     return true;
 }
 
@@ -39,8 +45,11 @@ const struct runtime jvm_runtime = {
     .announces = ANNOUNCES_SOON,
     .leave_frame = leave_frame,
     .frame_pointer_option = FRAME_POINTER_OPTION,
+    .can_step = hotspot_can_step,
+    .step = hotspot_step,
     .advice.names = "Record with --jvm to get the names of Java methods.",
-    .advice.lines = "Start java with -agentpath: and the path of libringtape-jvmti.so, and record "
-                    "again. The interpreter, stubs and classes built with -g:none have no lines.",
-    .advice.stacks = "Start java with " FRAME_POINTER_OPTION ".",
+    .advice.lines = "Record with --jvm, and see that its agent can load. Stubs, native methods and "
+                    "classes built with -g:none have no lines.",
+    .advice.stacks = "Record with --jvm. For --call-graph fp, on arm64, and where the agent cannot "
+                     "load, also start java with " FRAME_POINTER_OPTION ".",
 };

@@ -4,13 +4,13 @@
  */
 #pragma once
 
-#include "record/target/owner.h"
+#include "record/runtime/visit.h"
 
 /* For all of one attachment. */
 #define JVM_PATIENCE_NS (10 * NS_PER_S)
 
 struct hotspot {
-    struct owner owner;
+    struct visit visit;
     char socket_name[32];
     uint64_t deadline_ns;
 };

@@ -1,4 +1,4 @@
-/* Asks HotSpot for a map of its compiled methods, or has an older one load an agent. */
+/* Has HotSpot load the agent, or else asks it for a map of its compiled methods. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "format/support/file.h"
+#include "format/support/hash.h"
 #include "format/support/text.h"
 #include "record/runtime/interface/runtime.h"
 #include "record/runtime/jvm/attach.h"
@@ -36,8 +37,7 @@ static bool write_agent(const char *name, struct error *err)
     struct bytes library = agent_library();
 
     if (!library.size)
-        return fail(err,
-                    "it is too old for Compiler.perfmap, and " REC_NAME " was built without a JDK");
+        return fail(err, REC_NAME " was built without a JDK, and so without its agent");
     unlink(name);
 
     int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500);
@@ -54,7 +54,9 @@ static bool load_agent(const struct hotspot *jvm, uint64_t since_ns, struct erro
     const char *name = path + strlen("/tmp/");
     struct hotspot_reply reply;
 
-    snprintf(path, sizeof path, "/tmp/.ringtape-jvmti-%u.so", jvm->owner.inner_pid);
+    /* A JVM keeps a library under its name, and may have that of another release. */
+    snprintf(path, sizeof path, "/tmp/.ringtape-jvmti-%016" PRIx64 "-%u.so",
+             hash_bytes(agent_library()), jvm->visit.owner.inner_pid);
     snprintf(options, sizeof options, "since=%" PRIu64, since_ns);
 
     bool ok = write_agent(name, err) &&
@@ -64,8 +66,36 @@ static bool load_agent(const struct hotspot *jvm, uint64_t since_ns, struct erro
     /* The agent's own result follows, in words that differ between releases. */
     if (ok && (reply.status ||
                !(same_string(reply.text, "0") || same_string(reply.text, "return code: 0"))))
-        return fail(err, "it could not load an agent from its /tmp (%s)", reply.text);
+        return fail(err, "it could not load the agent from its /tmp (%s)", reply.text);
     return ok;
+}
+
+static bool ask_for_map(const struct hotspot *jvm, struct error *err)
+{
+    struct hotspot_reply reply;
+
+    if (!hotspot_command(jvm, (const char *[]){"jcmd", "Compiler.perfmap", "", ""}, &reply, err))
+        return false;
+    if (strstr(reply.text, "Unknown diagnostic command"))
+        return fail(err, "it is too old for Compiler.perfmap");
+    return (!reply.status && !strstr(reply.text, "Failed to create")) ||
+           fail(err, "it could not write its map (%s)", reply.text);
+}
+
+/* `err` says why the agent did not load. */
+static bool fall_back(const struct hotspot *jvm, struct runtime_answer *answer, struct error *err)
+{
+    struct error without_agent = *err;
+
+    if (!ask_for_map(jvm, err))
+        return fail_context(err, "%s", without_agent.cause);
+    snprintf(
+        answer->shortfall, sizeof answer->shortfall,
+        "gives only the names of compiled methods, by Compiler.perfmap: %.500s. Lines, inlined "
+        "and interpreted methods are missing%s.",
+        without_agent.cause,
+        answer->keeps_frame_pointer ? "" : ", and stacks end at the first Java method");
+    return true;
 }
 
 static bool ask(const struct runtime_question *question, struct runtime_answer *answer,
@@ -84,12 +114,9 @@ static bool ask(const struct runtime_question *question, struct runtime_answer *
     }
     if (!question->wants_names)
         return true;
-    if (!hotspot_command(&jvm, (const char *[]){"jcmd", "Compiler.perfmap", "", ""}, &reply, err))
-        return false;
-    if (strstr(reply.text, "Unknown diagnostic command"))
-        return load_agent(&jvm, question->since_ns, err);
-    return (!reply.status && !strstr(reply.text, "Failed to create")) ||
-           fail(err, "it could not write its map (%s)", reply.text);
+    if (question->fell_back)
+        return ask_for_map(&jvm, err);
+    return load_agent(&jvm, question->since_ns, err) || fall_back(&jvm, answer, err);
 }
 
 const struct askable_runtime askable_jvm = {
@@ -99,5 +126,6 @@ const struct askable_runtime askable_jvm = {
     .its_code = "Java methods",
     .marks = {.kind = BUNDLE_JVM_MAP, .from_jvm = true},
     .patience_ns = JVM_PATIENCE_NS,
+    .needs_head_start = true,
     .ask = ask,
 };

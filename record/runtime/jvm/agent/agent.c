@@ -1,221 +1,148 @@
 /*
- * A JVMTI agent that announces all of a JVM's generated code in a jitdump, with lines and inlined
- * methods. The recorder loads it with the option "since=NANOSECONDS"; see doc/java.md.
+ * A JVMTI agent that announces a JVM's methods and all of its generated code in a jitdump. The
+ * recorder loads it with the option "since=NANOSECONDS"; see doc/java.md.
  */
 #include <jvmti.h>
-#include <jvmticmlr.h>
-#include <stdlib.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "record/runtime/jvm/agent/code.h"
 #include "record/runtime/jvm/agent/dump.h"
+#include "record/runtime/jvm/agent/hotspot.h"
+#include "record/runtime/jvm/agent/methods.h"
 
 #define UNUSED __attribute__((unused))
 
-enum { MAX_METHODS = 512, MAX_START_TRIES = 800, START_PAUSE_US = 10000 };
+enum { MAX_START_TRIES = 800, START_PAUSE_US = 10000, WATCH_PAUSE_US = 250000 };
 
-struct method {
-    jmethodID id;
-    char *name; /* "Ljava/lang/String;.indexOf(I)I" */
-    char *file; /* "java/lang/String.java" */
-    jvmtiLineNumberEntry *lines;
-    jint line_count;
-};
-
-/* The methods in one piece of compiled code. */
-struct methods {
+/* It is loaded once, and then serves one dump after another. */
+static struct {
+    pthread_mutex_t lock; /* for switching events and the watcher on and off */
     jvmtiEnv *jvmti;
-    struct method list[MAX_METHODS];
-    size_t count;
-};
-
-/* While a thread goes through the code that was there before the agent: the time to give it. */
-static _Thread_local uint64_t replay_ns;
-
-static void release(jvmtiEnv *jvmti, void *memory)
-{
-    if (memory)
-        (*jvmti)->Deallocate(jvmti, memory);
-}
-
-static void name_method(struct method *method, const char *class, const char *name,
-                        const char *signature, const char *file)
-{
-    const char *last_slash = strrchr(class, '/');
-    int folder_length = last_slash ? (int)(last_slash - class) : 0;
-
-    if (asprintf(&method->name, "%s.%s%s", class, name, signature) < 0)
-        method->name = NULL;
-    if (file && asprintf(&method->file, "%.*s%s", folder_length, class + 1, file) < 0)
-        method->file = NULL;
-}
-
-static void describe(jvmtiEnv *jvmti, struct method *method)
-{
-    char *class_signature = NULL, *name = NULL, *signature = NULL, *file = NULL;
-    jclass class;
-
-    if (!(*jvmti)->GetMethodDeclaringClass(jvmti, method->id, &class) &&
-        !(*jvmti)->GetClassSignature(jvmti, class, &class_signature, NULL) &&
-        !(*jvmti)->GetMethodName(jvmti, method->id, &name, &signature, NULL)) {
-        (*jvmti)->GetSourceFileName(jvmti, class, &file);
-        (*jvmti)->GetLineNumberTable(jvmti, method->id, &method->line_count, &method->lines);
-        name_method(method, class_signature, name, signature, file);
-    }
-    release(jvmti, class_signature);
-    release(jvmti, name);
-    release(jvmti, signature);
-    release(jvmti, file);
-}
-
-/* NULL if it cannot be named. */
-static const struct method *method_of(struct methods *methods, jmethodID id)
-{
-    struct method *method = methods->list;
-
-    while (method < methods->list + methods->count && method->id != id)
-        method++;
-    if (method == methods->list + MAX_METHODS)
-        return NULL;
-    if (method == methods->list + methods->count) {
-        methods->list[methods->count++] = (struct method){id};
-        describe(methods->jvmti, method);
-    }
-    return method->name ? method : NULL;
-}
-
-static void methods_free(struct methods *methods)
-{
-    for (size_t i = 0; i < methods->count; i++) {
-        free(methods->list[i].name);
-        free(methods->list[i].file);
-        release(methods->jvmti, methods->list[i].lines);
-    }
-    free(methods);
-}
-
-/* The table need not be in order. A method's entry has the index -1. */
-static uint32_t line_at(const struct method *method, jint bytecode_index)
-{
-    const jvmtiLineNumberEntry *best = NULL;
-
-    for (jint i = 0; method->lines && i < method->line_count; i++) {
-        const jvmtiLineNumberEntry *entry = &method->lines[i];
-
-        if (entry->start_location <= (bytecode_index < 0 ? 0 : bytecode_index) &&
-            (!best || entry->start_location > best->start_location))
-            best = entry;
-    }
-    return best ? (uint32_t)best->line_number : 0;
-}
-
-static jint depth_of(struct methods *methods, const PCStackInfo *place)
-{
-    for (jint i = 0; i < place->numstackframes; i++)
-        if (!method_of(methods, place->methods[i]))
-            return 0;
-    return place->numstackframes;
-}
-
-/* `place` is NULL for code of which nothing is known. */
-static void put_place(struct methods *methods, const PCStackInfo *place, uintptr_t start,
-                      struct dump_record *lines, struct dump_record *inlines)
-{
-    jint depth = place ? depth_of(methods, place) : 0;
-
-    dump_put_u64(inlines, start);
-    dump_put_u32(inlines, (uint32_t)depth);
-    for (jint i = 0; i < depth; i++) {
-        const struct method *method = method_of(methods, place->methods[i]);
-
-        dump_put_u32(inlines, line_at(method, place->bcis[i]));
-        dump_put_string(inlines, method->name);
-        dump_put_string(inlines, method->file ?: "");
-    }
-
-    const struct method *innermost = depth > 0 ? method_of(methods, place->methods[0]) : NULL;
-
-    dump_put_u64(lines, start);
-    dump_put_u32(lines, innermost ? line_at(innermost, place->bcis[0]) : 0);
-    dump_put_u32(lines, 0); /* the discriminator */
-    dump_put_string(lines, innermost && innermost->file ? innermost->file : "");
-}
-
-/* The JVM gives the END of each range, and nothing for the code after the last. */
-static void put_places(struct methods *methods, const jvmtiCompiledMethodLoadInlineRecord *table,
-                       uintptr_t start, struct dump_record details[2])
-{
-    dump_record_begin(&details[0], DUMP_LINES);
-    dump_record_begin(&details[1], DUMP_INLINES);
-    for (size_t i = 0; i < 2; i++) {
-        dump_put_u64(&details[i], start);
-        dump_put_u64(&details[i], (uint64_t)table->numpcs + 1);
-    }
-    for (jint i = 0; i < table->numpcs; i++) {
-        put_place(methods, &table->pcinfo[i], start, &details[0], &details[1]);
-        start = (uintptr_t)table->pcinfo[i].pc;
-    }
-    put_place(methods, NULL, start, &details[0], &details[1]);
-}
+    bool is_watching;
+    _Atomic bool is_live;
+    /* While a thread goes through the code that was there before: the time to give that. */
+    _Atomic pthread_t replayer;
+    uint64_t replay_ns;
+} agent = {PTHREAD_MUTEX_INITIALIZER};
 
 static bool set_events(jvmtiEnv *jvmti, jvmtiEventMode mode)
 {
-    return !(*jvmti)->SetEventNotificationMode(jvmti, mode, JVMTI_EVENT_COMPILED_METHOD_LOAD,
-                                               NULL) &&
-           !(*jvmti)->SetEventNotificationMode(jvmti, mode, JVMTI_EVENT_DYNAMIC_CODE_GENERATED,
-                                               NULL);
+    static const jvmtiEvent events[] = {JVMTI_EVENT_CLASS_PREPARE, JVMTI_EVENT_COMPILED_METHOD_LOAD,
+                                        JVMTI_EVENT_COMPILED_METHOD_UNLOAD,
+                                        JVMTI_EVENT_DYNAMIC_CODE_GENERATED};
+    bool ok = true;
+
+    for (size_t i = 0; i < sizeof events / sizeof *events; i++)
+        ok &= !(*jvmti)->SetEventNotificationMode(jvmti, mode, events[i], NULL);
+    return ok;
 }
 
+/* Only the JVM's own threads may switch events off, so the first event after the dump's end does.
+ */
 static bool is_wanted(jvmtiEnv *jvmti)
 {
-    if (dump_is_wanted())
-        return true;
-    set_events(jvmti, JVMTI_DISABLE);
+    if (dump_is_open())
+        return agent.is_live;
+    if (pthread_mutex_trylock(&agent.lock) == 0) {
+        if (!dump_is_open())
+            set_events(jvmti, JVMTI_DISABLE);
+        pthread_mutex_unlock(&agent.lock);
+    }
     return false;
+}
+
+static uint64_t event_time_ns(void)
+{
+    return agent.replayer == pthread_self() ? agent.replay_ns : dump_now_ns();
+}
+
+static void JNICALL on_class(jvmtiEnv *jvmti, UNUSED JNIEnv *jni, UNUSED jthread thread,
+                             jclass class)
+{
+    if (is_wanted(jvmti))
+        methods_list_class(jvmti, class, dump_now_ns());
 }
 
 static void JNICALL on_method(jvmtiEnv *jvmti, jmethodID id, jint size, const void *code,
                               UNUSED jint map_length, UNUSED const jvmtiAddrLocationMap *map,
                               const void *compile_info)
 {
-    uint64_t time_ns = replay_ns ?: dump_now_ns();
-    const jvmtiCompiledMethodLoadRecordHeader *info = compile_info;
-    struct methods *methods = is_wanted(jvmti) ? calloc(1, sizeof *methods) : NULL;
-    struct dump_record details[2];
+    if (is_wanted(jvmti))
+        code_announce_method(jvmti, id, code, (size_t)size, compile_info, event_time_ns());
+}
 
-    if (!methods)
-        return;
-    methods->jvmti = jvmti;
-    while (info && info->kind != JVMTI_CMLR_INLINE_INFO)
-        info = info->next;
-
-    const struct method *method = method_of(methods, id);
-
-    if (method && info)
-        put_places(methods, (const void *)info, (uintptr_t)code, details);
-    if (method)
-        dump_code(method->name, code, (size_t)size, time_ns, details, info ? 2 : 0);
-    methods_free(methods);
+static void JNICALL on_unload(jvmtiEnv *jvmti, UNUSED jmethodID id, const void *code)
+{
+    if (is_wanted(jvmti))
+        code_announce_unload(code);
 }
 
 static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *code, jint size)
 {
     if (is_wanted(jvmti))
-        dump_code(name, code, (size_t)size, replay_ns ?: dump_now_ns(), NULL, 0);
+        code_announce_stub(name, code, (size_t)size, event_time_ns());
+}
+
+static void forget_all(void)
+{
+    methods_forget_all();
+    code_forget_all();
+}
+
+/* A warm JVM may have no event for hours, and would neither see the recorder come nor go. */
+static void *watch(void *unused)
+{
+    for (bool is_open = true; is_open;) {
+        usleep(WATCH_PAUSE_US);
+        dump_check_lease();
+        methods_follow_moves();
+        pthread_mutex_lock(&agent.lock);
+        is_open = agent.is_watching = dump_is_open();
+        if (!is_open)
+            forget_all();
+        pthread_mutex_unlock(&agent.lock);
+    }
+    return unused;
+}
+
+static bool start_watching(void)
+{
+    sigset_t all, before;
+    pthread_t thread;
+
+    /* The JVM's signals are for its own threads. */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+
+    bool started = pthread_create(&thread, NULL, watch, NULL) == 0;
+
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started) {
+        pthread_setname_np(thread, "ringtape-agent");
+        pthread_detach(thread);
+    }
+    return started;
 }
 
 static void replay(jvmtiEnv *jvmti, uint64_t time_ns)
 {
-    replay_ns = time_ns;
+    agent.is_live = true;
+    agent.replay_ns = time_ns;
+    agent.replayer = pthread_self();
     (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
+    methods_list_all(jvmti, time_ns);
     (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
-    replay_ns = 0;
+    agent.replayer = 0;
 }
 
-/* Methods that were compiled before the JVM was live could not be named then. */
+/* Nothing could be named before. */
 static void JNICALL on_live(jvmtiEnv *jvmti, UNUSED JNIEnv *jni, UNUSED jthread thread)
 {
-    (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+    replay(jvmti, agent.replay_ns);
 }
 
 /* A JVM accepts attachments a little before it is ready for agents. */
@@ -235,49 +162,78 @@ static jvmtiEnv *subscribe(JavaVM *vm)
     jvmtiCapabilities capabilities = {.can_generate_compiled_method_load_events = 1,
                                       .can_get_line_numbers = 1,
                                       .can_get_source_file_name = 1};
-    jvmtiEventCallbacks callbacks = {
-        .VMInit = on_live, .CompiledMethodLoad = on_method, .DynamicCodeGenerated = on_stub};
+    jvmtiEventCallbacks callbacks = {.VMInit = on_live,
+                                     .ClassPrepare = on_class,
+                                     .CompiledMethodLoad = on_method,
+                                     .CompiledMethodUnload = on_unload,
+                                     .DynamicCodeGenerated = on_stub};
     jvmtiEnv *jvmti = environment_of(vm);
 
     if (!jvmti)
         return NULL;
-    if (!(*jvmti)->AddCapabilities(jvmti, &capabilities) &&
-        !(*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks) &&
-        set_events(jvmti, JVMTI_ENABLE))
-        return jvmti;
-    (*jvmti)->DisposeEnvironment(jvmti);
-    return NULL;
+    if ((*jvmti)->AddCapabilities(jvmti, &capabilities) ||
+        (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks)) {
+        (*jvmti)->DisposeEnvironment(jvmti);
+        return NULL;
+    }
+    hotspot_learn_layout(jvmti);
+    return jvmti;
+}
+
+static bool start_events(JavaVM *vm)
+{
+    forget_all();
+    agent.jvmti = agent.jvmti ?: subscribe(vm);
+    agent.is_watching = agent.is_watching || start_watching();
+    return agent.jvmti && agent.is_watching && set_events(agent.jvmti, JVMTI_ENABLE);
+}
+
+static enum dump_opening begin_dump(JavaVM *vm, bool leased)
+{
+    pthread_mutex_lock(&agent.lock);
+
+    enum dump_opening opening = dump_open(leased);
+
+    if (opening == DUMP_CREATED && !start_events(vm)) {
+        dump_close();
+        opening = DUMP_FAILED;
+    }
+    pthread_mutex_unlock(&agent.lock);
+    return opening;
 }
 
 /* A JVM whose profiling fails still starts. */
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, UNUSED char *options, UNUSED void *reserved)
 {
-    enum dump_opening opening = dump_open(false);
-    jvmtiEnv *jvmti = opening == DUMP_CREATED ? subscribe(vm) : NULL;
+    enum dump_opening opening = begin_dump(vm, false);
 
-    if (jvmti)
-        (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL);
-    else if (opening != DUMP_WAS_OPEN)
+    agent.replay_ns = dump_now_ns();
+    if (opening == DUMP_CREATED)
+        (*agent.jvmti)
+            ->SetEventNotificationMode(agent.jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT, NULL);
+    else if (opening == DUMP_FAILED)
         fputs("ringtape-jvmti: cannot write an executable jitdump in /tmp\n", stderr);
     return JNI_OK;
+}
+
+/* New C libraries give strtoull() a symbol that old ones lack. */
+static uint64_t number_at(const char *text)
+{
+    uint64_t number = 0;
+
+    while (*text >= '0' && *text <= '9')
+        number = 10 * number + (uint64_t)(*text++ - '0');
+    return number;
 }
 
 JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, UNUSED void *reserved)
 {
     const char *since = options ? strstr(options, "since=") : NULL;
-    enum dump_opening opening = dump_open(since != NULL);
+    enum dump_opening opening = begin_dump(vm, since != NULL);
 
-    if (opening != DUMP_CREATED)
-        return opening == DUMP_WAS_OPEN ? JNI_OK : JNI_ERR;
-
-    jvmtiEnv *jvmti = subscribe(vm);
-
-    if (!jvmti) {
-        dump_close();
-        return JNI_ERR;
-    }
-    replay(jvmti, since ? strtoull(since + strlen("since="), NULL, 10) : 0);
-    return JNI_OK;
+    if (opening == DUMP_CREATED)
+        replay(agent.jvmti, since ? number_at(since + strlen("since=")) : dump_now_ns());
+    return opening == DUMP_FAILED ? JNI_ERR : JNI_OK;
 }
 
 JNIEXPORT void JNICALL Agent_OnUnload(UNUSED JavaVM *vm)

@@ -3,13 +3,12 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -23,7 +22,8 @@
 #define FIRST_LEASE_NS UINT64_C(30000000000)
 
 enum { JITDUMP_MAGIC = 0x4a695444, JITDUMP_VERSION = 1, MARK_BYTES = 4096 };
-enum { LEASE_CHECK_US = 250000 };
+/* Memory is handed to the mask in blocks. Each mapping is a little longer, so that none merge. */
+enum { BLOCK_BYTES = 4 << 20, BLOCK_MAPPING_BYTES = BLOCK_BYTES + MARK_BYTES, MAX_BLOCKS = 1024 };
 
 struct file_header {
     uint32_t magic, version, size, machine, unused, pid;
@@ -38,12 +38,17 @@ struct record_header {
 /* JVMTI's callbacks take no argument of the agent's, and a JVM has one dump. */
 static struct {
     pthread_mutex_t lock;
-    int fd;
+    _Atomic int fd;
     char path[32];
     void *mark;
     bool leased;
     uint64_t lease_starts_ns;
-    uint64_t code_count;
+    _Atomic uint64_t code_count;
+    struct handed_block {
+        uintptr_t start;
+        void *mapping;
+    } * blocks;
+    size_t block_count;
 } dump = {PTHREAD_MUTEX_INITIALIZER, -1};
 
 uint64_t dump_now_ns(void)
@@ -62,9 +67,12 @@ static void close_locked(void)
         unlink(dump.path);
     if (dump.mark)
         munmap(dump.mark, MARK_BYTES);
+    while (dump.block_count)
+        munmap(dump.blocks[--dump.block_count].mapping, BLOCK_MAPPING_BYTES);
+    free(dump.blocks);
     close(dump.fd);
     dump.fd = -1;
-    dump.mark = NULL;
+    dump.mark = dump.blocks = NULL;
 }
 
 static bool create(void)
@@ -75,41 +83,15 @@ static bool create(void)
     snprintf(dump.path, sizeof dump.path, "/tmp/jit-%u.dump", header.pid);
     unlink(dump.path);
     dump.fd = open(dump.path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    return dump.fd >= 0 && write(dump.fd, &header, sizeof header) == sizeof header;
+    return dump.fd >= 0 && write(dump.fd, &header, sizeof header) == sizeof header &&
+           (dump.blocks = calloc(MAX_BLOCKS, sizeof *dump.blocks));
 }
 
-/* Profilers learn of a jitdump from its executable mapping. */
-static bool announce(void)
+static void *map_as_code(size_t size, uintptr_t offset)
 {
-    void *mark = mmap(NULL, MARK_BYTES, PROT_READ | PROT_EXEC, MAP_PRIVATE, dump.fd, 0);
+    void *mapping = mmap(NULL, size, PROT_READ | PROT_EXEC, MAP_PRIVATE, dump.fd, (off_t)offset);
 
-    if (mark == MAP_FAILED)
-        return false;
-    if (dump.mark)
-        munmap(dump.mark, MARK_BYTES);
-    dump.mark = mark;
-    return true;
-}
-
-/* A warm JVM may not compile for hours, and would neither see the recorder come nor go. */
-static void *watch_lease(void *unused)
-{
-    while (dump_is_wanted())
-        usleep(LEASE_CHECK_US);
-    return unused;
-}
-
-static void start_watching_lease(void)
-{
-    sigset_t all, before;
-    pthread_t thread;
-
-    /* The JVM's signals are for its own threads. */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    if (pthread_create(&thread, NULL, watch_lease, NULL) == 0)
-        pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return mapping == MAP_FAILED ? NULL : mapping;
 }
 
 enum dump_opening dump_open(bool leased)
@@ -120,13 +102,12 @@ enum dump_opening dump_open(bool leased)
 
     dump.leased = leased && (result == DUMP_CREATED || dump.leased);
     dump.lease_starts_ns = dump_now_ns() + FIRST_LEASE_NS;
-    if ((result == DUMP_CREATED && !create()) || !announce()) {
+    /* Profilers learn of a jitdump from its executable mapping. */
+    if (result == DUMP_CREATED && !(create() && (dump.mark = map_as_code(MARK_BYTES, 0)))) {
         close_locked();
         result = DUMP_FAILED;
     }
     pthread_mutex_unlock(&dump.lock);
-    if (leased && result == DUMP_CREATED)
-        start_watching_lease();
     return result;
 }
 
@@ -137,7 +118,12 @@ void dump_close(void)
     pthread_mutex_unlock(&dump.lock);
 }
 
-bool dump_is_wanted(void)
+bool dump_is_open(void)
+{
+    return dump.fd >= 0;
+}
+
+void dump_check_lease(void)
 {
     pthread_mutex_lock(&dump.lock);
     if (dump.fd >= 0 && dump.leased) {
@@ -148,75 +134,125 @@ bool dump_is_wanted(void)
         else
             close_locked();
     }
-
-    bool wanted = dump.fd >= 0;
-
     pthread_mutex_unlock(&dump.lock);
-    return wanted;
 }
 
-void dump_record_begin(struct dump_record *record, enum dump_record_kind kind)
+static bool is_handed(uintptr_t start)
 {
-    *record = (struct dump_record){kind};
-    record->body = open_memstream(&record->data, &record->size);
+    for (size_t i = dump.block_count; i--;)
+        if (dump.blocks[i].start == start)
+            return true;
+    return false;
 }
 
-void dump_put(struct dump_record *record, const void *data, size_t size)
+void dump_hand_to_mask(uintptr_t address)
 {
-    if (record->body)
-        fwrite(data, 1, size, record->body);
-}
-
-void dump_put_u32(struct dump_record *record, uint32_t value)
-{
-    dump_put(record, &value, sizeof value);
-}
-
-void dump_put_u64(struct dump_record *record, uint64_t value)
-{
-    dump_put(record, &value, sizeof value);
-}
-
-void dump_put_string(struct dump_record *record, const char *text)
-{
-    dump_put(record, text, strlen(text) + 1);
-}
-
-static void write_record(struct dump_record *record, uint64_t time_ns)
-{
-    if (!record->body)
-        return;
-
-    bool whole = !ferror(record->body);
-
-    whole &= fclose(record->body) == 0;
-
-    struct record_header header = {record->kind, (uint32_t)(sizeof header + record->size), time_ns};
-    struct iovec parts[] = {{&header, sizeof header}, {record->data, record->size}};
-
-    /* Nothing could be read after a torn record. */
-    if (whole && dump.fd >= 0 && writev(dump.fd, parts, 2) != (ssize_t)header.size)
-        close_locked();
-    free(record->data);
-}
-
-void dump_code(const char *name, const void *code, size_t size, uint64_t time_ns,
-               struct dump_record *details, size_t detail_count)
-{
-    struct dump_record load;
+    struct handed_block block = {address - address % BLOCK_BYTES};
 
     pthread_mutex_lock(&dump.lock);
-    dump_record_begin(&load, DUMP_LOAD);
-    dump_put_u32(&load, (uint32_t)getpid());
-    dump_put_u32(&load, (uint32_t)syscall(SYS_gettid));
-    dump_put_u64(&load, (uintptr_t)code); /* where it is mapped */
-    dump_put_u64(&load, (uintptr_t)code); /* where it runs */
-    dump_put_u64(&load, size);
-    dump_put_u64(&load, dump.code_count++);
-    dump_put_string(&load, name);
-    dump_put(&load, code, size);
-    for (size_t i = 0; i < detail_count; i++)
-        write_record(&details[i], time_ns);
-    write_record(&load, time_ns);
+    if (dump.fd >= 0 && block.start && dump.block_count < MAX_BLOCKS && !is_handed(block.start) &&
+        (block.mapping = map_as_code(BLOCK_MAPPING_BYTES, block.start)))
+        dump.blocks[dump.block_count++] = block;
     pthread_mutex_unlock(&dump.lock);
+}
+
+void records_put(struct records *records, const void *data, size_t size)
+{
+    if (!records->failed && size > records->capacity - records->size) {
+        size_t capacity = 2 * (records->size + size) + MARK_BYTES;
+        uint8_t *grown = realloc(records->data, capacity);
+
+        records->failed = !grown;
+        records->data = grown ?: records->data;
+        records->capacity = capacity;
+    }
+    if (records->failed || !size)
+        return;
+    memcpy(records->data + records->size, data, size);
+    records->size += size;
+}
+
+static void end_last_record(struct records *records)
+{
+    uint32_t size = (uint32_t)(records->size - records->last_start);
+
+    if (size && !records->failed)
+        memcpy(records->data + records->last_start + offsetof(struct record_header, size), &size,
+               sizeof size);
+    records->last_start = records->size;
+}
+
+void records_begin(struct records *records, enum jitdump_record_kind kind, uint64_t time_ns)
+{
+    struct record_header header = {kind, 0, time_ns};
+
+    end_last_record(records);
+    records_put(records, &header, sizeof header);
+}
+
+void records_put_u32(struct records *records, uint32_t value)
+{
+    records_put(records, &value, sizeof value);
+}
+
+void records_put_u64(struct records *records, uint64_t value)
+{
+    records_put(records, &value, sizeof value);
+}
+
+void records_put_varint(struct records *records, uint64_t value)
+{
+    uint8_t bytes[10];
+    size_t count = 0;
+
+    for (; value >= 0x80; value >>= 7)
+        bytes[count++] = (uint8_t)(value | 0x80);
+    bytes[count++] = (uint8_t)value;
+    records_put(records, bytes, count);
+}
+
+void records_put_difference(struct records *records, int64_t value)
+{
+    records_put_varint(records, (uint64_t)value << 1 ^ (uint64_t)(value >> 63));
+}
+
+void records_put_text(struct records *records, const char *text)
+{
+    records_put(records, text, strlen(text));
+}
+
+void records_put_string(struct records *records, const char *text)
+{
+    records_put(records, text, strlen(text) + 1);
+}
+
+void records_put_load(struct records *records, const char *name, const void *code, size_t size,
+                      uint64_t time_ns)
+{
+    records_begin(records, JITDUMP_LOAD, time_ns);
+    records_put_u32(records, (uint32_t)getpid());
+    records_put_u32(records, (uint32_t)syscall(SYS_gettid));
+    records_put_u64(records, (uintptr_t)code); /* where it is mapped */
+    records_put_u64(records, (uintptr_t)code); /* where it runs */
+    records_put_u64(records, size);
+    records_put_u64(records, dump.code_count++);
+    records_put_string(records, name);
+    records_put(records, code, size);
+}
+
+bool dump_write(struct records *records)
+{
+    bool ok = !records->failed;
+
+    end_last_record(records);
+    pthread_mutex_lock(&dump.lock);
+    /* Nothing could be read after a torn record. */
+    if (ok && dump.fd >= 0 &&
+        write(dump.fd, records->data, records->size) != (ssize_t)records->size)
+        close_locked();
+    ok &= dump.fd >= 0;
+    pthread_mutex_unlock(&dump.lock);
+    free(records->data);
+    *records = (struct records){0};
+    return ok;
 }
