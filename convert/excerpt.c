@@ -1,5 +1,7 @@
 #include "convert/excerpt.h"
 
+#include <math.h>
+
 #include "format/support/units.h"
 
 #define TOTALS_BUDGET_BYTES (4 * MIB)
@@ -80,9 +82,9 @@ static void narrow_counts(struct recording *recording, const tape_chunks *chunks
     struct profile_health *health = &recording->health;
     uint64_t whole_ns = totals.last.user_ns + totals.last.system_ns;
     uint64_t part_ns = GROWTH(totals, user_ns) + GROWTH(totals, system_ns);
-    bool is_timely =
-        span.from_ns <= MAX(totals.before.time_ns, recording->first_ns) + FRESH_TOTALS_NS &&
-        totals.after.time_ns <= span.to_ns + FRESH_TOTALS_NS;
+    uint64_t before_ns = MAX(totals.before.time_ns, recording->first_ns);
+    bool is_timely = span.from_ns <= before_ns + FRESH_TOTALS_NS &&
+                     totals.after.time_ns <= span.to_ns + FRESH_TOTALS_NS;
 
     health->samples_filtered = GROWTH(totals, samples_filtered);
     health->samples_lost = GROWTH(totals, samples_lost);
@@ -90,9 +92,17 @@ static void narrow_counts(struct recording *recording, const tape_chunks *chunks
     health->side_band_lost = GROWTH(totals, side_band_lost);
     health->throttles = GROWTH(totals, throttles);
     health->throttled_ns = GROWTH(totals, throttled_ns);
-    health->charged_ns = is_timely && part_ns && part_ns <= whole_ns
-                             ? (uint64_t)((long double)health->charged_ns * part_ns / whole_ns)
-                             : 0;
+    if (!is_timely || !part_ns || part_ns > whole_ns || totals.after.time_ns <= before_ns) {
+        health->charged_ns = 0;
+        return;
+    }
+
+    /* The totals enclose the span, and so count a little more than it has. */
+    double share =
+        fmin((double)(span.to_ns - span.from_ns) / (double)(totals.after.time_ns - before_ns), 1);
+
+    health->charged_ns = (uint64_t)fmin(
+        (double)health->charged_ns * share * (double)part_ns / (double)whole_ns, (double)INT64_MAX);
 }
 
 static void narrow_extent(struct recording *recording, struct tape_gap span)

@@ -136,7 +136,6 @@ static bool fail_refused(struct clickhouse *server, long status, struct buffer *
 {
     char *text = buffer_string(answer);
 
-    http_hide_password(text);
     server->last_code = starts_with(text, "Code: ") ? (unsigned)strtoul(text + 6, NULL, 10) : 0;
     /* An old server counts a shard that lacks the table as one that it cannot reach. */
     if (server->last_code && strstr(text, "There is no table "))
@@ -148,6 +147,7 @@ static bool fail_refused(struct clickhouse *server, long status, struct buffer *
             *trailer = 0;
         text = start && (!trailer || start < trailer) ? start + strlen("Exception: ") : text;
     }
+    http_hide_password(text);
     for (char *at = text; (at = strchr(at, '\n'));)
         *at = ' ';
 

@@ -15,9 +15,11 @@
     DO(easy_cleanup)                                                                               \
     DO(easy_escape)                                                                                \
     DO(easy_getinfo)                                                                               \
-    DO(easy_init) DO(easy_perform) DO(easy_setopt) DO(easy_strerror) DO(free) DO(mime_addpart)     \
-        DO(mime_data) DO(mime_filename) DO(mime_free) DO(mime_init) DO(mime_name) DO(slist_append) \
-            DO(slist_free_all) DO(url) DO(url_cleanup) DO(url_dup) DO(url_get) DO(url_set)
+    DO(easy_init)                                                                                  \
+    DO(easy_perform)                                                                               \
+    DO(easy_setopt) DO(easy_strerror) DO(free) DO(mime_addpart) DO(mime_data) DO(mime_filename)    \
+        DO(mime_free) DO(mime_init) DO(mime_name) DO(slist_append) DO(slist_free_all) DO(url)      \
+            DO(url_cleanup) DO(url_dup) DO(url_get) DO(url_set)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare. */
 #define DECLARE(name) __typeof__(curl_##name) *name;
@@ -118,7 +120,7 @@ static struct http *connect_later(CURLU *url, char *user)
 {
     struct http *http = NEW(struct http);
     CURL *curl = allocated(libcurl.easy_init());
-    const char *password = getenv("CLICKHOUSE_PASSWORD");
+    const char *password = from_environment("CLICKHOUSE_PASSWORD");
     const char *authorities =
         from_environment("SSL_CERT_FILE") ?: from_environment("CURL_CA_BUNDLE");
 

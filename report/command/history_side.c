@@ -24,6 +24,8 @@ bool history_side_take_folder(struct history_side *side, const char *folder, boo
                               const struct settings *settings, bool *taken, struct error *err)
 {
     const struct history_options *options = &settings->history;
+    bool has_date = settings->filter.from.kind == TIME_SINCE_EPOCH ||
+                    settings->filter.to.kind == TIME_SINCE_EPOCH;
     struct tape_listing listing = {0};
     struct stat status;
 
@@ -35,7 +37,7 @@ bool history_side_take_folder(struct history_side *side, const char *folder, boo
     bool ok = tape_folder_list(folder, was_named, &listing, err);
 
     *taken = ok && listing.has_dated_tapes &&
-             (options->time || history_has_base(options) || settings->view == &timeline_view ||
+             (has_date || history_has_base(options) || settings->view == &timeline_view ||
               !(listing.has_profiles || listing.has_default_tape));
     if (*taken)
         ok = tape_history_add(&side->tapes, folder, &listing.paths, &settings->console, err);

@@ -1,17 +1,16 @@
 #include "report/command/history_store.h"
 
 #include "format/store/schema.h"
-#include "format/support/text.h"
 #include "report/history/views.h"
 #include "report/store/question.h"
 #include "report/writer/page/page.h"
 
 #define ASK_THE_TAPES "ask the host's own tapes, as in '" RPT_NAME " --time 03:05,03:15 FOLDER'."
 
-/* Any other view that reads no buckets reads single samples. */
+/* An export that reads no buckets visits the samples. */
 static bool reads_sums(const struct view *view)
 {
-    return view == &info_view || (view->keys && !same_string(view->name, "waits"));
+    return view == &info_view || (view->keys && !view->reads_single_samples);
 }
 
 bool history_store_check(const struct settings *settings, struct error *err)
@@ -25,6 +24,11 @@ bool history_store_check(const struct settings *settings, struct error *err)
     if (view->keys & BY_CPU || filter_uses(&settings->filter, MATCH_CPU))
         return fail_usage(
                    err, "a store adds up the samples of all CPUs, so it cannot tell them apart") ||
+               fail_advice(err, ASK_THE_TAPES);
+    if (field_criteria_are_used(&settings->filter.fields))
+        return fail_usage(
+                   err,
+                   "--field and --weight need single samples, and a store has only their sums") ||
                fail_advice(err, ASK_THE_TAPES);
     if (!reads_sums(view))
         return fail_usage(

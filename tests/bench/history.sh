@@ -4,14 +4,13 @@
 # in a few seconds of that hour, so the whole tape is converted.
 # shellcheck source=lib.bash
 . "$(dirname "$0")/lib.bash"
-# shellcheck source=../scenarios/servers.bash
-. "$(dirname "$0")/../scenarios/servers.bash"
+# shellcheck source=history.bash
+. "$(dirname "$0")/history.bash"
 
 begin_benchmark "a folder as a database"
 need_sampling
 make -s -C "$build_dir" tests/copy-tape tests/make-fleet >/dev/null
 export TZ=UTC XDG_CACHE_HOME=$PWD/cache
-hour_samples=$((19 * 3600 * 2))
 monday=1714348800
 
 # ask NAME FOLDER: from Thursday, 03:00.
@@ -26,20 +25,7 @@ ask() {
     show "  the second time: seconds" "$1-again.wall"
 }
 
-start_redis
-load_redis 600
-start python3 -c 'import json
-while True: json.loads(json.dumps([{"key": str(i)} for i in range(1000)]))'
-start_rec rec --pid "$server,$started" -F 9999 -o real.zst
-until [ "$(conv --dump real.zst 2>/dev/null | awk -F 'samples=' '/^chunk samples/ { n += $2 } END { print n + 0 }')" -ge "$hour_samples" ]; do
-    sleep 0.5
-done
-stop_rec
-for group in "${started_groups[@]}"; do
-    kill -KILL -- "-$group" 2>/dev/null || true
-    wait "$group" 2>/dev/null || true
-done
-started_groups=()
+record_real_hour
 mkdir real
 for ((hour = 0; hour < 168; hour++)); do
     "$build_dir/tests/copy-tape" real.zst web1 $((monday + hour * 3600 + 60)) \

@@ -5,6 +5,8 @@
 . "$(dirname "$0")/lib.bash"
 # shellcheck source=../scenarios/clickhouse.bash
 . "$(dirname "$0")/../scenarios/clickhouse.bash"
+# shellcheck source=history.bash
+. "$(dirname "$0")/history.bash"
 
 hosts=${1:-1000}
 stacks=${2:-5000}
@@ -79,3 +81,20 @@ ask "one host's page" --html -o page.html --host web7
 ask "the timeline" --timeline
 ask "the odd hosts" --outliers --format json
 expect_equal "the odd hosts" "$(jq -r '[.rows[].host] | unique | join(" ")' out)" web7
+
+# Real stacks are more varied. Their samples lie in one minute, so the server spreads them over an hour.
+need_sampling
+record_real_hour
+conv -q --store "${store%/*}/real" real.zst
+real_samples=$(sql 'SELECT sum(samples) FROM real.samples')
+sql 'CREATE TABLE real.spread AS real.samples'
+sql 'INSERT INTO real.spread (day, hour, minute, attempt, series, task, stack, samples)
+    SELECT day, hour, drawn, attempt, series, task, stack, count() FROM (
+        SELECT *, toUInt8(cityHash64(stack, minute, arrayJoin(range(samples))) % 60) AS drawn FROM real.samples)
+    GROUP BY day, hour, drawn, attempt, series, task, stack'
+real_bytes() {
+    sql "SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = 'real' AND table IN ($1)"
+}
+echo "Redis and Python, $real_samples samples of $(sql 'SELECT count() FROM real.stacks') stacks:" \
+    "$(calculate "$(real_bytes "'spread'") / $real_samples") bytes a sample in $(sql 'SELECT count() FROM real.spread') rows," \
+    "and $(real_bytes "'stacks', 'frames', 'symbols'") bytes for the stacks"

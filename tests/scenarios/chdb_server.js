@@ -5,7 +5,7 @@ const http = require("node:http");
 const { Session } = require(process.argv[2]);
 
 const folder = process.argv[3];
-const session = new Session(`${folder}/data`);
+let session;
 
 function run(sql) {
     return session.queryAsync(sql, { format: "TabSeparated" });
@@ -22,6 +22,8 @@ async function answer(request, body) {
     const type = request.headers["content-type"] ?? "";
     const given = [];
 
+    if (parameters.has("insert_distributed_sync"))
+        await run(`SET insert_distributed_sync = ${parameters.get("insert_distributed_sync")}`);
     if (query.startsWith("INSERT")) {
         await insert(query.replace(/ FORMAT RowBinary$/, ""), body);
         return Buffer.alloc(0);
@@ -52,4 +54,15 @@ const server = http.createServer(async (request, response) => {
             (error) => response.writeHead(500).end(String(error.message)),
         );
 });
-server.listen(0, "127.0.0.1", () => console.log(`http://127.0.0.1:${server.address().port}`));
+server.listen(0, "127.0.0.1", () => {
+    const { port } = server.address();
+
+    // The cluster's one shard has the engine's own port, so it is queried without a connection.
+    fs.writeFileSync(
+        `${folder}/config.xml`,
+        `<clickhouse><tcp_port>${port}</tcp_port><remote_servers><fleet><shard><replica>
+        <host>127.0.0.1</host><port>${port}</port></replica></shard></fleet></remote_servers></clickhouse>`,
+    );
+    session = new Session(`${folder}/data`, { connectionArgs: [`--config-file=${folder}/config.xml`] });
+    console.log(`http://127.0.0.1:${port}`);
+});

@@ -124,7 +124,8 @@ test_a_folder_with_a_profile_is_a_history_only_under_time() {
     make_fleet tapes --files 2
     conv -q -o tapes/first.profile tapes/*T120000Z.zst
     expect_equal "without --time" "$(samples_of tapes)" 6000
-    expect_equal "with it" "$(samples_of --time "$day" tapes)" 12000
+    expect_equal "with a time since the start" "$(samples_of --time 5m, tapes)" 3000
+    expect_equal "with a date" "$(samples_of --time "$day" tapes)" 12000
 }
 
 test_a_piece_of_a_large_tape_is_converted_alone() {

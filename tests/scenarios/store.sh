@@ -64,7 +64,9 @@ test_a_current_engine_answers_as_the_files_do() {
     store=$(cat shard-1/url)/profiles
     expect_between "its version" "$(sql 'SELECT version()' | cut -d . -f 1)" 25 99
     make_usual_fleet
-    conv -q --store "$store" tapes
+    conv -q --store "${store}2" tapes
+    expect_same_answer tapes "--store ${store}2" --tree
+    conv -q --store "$store" --cluster fleet tapes
     expect_status 0 conv --store "$store" tapes
     expect_match err '9 there already'
     expect_answers_of_the_files 2 12
@@ -94,7 +96,7 @@ test_real_recordings_keep_their_lines_code_and_events() {
         expect_match text main
     done
     for question in --cpus '--cpu 0' '--export samples' '--export firefox' '--export speedscope' --waits \
-        '--time 1s,2s' '--step 10s' data.profile; do
+        --wakers '--field fd=1' '--time 1s,2s' '--step 10s' data.profile; do
         # shellcheck disable=SC2086 # they are words
         expect_status 2 rpt $question --store "$store"
         expect_match err 'store'
@@ -121,6 +123,29 @@ test_threads_that_share_a_name_are_one_row() {
     sql 'INSERT INTO profiles.samples SELECT * FROM profiles.samples LIMIT 1'
     expect_status 0 rpt --store "$store"
     expect_match out 'but 6,000 were loaded'
+}
+
+has_claimed_rows() {
+    [ "$(sql 'SELECT min(sum_rows) FROM profiles.loads')" = "$1" ]
+}
+
+test_the_page_of_a_large_fleet_has_less_detail_and_all_samples() {
+    local samples
+    need_clickhouse
+    start_one_clickhouse
+    make_fleet tapes --hosts 3 --length 2h
+    conv -q --store "$store" tapes
+    samples=$(report .info.selected_samples -q tapes 2>/dev/null | sed -E 's/([0-9]{3})$/,\1/')
+    for rows in 1000000 9000000; do
+        sql "ALTER TABLE profiles.loads UPDATE sum_rows = $rows WHERE 1"
+        wait_until has_claimed_rows "$rows"
+        expect_status 0 rpt --html --store "$store"
+        expect_match err "added up by name$([ "$rows" = 1000000 ] && echo '\.' || echo ', over all the time')"
+        expect_match out "$samples of cpu-clock"
+        expect_match out '"subtitle": ?"3 hosts'
+    done
+    expect_status 0 rpt --html --store "$store" --host web1,web2 --base-host web3
+    expect_match out 'scaled by 2 from'
 }
 
 # load_until_killed ORDER CONV_ARGUMENT...: fails if the loader was done first.

@@ -62,6 +62,9 @@ static void add_id_label(struct pprof *file, Pprof__Sample *sample, const char *
 {
     char text[16];
 
+    /* Of several tasks together, or of one that is being torn down. */
+    if (id == UINT32_MAX)
+        return;
     snprintf(text, sizeof text, "%" PRIu32, id);
     add_label(file, sample, key, text);
 }
