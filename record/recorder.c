@@ -101,8 +101,7 @@ static bool start_sampling(struct recorder *recorder, struct error *err)
     host_stamp_segment(header);
     header->start_ns = header->segment_start_ns;
     return sampler_connect(&recorder->sampler, TAPE_SAMPLES, err) &&
-           (!recorder->sampler.wait_tracer ||
-            wait_tracer_start(recorder->sampler.wait_tracer, err));
+           sampler_start_programs(&recorder->sampler, err);
 }
 
 static bool start_tape(struct recorder *recorder, struct error *err)
@@ -399,8 +398,7 @@ void recorder_run(struct recorder *recorder)
     recorder->recording.stop.cause = cause;
     writer_stop(recorder->writer, recorder->signals->stop_fd, cause == STOP_SIGNAL);
     write_open_waits(recorder);
-    if (recorder->sampler.wait_tracer)
-        wait_tracer_stop(recorder->sampler.wait_tracer, &recorder->recording.totals.notes);
+    sampler_stop_programs(&recorder->sampler, &recorder->recording.totals.notes);
     recorder->relay.holds_entries = false;
     recorder->last_snapshot = relay_ask_for_snapshot(&recorder->relay, SNAPSHOT_LAST);
 }

@@ -177,7 +177,7 @@ static const struct option_row rows[] = {
 
     {.help = "Sampling:"},
     {"events", 'e', "LIST", option_strings, AT(sampling.events.lists),
-     "what to sample (default " DEFAULT_EVENT "), by perf's, the CPU's or OProfile's names"},
+     "what to sample (default " DEFAULT_EVENT "): an event, a tracepoint, or " UPROBE_FORM},
     {"event", 0, "LIST", option_strings, AT(sampling.events.lists)},
     {"frequency", 'F', "HZ", set_frequency, AT(sampling.events.frequency_hz),
      "samples a second on each busy CPU, or 'max' (default 999)"},
@@ -192,7 +192,7 @@ static const struct option_row rows[] = {
     {"stack-size", 0, "SIZE", set_stack_size, AT(sampling.stack_bytes),
      "how much stack 'auto' and 'dwarf' may read (default 64K, the kernel's most)"},
     {"off-cpu", 0, NULL, option_flag, AT(sampling.off_cpu),
-     "also record waiting, as the event off-cpu"},
+     "also record waits, and who ended them, as the event off-cpu"},
     {"method", 0, "auto|cpu|inherit", set_method, AT(sampling.method),
      "attach to CPUs, which needs privileges, or to threads (default: the best allowed)"},
     {"ring-size", 0, "SIZE", set_ring_size, AT(sampling.ring_bytes),

@@ -1,6 +1,7 @@
 #include "convert/resolve/resolver.h"
 
 #include "convert/resolve/double_coverage.h"
+#include "format/support/text.h"
 #include "format/support/units.h"
 
 enum { TASK_CACHE_SLOTS = 1 << 10 };
@@ -34,6 +35,7 @@ void resolver_free(struct resolver *resolver)
         return;
     location_tree_free(&resolver->tree);
     interner_free(&resolver->threads);
+    interner_free(&resolver->texts);
     sample_block_free(&resolver->resolved.samples);
     array_free(&resolver->resolved.marks);
     array_free(&resolver->resolved.losses);
@@ -101,6 +103,27 @@ static bool is_one_thread(const struct record_origin *origin)
     return origin->pid != 0 && origin->tid != UINT32_MAX;
 }
 
+static void add_fields(struct resolver *resolver, const struct tape_event *event,
+                       const struct kernel_sample *sample)
+{
+    struct sample_block *samples = &resolver->resolved.samples;
+
+    for (size_t i = 0; i < MIN(event->fields.count, SAMPLE_MAX_FIELDS); i++) {
+        const struct sample_field *field = &event->fields.items[i];
+        uint64_t value = kernel_sample_field(sample, field);
+
+        if (field->type == VALUE_TEXT) {
+            struct bytes text = sample_field_bytes(field, sample->raw);
+
+            value = text.size ? interner_add(&resolver->texts, text) : 0;
+        }
+        sample_block_set_field(samples, i, value);
+        if (*or_empty(event->weight_field) && same_string(field->name, event->weight_field))
+            samples->columns[COLUMN_WEIGHT][samples->count - 1] =
+                sample_field_weight(field, value, sample->period);
+    }
+}
+
 static void add_sample(struct resolver *resolver, const struct indexed_recording *indexed,
                        const struct batch_item *item, const struct tape_event *clock)
 {
@@ -152,9 +175,8 @@ static void add_sample(struct resolver *resolver, const struct indexed_recording
     };
 
     sample_block_add(&resolved->samples, values);
-    for (size_t i = 0; item->event && i < MIN(item->event->fields.count, SAMPLE_MAX_FIELDS); i++)
-        sample_block_set_field(&resolved->samples, i,
-                               kernel_sample_field(sample, &item->event->fields.items[i]));
+    if (item->event && item->event->fields.count)
+        add_fields(resolver, item->event, sample);
 }
 
 static void add_switch(struct resolver *resolver, const struct indexed_recording *indexed,

@@ -25,7 +25,8 @@ struct wait_sample {
     struct wait_record record; /* the rest of it is 0 */
 };
 
-/* Threads and stacks are rows of the resolver's own tables; events, of the recording's header. */
+/* Threads, stacks and texts are rows of the resolver's own tables; events, of the recording's
+ * header. */
 struct resolved {
     struct sample_block samples;
     ARRAY(struct switch_mark) marks;
@@ -40,6 +41,7 @@ struct resolved {
 struct resolver {
     struct location_tree tree;
     struct interner threads; /* of struct sampled_thread */
+    struct interner texts;   /* the values of text fields */
     struct resolved resolved;
 
     struct batch_reader *reader;

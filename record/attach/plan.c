@@ -2,6 +2,7 @@
 
 #include <asm/perf_regs.h>
 
+#include "record/probe/shared.h"
 #include "record/pump/record_copy.h"
 #include "record/waits/shared.h"
 
@@ -104,14 +105,10 @@ static void set_rate(struct perf_event_attr *attr, struct tape_event *described,
     described->frequency_hz = hz;
 }
 
-static bool is_fed_by_bpf(const struct perf_event_attr *attr)
-{
-    return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_BPF_OUTPUT;
-}
-
+/* BPF keeps to a budget, and fields are asked for in order to see them by their callers. */
 static bool comes_too_often_for_a_copy(const struct perf_event_attr *attr)
 {
-    if (is_fed_by_bpf(attr))
+    if (attr->sample_type & PERF_SAMPLE_RAW)
         return false;
     return attr->type == PERF_TYPE_TRACEPOINT ||
            (!rate_hz(attr) && attr->sample_period < MIN_COPYING_PERIOD);
@@ -152,7 +149,7 @@ struct planner {
     struct tape_header *header;
     bool of_processes;
     uint64_t stack_bytes;
-    bool left_kernel_out;
+    bool stack_was_chosen, left_kernel_out;
 };
 
 static void add_stacks(struct planner *planner, struct perf_event_attr *attr,
@@ -165,7 +162,7 @@ static void add_stacks(struct planner *planner, struct perf_event_attr *attr,
     described->masked = call_graph != CALL_GRAPH_DWARF;
     ask_for_stacks(attr, described->masked, copies ? planner->stack_bytes : 0);
     if (copies)
-        planner->plan->stack_bytes = planner->stack_bytes;
+        planner->plan->stack_bytes = MAX(planner->plan->stack_bytes, planner->stack_bytes);
 }
 
 static void add_event(struct planner *planner, struct attach_event event,
@@ -218,6 +215,25 @@ static void limit_rate(struct planner *planner, const char *name, struct perf_ev
     }
 }
 
+static void add_with_stack_limit(const struct planner *planner, struct attach_event event,
+                                 struct tape_event described, uint64_t max_stack_bytes)
+{
+    struct planner limited = *planner;
+
+    limited.stack_bytes = MIN(limited.stack_bytes, max_stack_bytes);
+    add_event(&limited, event, described);
+}
+
+static struct tape_event with_fields(struct tape_event described, const struct event *event)
+{
+    described.name = string_copy(event->name);
+    described.weight_field = event->weight_field ? string_copy(event->weight_field) : NULL;
+    described.period_is_raw = event->probe.function;
+    array_each (field, &event->fields)
+        wire_copy(&sample_field_schema, field, array_add(&described.fields));
+    return described;
+}
+
 static bool add_sampling(struct planner *planner, const struct event *event, struct error *err)
 {
     struct perf_event_attr attr = event->attr;
@@ -233,8 +249,16 @@ static bool add_sampling(struct planner *planner, const struct event *event, str
     /* Some hardware refuses this bit, and hardly counts while it is idle anyway. */
     attr.exclude_idle |= planner->of_processes && attr.type == PERF_TYPE_SOFTWARE;
     limit_rate(planner, event->name, &attr, &described);
-    described.name = string_copy(event->name);
-    add_event(planner, (struct attach_event){attr, event}, described);
+    attr.sample_type |= event->fields.count || event->probe.function ? PERF_SAMPLE_RAW : 0;
+    if (event->probe.function)
+        add_with_stack_limit(planner, (struct attach_event){attr, event, .is_shallow = true},
+                             with_fields(described, event), PROBE_SHALLOW_STACK_BYTES);
+
+    bool has_no_budget = attr.type == PERF_TYPE_TRACEPOINT && !planner->stack_was_chosen &&
+                         planner->header->call_graph == CALL_GRAPH_AUTO;
+
+    add_with_stack_limit(planner, (struct attach_event){attr, event}, with_fields(described, event),
+                         has_no_budget ? FAIR_STACK_BYTES : STACK_COPY_MAX_BYTES);
     return true;
 }
 
@@ -254,10 +278,9 @@ static void add_off_cpu(struct planner *planner)
               (struct tape_event){string_copy("off-cpu"), EVENT_OFF_CPU});
 }
 
-/* Returns its index. Even without stacks, the kernel's frames tell a wait's kind and its waker. */
-static uint32_t add_traced_waits(struct planner *planner, uint64_t max_stack_bytes)
+/* Even without stacks, the kernel's frames tell a wait's kind and its waker. */
+static void add_traced_waits(struct planner *planner)
 {
-    struct planner own = *planner;
     struct perf_event_attr attr = {
         .size = sizeof attr,
         .type = PERF_TYPE_SOFTWARE,
@@ -267,10 +290,12 @@ static uint32_t add_traced_waits(struct planner *planner, uint64_t max_stack_byt
         .exclude_callchain_user = 1,
     };
 
-    own.stack_bytes = MIN(own.stack_bytes, max_stack_bytes);
-    add_event(&own, (struct attach_event){attr},
+    add_with_stack_limit(planner, (struct attach_event){attr, .is_shallow = true},
+                         (struct tape_event){string_copy("off-cpu"), EVENT_WAITS},
+                         SHALLOW_STACK_BYTES);
+    planner->plan->deep_waits_event = (uint32_t)planner->plan->events.count;
+    add_event(planner, (struct attach_event){attr},
               (struct tape_event){string_copy("off-cpu"), EVENT_WAITS});
-    return (uint32_t)planner->plan->events.count - 1;
 }
 
 bool plan_make(struct plan *plan, const struct sampling_request *request,
@@ -282,17 +307,16 @@ bool plan_make(struct plan *plan, const struct sampling_request *request,
 
     planner.stack_bytes = request->stack_bytes ? (request->stack_bytes + 7) / 8 * 8 : UINT64_MAX;
     planner.stack_bytes = MIN(planner.stack_bytes, STACK_COPY_MAX_BYTES);
+    planner.stack_was_chosen = request->stack_bytes;
     plan->cpu_count = header->cpus.count;
     add_side_band(&planner);
     array_each (event, &events->events)
         if (!add_sampling(&planner, event, err))
             return false;
-    if (host->traces_waits) {
-        plan->shallow_waits_event = add_traced_waits(&planner, SHALLOW_STACK_BYTES);
-        plan->deep_waits_event = add_traced_waits(&planner, STACK_COPY_MAX_BYTES);
-    } else if (request->off_cpu) {
+    if (host->traces_waits)
+        add_traced_waits(&planner);
+    else if (request->off_cpu)
         add_off_cpu(&planner);
-    }
     if (planner.left_kernel_out)
         array_push(
             &header->notes,
@@ -325,12 +349,16 @@ static uint64_t bytes_in(const struct plan *plan, uint64_t ms)
 
 uint64_t plan_wanted_ring_bytes(const struct plan *plan)
 {
-    uint64_t bytes = MIN_WANTED_RING_BYTES;
+    uint64_t bytes = MIN_WANTED_RING_BYTES, wanted_bytes = bytes_in(plan, WANTED_HOLD_MS);
 
     /* Switches come in bursts that no rate foretells. */
     if (array_last(&plan->events)->attr.context_switch)
         bytes *= 8;
-    while (bytes < bytes_in(plan, WANTED_HOLD_MS) && bytes < MAX_WANTED_RING_BYTES &&
+    /* Nor does any foretell the calls that fields are recorded of. */
+    array_each (event, &plan->events)
+        if (event->source && event->attr.sample_type & PERF_SAMPLE_RAW && plan->stack_bytes)
+            wanted_bytes = MAX_WANTED_RING_BYTES;
+    while (bytes < wanted_bytes && bytes < MAX_WANTED_RING_BYTES &&
            2 * bytes * plan->cpu_count <= MAX_WANTED_TOTAL_BYTES)
         bytes *= 2;
     return bytes;

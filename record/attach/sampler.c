@@ -207,6 +207,24 @@ static enum method_choice prepare_for_waits(struct sampler *sampler, enum method
     return spares_others ? METHOD_INHERIT : method;
 }
 
+static bool load_probes(struct sampler *sampler, struct error *err)
+{
+    array_each (event, &sampler->events.events) {
+        struct probe **probe = array_add(&sampler->probes);
+
+        if (!event->probe.function)
+            continue;
+        if (!sampler->host.permissions.all_cpus)
+            return fail(err, "event %s: a uprobe needs root", event->name) ||
+                   fail_advice(err, "run it with sudo.");
+        if (sampler->header->method != ATTACH_CPU)
+            return fail_usage(err, "event %s: a uprobe needs --method cpu", event->name);
+        if (!(*probe = probe_load(event, sampler->target, err)))
+            return fail_context(err, "event %s", event->name);
+    }
+    return true;
+}
+
 bool sampler_open(struct sampler *sampler, const struct sampling_request *request,
                   const struct target *target, struct tape_header *header, struct error *err)
 {
@@ -221,7 +239,7 @@ bool sampler_open(struct sampler *sampler, const struct sampling_request *reques
     struct event_request events = request->events;
 
     events.on_threads = header->method == ATTACH_INHERIT;
-    if (!event_set_resolve(&sampler->events, &events, err))
+    if (!event_set_resolve(&sampler->events, &events, err) || !load_probes(sampler, err))
         return false;
     array_each (note, &sampler->events.notes)
         array_push(&header->notes, string_copy(*note));
@@ -240,10 +258,43 @@ bool sampler_open(struct sampler *sampler, const struct sampling_request *reques
 void sampler_close(struct sampler *sampler)
 {
     wait_tracer_free(sampler->wait_tracer);
+    array_each (probe, &sampler->probes)
+        probe_free(*probe);
+    array_free(&sampler->probes);
     descriptors_close(&sampler->attachment.descriptors);
     close_rings(sampler);
     plan_free(&sampler->plan);
     event_set_free(&sampler->events);
+}
+
+static bool tell_program(struct sampler *sampler, const struct descriptor *descriptor,
+                         struct error *err)
+{
+    const struct attach_event *event = &sampler->plan.events.items[descriptor->event];
+
+    if (sampler->header->events.items[descriptor->event].role == EVENT_WAITS)
+        return wait_tracer_set_output(sampler->wait_tracer, event->is_shallow, descriptor->cpu,
+                                      descriptor->fd, err);
+    return !event->source || !event->source->probe.function ||
+           probe_set_output(sampler->probes.items[event->source - sampler->events.events.items],
+                            event->is_shallow, descriptor->cpu, descriptor->fd, err);
+}
+
+bool sampler_start_programs(struct sampler *sampler, struct error *err)
+{
+    array_each (probe, &sampler->probes)
+        if (*probe && !probe_start(*probe, &sampler->header->notes, err))
+            return false;
+    return !sampler->wait_tracer || wait_tracer_start(sampler->wait_tracer, err);
+}
+
+void sampler_stop_programs(struct sampler *sampler, string_array *notes)
+{
+    array_each (probe, &sampler->probes)
+        if (*probe)
+            probe_stop(*probe, notes);
+    if (sampler->wait_tracer)
+        wait_tracer_stop(sampler->wait_tracer, notes);
 }
 
 bool sampler_connect(struct sampler *sampler, enum tape_kind kind, struct error *err)
@@ -262,10 +313,7 @@ bool sampler_connect(struct sampler *sampler, enum tape_kind kind, struct error 
         if (ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT,
                   kind == TAPE_SAMPLES ? cpu->rings.samples.fd : cpu->rings.side_band.fd) < 0)
             return fail_errno(err, errno, "cannot send an event to CPU %u's ring", descriptor->cpu);
-        if (sampler->header->events.items[descriptor->event].role == EVENT_WAITS &&
-            !wait_tracer_set_output(sampler->wait_tracer,
-                                    descriptor->event == sampler->plan.shallow_waits_event,
-                                    descriptor->cpu, descriptor->fd, err))
+        if (!tell_program(sampler, descriptor, err))
             return false;
     }
     return true;

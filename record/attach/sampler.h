@@ -3,6 +3,7 @@
 
 #include "record/attach/cpu_rings.h"
 #include "record/attach/plan.h"
+#include "record/probe/probe.h"
 #include "record/waits/tracer.h"
 
 struct sampled_cpu {
@@ -20,7 +21,8 @@ struct sampler {
     struct ring_sizes sizes;
     ARRAY(struct sampled_cpu) cpus; /* only ever added to */
     struct attachment attachment;
-    struct wait_tracer *wait_tracer;     /* or NULL. The caller starts and stops it */
+    struct wait_tracer *wait_tracer;     /* or NULL */
+    ARRAY(struct probe *) probes;        /* beside `events`; NULL for all but uprobes */
     size_t listed_count;                 /* of descriptors whose ids are in the header */
     uint64_t closed_lost[TAPE_KIND_END]; /* by descriptors that are closed */
 };
@@ -36,6 +38,10 @@ void sampler_close(struct sampler *sampler);
 
 /* Sends those events of TAPE_SIDE_BAND or TAPE_SAMPLES to their rings that do not go there yet. */
 bool sampler_connect(struct sampler *sampler, enum tape_kind kind, struct error *err);
+
+/* Once the samples are connected. These run the BPF programs of waits and uprobes, if any. */
+bool sampler_start_programs(struct sampler *sampler, struct error *err);
+void sampler_stop_programs(struct sampler *sampler, string_array *notes);
 
 /*
  * Opens events on the CPUs that have come online, which it appends to `added`. The header then has

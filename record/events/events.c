@@ -19,6 +19,10 @@ static void event_free(struct event *event)
     free(event->name);
     free(event->unit);
     array_free(&event->cpus);
+    sample_fields_free(&event->fields);
+    free(event->weight_field);
+    free(event->probe.binary);
+    free(event->probe.function);
 }
 
 static void event_array_free(event_array *events)
@@ -78,7 +82,8 @@ static void set_rate(const struct event_spec *spec, const struct event_request *
     uint64_t period = has_own ? spec->period : request->period;
     uint64_t frequency_hz = has_own ? spec->frequency_hz : request->frequency_hz;
 
-    if (!period && !frequency_hz && attr->type == PERF_TYPE_TRACEPOINT)
+    if ((!period && !frequency_hz && attr->type == PERF_TYPE_TRACEPOINT) ||
+        (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_BPF_OUTPUT))
         period = 1;
     attr->freq = !period;
     if (period)
@@ -208,6 +213,9 @@ static bool add_found(struct event_set *set, const struct event_request *request
     struct event *first = &found->items[0];
     int code = 0;
 
+    if (request->counting && (first->probe.function || first->fields.count))
+        return fail_usage(err, "--count takes no uprobe and no fields") ||
+               fail_advice(err, "record %s instead; the report has its total.", spec->label);
     array_each (event, found) {
         complete(spec, request, event);
 

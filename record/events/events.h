@@ -3,7 +3,7 @@
 
 #include <linux/perf_event.h>
 
-#include "format/support/array.h"
+#include "format/sample_field.h"
 
 #define DEFAULT_EVENT "cpu-clock"
 enum { DEFAULT_FREQUENCY_HZ = 999, MAX_PRECISION = 3 };
@@ -19,6 +19,15 @@ struct event_request {
     const struct event_host *host; /* NULL for this machine */
 };
 
+#define UPROBE_PREFIX "uprobe:"
+#define UPROBE_FORM UPROBE_PREFIX "BINARY:FUNCTION"
+enum { PROBE_MAX_ARGUMENTS = 6, PROBE_VALUE_OFFSET = 4 };
+
+struct probe_request {
+    char *binary, *function; /* NULL unless the event is a uprobe */
+    uint32_t argument;       /* the one to record, from 1; or 0 */
+};
+
 struct event {
     char *name; /* shared by the twins of one event on the kinds of core of a hybrid CPU */
     /*
@@ -32,6 +41,9 @@ struct event {
     /* For counting: one count is `scale` of `unit`. NULL and 0 for a plain number. */
     char *unit;
     double scale;
+    sample_field_list fields;
+    char *weight_field;         /* or NULL */
+    struct probe_request probe; /* `attr` is then of the event that BPF writes its samples to */
 };
 
 typedef ARRAY(struct event) event_array;

@@ -4,6 +4,7 @@
 
 #include "format/generic_event.h"
 #include "format/support/text.h"
+#include "record/events/fields.h"
 #include "record/events/generic.h"
 #include "record/events/native.h"
 #include "record/events/pmu.h"
@@ -97,7 +98,7 @@ static bool find_by_terms(const struct lookup *lookup, struct error *err)
 {
     const struct event_spec *spec = lookup->spec;
 
-    if (!spec->has_slashes)
+    if (!spec->has_slashes || (spec->words.count == 1 && fields_are_all_terms(spec)))
         return true;
     array_each (pmu, &lookup->pmus)
         if (pmu_answers_to(pmu, spec->name) && !add_with_terms(lookup, pmu, err))
@@ -128,13 +129,32 @@ static bool find_generic(const struct lookup *lookup, struct error *err)
     return true;
 }
 
-static bool find_tracepoint(const struct lookup *lookup, struct error *err UNUSED)
+static bool find_uprobe(const struct lookup *lookup, struct error *err)
+{
+    if (!same_string(lookup->spec->name, UPROBE_PREFIX))
+        return true;
+
+    struct event *event = array_add(lookup->found);
+
+    event->attr.type = PERF_TYPE_SOFTWARE;
+    event->attr.config = PERF_COUNT_SW_BPF_OUTPUT;
+    return fields_of_uprobe(lookup->spec, event, err);
+}
+
+static bool find_tracepoint(const struct lookup *lookup, struct error *err)
 {
     const struct event_spec *spec = lookup->spec;
+    bool ok = true;
 
     if (spec->words.count == 1)
         tracepoints_find(lookup->host, spec->name, spec->words.items[0], lookup->found);
-    return true;
+    for (size_t i = 0; ok && spec->terms.count && i < lookup->found->count; i++) {
+        char *format = tracepoint_format(lookup->host, &lookup->found->items[i]);
+
+        ok = fields_of_tracepoint(spec, format, &lookup->found->items[i], err);
+        free(format);
+    }
+    return ok;
 }
 
 static bool find_in_any_pmu(const struct lookup *lookup, struct error *err)
@@ -199,8 +219,8 @@ static bool fail_not_found(const struct lookup *lookup, struct error *err)
 bool event_look_up(const struct event_host *host, const struct event_spec *spec, event_array *found,
                    struct error *err)
 {
-    static event_finder *const finders[] = {find_by_terms, find_generic, find_tracepoint,
-                                            find_in_any_pmu, find_native};
+    static event_finder *const finders[] = {find_uprobe,     find_by_terms,   find_generic,
+                                            find_tracepoint, find_in_any_pmu, find_native};
     struct lookup lookup = {host, spec, .found = found};
     struct perf_event_attr attr;
     bool ok = true;

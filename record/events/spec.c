@@ -18,10 +18,20 @@ bool event_number_parse(const char *text, uint64_t *value)
     return isdigit((unsigned char)*text) && !*end && !errno;
 }
 
+/* A uprobe's path has slashes of its own. Gives the place of the colon after it, or 0. */
+static size_t uprobe_path_end(const char *text)
+{
+    size_t start = strlen(UPROBE_PREFIX);
+
+    if (!starts_with(text, UPROBE_PREFIX))
+        return 0;
+    return start + strcspn(text + start, ":");
+}
+
 /* Up to the next comma or closing brace that is not between slashes. */
 static size_t event_length(const char *text)
 {
-    size_t length = 0;
+    size_t length = uprobe_path_end(text);
 
     for (bool in_terms = false; text[length] && (in_terms || !strchr(",}", text[length])); length++)
         in_terms ^= text[length] == '/';
@@ -195,8 +205,29 @@ static bool parse_fields(char *text, bool counting, struct event_spec *spec, str
     return ok;
 }
 
+static bool parse_uprobe(const char *text, struct event_spec *spec, struct error *err)
+{
+    char *copy = string_copy(text), *terms = copy + strlen(UPROBE_PREFIX);
+    const char *binary = strsep(&terms, ":"), *function = or_empty(strsep(&terms, "/"));
+
+    *spec = (struct event_spec){string_copy(UPROBE_PREFIX), .label = string_copy(text),
+                                .modifiers = string_copy("")};
+    array_push(&spec->words, string_copy(binary));
+    array_push(&spec->words, string_copy(function));
+
+    bool ok = ((*binary && *function) || fail_usage(err, "the form is " UPROBE_FORM) ||
+               fail_advice(err, "for example, " UPROBE_PREFIX "libc:malloc/weight=arg1/")) &&
+              (!terms || parse_terms(terms, spec, err));
+
+    free(copy);
+    return ok;
+}
+
 bool event_spec_parse(const char *text, bool counting, struct event_spec *spec, struct error *err)
 {
+    if (uprobe_path_end(text))
+        return parse_uprobe(text, spec, err);
+
     char *copy = string_copy(text), *terms = copy, *head = strsep(&terms, "/");
     char *table_end = strstr(head, "::"); /* as in libpfm4's skl::CPU_CLK_UNHALTED */
     char *fields = table_end ? table_end + 2 : head;

@@ -4,8 +4,8 @@
 #include "record/events/events.h"
 
 struct event_spec {
-    char *name;         /* of an event, a PMU, or a tracepoint's subsystem */
-    string_array words; /* after colons: unit masks, or the tracepoint in its subsystem */
+    char *name;         /* of an event, a PMU, or a tracepoint's subsystem; or UPROBE_PREFIX */
+    string_array words; /* after colons: unit masks, the tracepoint, or a binary and its function */
     string_array terms; /* between slashes, but for period=, freq= and name= */
     bool has_slashes;
     char *modifiers; /* perf's letters */

@@ -76,6 +76,16 @@ void tracepoints_find(const struct event_host *host, const char *subsystem, cons
     string_array_free(&subsystems);
 }
 
+char *tracepoint_format(const struct event_host *host, const struct event *event)
+{
+    int code, subsystem_length = (int)strcspn(event->name, ":");
+    char *format =
+        event_host_read(host, "%s/%.*s/%s/format", find_event_dir(host, &code) ?: "",
+                        subsystem_length, event->name, event->name + subsystem_length + 1);
+
+    return format ?: string_copy("");
+}
+
 void tracepoints_describe(const struct event_host *host, event_catalog *catalog)
 {
     event_array all = {0};

@@ -10,4 +10,7 @@ bool tracepoints_readable(const struct event_host *host, struct error *err);
 void tracepoints_find(const struct event_host *host, const char *subsystem, const char *name,
                       event_array *found);
 
+/* The text that lays out the fields of an event from tracepoints_find(). The caller frees it. */
+char *tracepoint_format(const struct event_host *host, const struct event *event) NEVER_NULL;
+
 void tracepoints_describe(const struct event_host *host, event_catalog *catalog);

@@ -1,4 +1,5 @@
-/* The little that waits.bpf.c needs of the kernel's structures. libbpf finds the real offsets. */
+/* The little that waits and uprobes need of the kernel's structures. libbpf finds the real offsets.
+ */
 #pragma once
 
 #define RELOCATED __attribute__((preserve_access_index))
@@ -85,6 +86,21 @@ enum { PT_REGS_WORDS = 36, PT_REGS_SYSCALL = 35, PT_REGS_STACK = 31 };
 static __always_inline __u64 user_stack_pointer(struct task_struct *task)
 {
     return user_register(task, PT_REGS_STACK);
+}
+
+#define MAX_STACK_BYTES (8ULL << 20)
+
+/*
+ * How much there is to copy, or 0 if that is not known. A main thread's frames lie below
+ * `start_stack`, and another's below its thread-local storage.
+ */
+static __always_inline __u64 stack_bytes_of(struct task_struct *task, __u64 stack_pointer)
+{
+    __u64 to_storage = thread_pointer(task) - stack_pointer;
+    __u64 to_start = BPF_CORE_READ(task, mm, start_stack) + 2 * sizeof(__u64) - stack_pointer;
+    __u64 bytes = to_storage < to_start ? to_storage : to_start;
+
+    return bytes <= MAX_STACK_BYTES ? bytes : 0;
 }
 
 /* As a wait_record has it. */

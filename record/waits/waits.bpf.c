@@ -31,7 +31,6 @@ char LICENSE[] SEC("license") = "Dual BSD/GPL";
 #define MAX_DOUBLINGS 16
 /* An idle CPU takes a moment to get going, which is no lack of CPUs. */
 #define WAKE_LATENCY_NS 100000ULL
-#define MAX_STACK_BYTES (8ULL << 20)
 
 struct wait_globals globals;
 
@@ -184,16 +183,6 @@ static __always_inline __u32 draw_us(struct lottery *lottery, __u64 length_ns, _
 static __always_inline __u64 rounded_us(__u64 ns)
 {
     return (ns + NS_PER_US / 2) / NS_PER_US;
-}
-
-/* A main thread's frames lie below `start_stack`, and another's below its thread-local storage. */
-static __always_inline __u64 stack_bytes_of(struct task_struct *task, __u64 stack_pointer)
-{
-    __u64 to_storage = thread_pointer(task) - stack_pointer;
-    __u64 to_start = BPF_CORE_READ(task, mm, start_stack) + 2 * sizeof(__u64) - stack_pointer;
-    __u64 bytes = to_storage < to_start ? to_storage : to_start;
-
-    return bytes <= MAX_STACK_BYTES ? bytes : 0;
 }
 
 /* Samples the thread that is running. */

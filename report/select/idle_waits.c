@@ -2,6 +2,7 @@
 
 enum {
     MIN_POOL_THREADS = 3,
+    MIN_HOME_WAITS = 3,
     MIN_HOME_PERCENT = 10, /* of the thread's blocked time */
     ONLY_SLEEPS_PERCENT = 99,
 };
@@ -10,8 +11,8 @@ struct idle_place {
     uint32_t thread; /* an index */
     uint32_t place, depth;
     enum wait_habit habit;
-    uint64_t ns, served_ns;
-    bool never_moved, is_idle;
+    uint64_t waits, ns, answered_ns;
+    bool held_at_start, held_at_end, never_moved, is_idle;
 };
 
 struct idle_thread {
@@ -42,7 +43,7 @@ void idle_waits_see(struct idle_waits *idle, const struct blocked_time *time)
 
     idle->threads.items[thread].process = time->process;
     idle->threads.items[thread].blocked_ns += time->ns;
-    if (time->waker && time->was_served) {
+    if (time->waker && time->was_answered) {
         uint32_t waker = thread_index(idle, time->waker);
 
         idle->threads.items[waker].wakes = true;
@@ -59,8 +60,11 @@ void idle_waits_see(struct idle_waits *idle, const struct blocked_time *time)
         &idle->places.items[id_map_get(&idle->place_by_key, key, time->habit) - 1];
 
     place->ns += time->ns;
-    place->served_ns += time->was_served ? time->ns : 0;
-    place->never_moved |= time->never_moved;
+    place->waits++;
+    place->answered_ns += time->was_answered ? time->ns : 0;
+    place->held_at_start |= time->began_earlier;
+    place->held_at_end |= time->is_open;
+    place->never_moved |= time->began_earlier && time->is_open;
 }
 
 static bool reaches_percent(uint64_t part, uint64_t whole, unsigned percent)
@@ -74,7 +78,8 @@ static void find_homes(struct idle_waits *idle)
         struct idle_thread *thread = &idle->threads.items[place->thread];
         const struct idle_place *home = thread->home ? &idle->places.items[thread->home - 1] : NULL;
 
-        if (reaches_percent(place->ns, thread->blocked_ns, MIN_HOME_PERCENT) &&
+        if ((place->waits >= MIN_HOME_WAITS ||
+             reaches_percent(place->ns, thread->blocked_ns, MIN_HOME_PERCENT)) &&
             (!home || place->depth < home->depth ||
              (place->depth == home->depth && place->ns > home->ns)))
             thread->home = (uint32_t)(place - idle->places.items) + 1;
@@ -90,6 +95,7 @@ static bool is_idle_home(const struct idle_place *home, const struct idle_thread
                          uint32_t neighbours, uint32_t threads_in_process)
 {
     bool in_pool = neighbours >= MIN_POOL_THREADS;
+    bool seldom_answered = !reaches_percent(home->answered_ns, home->ns, 50);
 
     /* Without a stack, nothing tells a worker from a thread that is held up now and then. */
     if (!home->depth)
@@ -98,7 +104,9 @@ static bool is_idle_home(const struct idle_place *home, const struct idle_thread
     case HABIT_LISTENS:
         return true;
     case HABIT_PARKS:
-        return in_pool || !reaches_percent(home->served_ns, home->ns, 50);
+        return in_pool || seldom_answered || (home->held_at_start && home->held_at_end);
+    case HABIT_POLLS:
+        return seldom_answered;
     case HABIT_SLEEPS:
         return home->never_moved ||
                (threads_in_process > 1 && !thread->wakes &&

@@ -1,11 +1,9 @@
 /*
  * Tells the waits of a thread that has nothing to do from those that hold work up.
  *
- * A thread's home is the outermost place at which it spends much of its blocked time, unless that
- * is a lock, the disk or the like. Its waits there are idle if it listens for events, connections
- * or signals; if it shares that home with a pool of other threads; if the target seldom wakes it
- * from a condition variable or poll(); or if it only sleeps, wakes nobody, and is not alone in its
- * process.
+ * A thread's home is the outermost place to which it returns, or at which it spends much of its
+ * blocked time, unless that is a lock, the disk or the like. Only waits there can be idle, and
+ * whether they are depends on the way of waiting: doc/waits.md has the table.
  */
 #pragma once
 
@@ -24,9 +22,9 @@ struct blocked_time {
     uint32_t place, depth;
     enum wait_habit habit;
     uint64_t ns;
-    uint32_t waker;   /* a thread of the target, or 0 */
-    bool was_served;  /* by anything but a timer or a thread's end */
-    bool never_moved; /* it began before the recording, and outlasted it */
+    uint32_t waker;    /* a thread of the target, or 0 */
+    bool was_answered; /* and did not just time out, or go on */
+    bool began_earlier, is_open;
 };
 
 void idle_waits_see(struct idle_waits *idle, const struct blocked_time *time);

@@ -49,39 +49,28 @@ static uint32_t thread_number(const struct wait_filter *filter, uint64_t row)
     return thread ? filter->profile->threads.items[thread].lifetime ?: UINT32_MAX : 0;
 }
 
-static bool was_served(const struct wait_filter *filter, const struct sample_block *block,
-                       size_t row, enum wait_kind kind)
-{
-    uint64_t waker = sample_block_field(block, WAIT_FIELD_WAKER, row);
-
-    if (waker == WAKER_THREAD)
-        return kind == WAIT_CHILD ||
-               !wait_stack_exits(
-                   stack_at(filter, sample_block_field(block, WAIT_FIELD_WAKER_STACK, row)));
-    return waker != WAKER_TIMER &&
-           !(sample_block_field(block, WAIT_FIELD_FLAGS, row) & WAIT_IS_OPEN);
-}
-
 static void see_wait(struct wait_filter *filter, const struct sample_block *block, size_t row)
 {
-    const unsigned both_ends = WAIT_IS_OPEN | WAIT_BEGAN_EARLIER;
     const struct wait_stack *stack = stack_at(filter, block->columns[COLUMN_STACK][row]);
     uint64_t thread = block->columns[COLUMN_THREAD][row];
-    struct wait_cause cause = cause_at(filter, block, row);
+    uint64_t flags = sample_block_field(block, WAIT_FIELD_FLAGS, row);
+    uint64_t waker_stack = sample_block_field(block, WAIT_FIELD_WAKER_STACK, row);
 
     idle_waits_see(
         &filter->idle,
         &(struct blocked_time){
             .process = filter->profile->threads.items[merged_thread(filter, thread)].process,
             .thread = thread_number(filter, thread),
-            .place = stack->call_part,
-            .depth = stack->user_depth,
-            .habit = cause.habit,
+            .place = stack->place,
+            .depth = stack->own_depth,
+            .habit = cause_at(filter, block, row).habit,
             .ns = amount_of_row(block, row).weight,
             .waker = thread_number(filter, sample_block_field(block, WAIT_FIELD_WAKER_THREAD, row)),
-            .was_served = was_served(filter, block, row, cause.kind),
-            .never_moved =
-                (sample_block_field(block, WAIT_FIELD_FLAGS, row) & both_ends) == both_ends,
+            .was_answered = !(flags & WAIT_IS_OPEN) &&
+                            sample_block_field(block, WAIT_FIELD_WAKER, row) != WAKER_TIMER &&
+                            !wait_stack_is_no_answer(stack_at(filter, waker_stack)),
+            .began_earlier = flags & WAIT_BEGAN_EARLIER,
+            .is_open = flags & WAIT_IS_OPEN,
         });
 }
 
@@ -135,7 +124,7 @@ static void judge_row(const struct wait_filter *filter, struct sample_block *blo
     fields[JUDGED_KIND][row] = cause.kind;
     fields[JUDGED_IDLE][row] =
         idle_waits_has(&filter->idle, thread_number(filter, block->columns[COLUMN_THREAD][row]),
-                       stack_at(filter, block->columns[COLUMN_STACK][row])->call_part, cause.habit);
+                       stack_at(filter, block->columns[COLUMN_STACK][row])->place, cause.habit);
 
     uint64_t *type = &fields[WAIT_FIELD_WAKER][row],
              *thread = &fields[WAIT_FIELD_WAKER_THREAD][row];

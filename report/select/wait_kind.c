@@ -41,7 +41,7 @@ static const struct {
       "fanotify_read"},
      {232, 281, 441},
      {22, 441}},
-    {{WAIT_POLL, HABIT_PARKS},
+    {{WAIT_POLL, HABIT_POLLS},
      {"sys_poll", "sys_ppoll*", "do_sys_poll", "sys_select", "sys_pselect*", "core_sys_select",
       "do_select", "poll_schedule_timeout"},
      {7, 23, 270, 271},

@@ -26,7 +26,8 @@ enum wait_habit {
     HABIT_READS,   /* from one pipe, socket or terminal */
     HABIT_REAPS,   /* a child */
     HABIT_SLEEPS,  /* for a set time */
-    HABIT_PARKS,   /* on a condition variable, a semaphore or in poll() */
+    HABIT_PARKS,   /* on a condition variable or a semaphore */
+    HABIT_POLLS,   /* with poll() or select(), as a library also does for one answer */
     HABIT_LISTENS, /* for whatever comes: events, connections or signals */
 };
 

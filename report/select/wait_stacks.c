@@ -3,13 +3,14 @@
 #include <ctype.h>
 
 #include "format/support/text.h"
+#include "report/source/lookup.h"
 
 enum mark {
     /* A function passes these on to all that it calls. */
     TAKES_LOCK = 1 << 0,
     SLEEPS = 1 << 1,
     JOINS = 1 << 2,
-    EXITS = 1 << 3,
+    IS_NO_ANSWER = 1 << 3,
     HAS_OWN_CODE = 1 << 4,
     INHERITED = (1 << 5) - 1,
     /* These are of the last frame alone. */
@@ -71,6 +72,14 @@ static bool has_word(struct bytes name, const char *word)
     return false;
 }
 
+static bool is_no_answer(const char *kernel_function)
+{
+    static const char *const names[] = {"do_exit", "do_group_exit", "tcp_child_process",
+                                        "unix_stream_connect"};
+
+    return starts_with_any(kernel_function, names, COUNT_OF(names));
+}
+
 static struct wait_function judge_function(const struct profile *profile, size_t row)
 {
     const struct profile_function *function = &profile->functions.items[row];
@@ -81,7 +90,7 @@ static struct wait_function judge_function(const struct profile *profile, size_t
 
     if (image->kind == IMAGE_KERNEL)
         return (struct wait_function){wait_cause_of_kernel_function(name),
-                                      IS_KERNEL | (same_string(name, "do_exit") ? EXITS : 0)};
+                                      IS_KERNEL | (is_no_answer(name) ? IS_NO_ANSWER : 0)};
     if (image->kind == IMAGE_MARKER)
         return (struct wait_function){.marks = IS_MARKER};
     if (has_word(last, "lock") || has_word(last, "mutex") || has_word(last, "rdlock") ||
@@ -94,8 +103,18 @@ static struct wait_function judge_function(const struct profile *profile, size_t
     return (struct wait_function){.marks = marks};
 }
 
-static struct wait_stack judge_stack(const struct wait_stacks *stacks,
-                                     const struct profile *profile, uint32_t row)
+static uint32_t place_of(struct wait_stacks *stacks, const struct profile *profile, uint32_t row)
+{
+    struct profile_stack link = profile->stacks.items[row];
+    uint32_t function = profile->frames.items[frame_holder(profile, link.frame)].function;
+
+    if (!id_map_get(&stacks->places, link.caller, function))
+        id_map_set(&stacks->places, link.caller, function, row);
+    return id_map_get(&stacks->places, link.caller, function);
+}
+
+static struct wait_stack judge_stack(struct wait_stacks *stacks, const struct profile *profile,
+                                     uint32_t row)
 {
     struct profile_stack link = profile->stacks.items[row];
     struct wait_stack caller = stacks->rows.items[link.caller], stack = caller;
@@ -116,10 +135,13 @@ static struct wait_stack judge_stack(const struct wait_stacks *stacks,
         return stack;
     stack.user_depth += !(function.marks & (IS_KERNEL | IS_MARKER));
     stack.user_part = row;
-    if (function.marks & IS_OWN_CODE || !(stack.marks & HAS_OWN_CODE))
+    if (function.marks & IS_OWN_CODE || !(stack.marks & HAS_OWN_CODE)) {
         stack.own_part = stack.call_part = row;
-    else if (caller.marks & IS_OWN_CODE)
+        stack.own_depth = stack.user_depth;
+        stack.place = place_of(stacks, profile, row);
+    } else if (caller.marks & IS_OWN_CODE) {
         stack.call_part = row;
+    }
     return stack;
 }
 
@@ -137,6 +159,7 @@ void wait_stacks_free(struct wait_stacks *stacks)
 {
     array_free(&stacks->rows);
     array_free(&stacks->functions);
+    id_map_free(&stacks->places);
 }
 
 struct wait_cause wait_stack_cause(const struct wait_stack *stack, uint32_t machine,
@@ -160,7 +183,7 @@ struct wait_cause wait_stack_cause(const struct wait_stack *stack, uint32_t mach
     return cause;
 }
 
-bool wait_stack_exits(const struct wait_stack *stack)
+bool wait_stack_is_no_answer(const struct wait_stack *stack)
 {
-    return stack->marks & EXITS;
+    return stack->marks & IS_NO_ANSWER;
 }

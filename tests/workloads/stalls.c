@@ -2,7 +2,6 @@
  * stalls SCENE...: plays the scenes side by side. In each, a thread of that name waits in
  * wait_for_SCENE, and end_SCENE lets it go. Prints "SCENE MICROSECONDS" for the time spent there.
  */
-#define _GNU_SOURCE
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <netinet/tcp.h>
@@ -28,7 +27,7 @@ enum {
     HOLD_US = 30000,
     POOL_THREADS = 20,
     CROWD_THREADS = 2000,
-    SHORT_ROUNDS = 40000
+    SHORT_ROUNDS = 15000
 };
 
 static int64_t clock_us(clockid_t clock)
@@ -303,7 +302,7 @@ SEEN static void end_short(void)
 {
     for (int round = 0; round < SHORT_ROUNDS; round++) {
         must(read(there[0], &(char){0}, 1) == 1);
-        for (int64_t end = clock_us(CLOCK_MONOTONIC) + 10; clock_us(CLOCK_MONOTONIC) < end;)
+        for (int64_t end = clock_us(CLOCK_MONOTONIC) + 50; clock_us(CLOCK_MONOTONIC) < end;)
             continue;
         must(write(back[1], "", 1) == 1);
     }
