@@ -77,6 +77,20 @@ bool filter_add(struct filter *filter, enum criterion criterion, bool wanted, co
     return add_list(patterns, criterion, value, err);
 }
 
+bool filter_add_focus_clause(struct filter *filter, const char *value, struct error *err)
+{
+    unsigned clause = 1;
+
+    array_each (pattern, &filter->wanted[MATCH_STACK])
+        clause += pattern->clause > 0;
+    if (clause == MAX_FOCUS_CLAUSES)
+        return fail_usage(err, "it can be given %d times at most", MAX_FOCUS_CLAUSES - 1);
+    if (!filter_add(filter, MATCH_STACK, true, "--and-focus", value, err))
+        return false;
+    array_last(&filter->wanted[MATCH_STACK])->clause = clause;
+    return true;
+}
+
 bool filter_add_wait_kinds(struct filter *filter, const char *value, struct error *err)
 {
     char *list = string_copy(value), *rest = list;

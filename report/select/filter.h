@@ -27,6 +27,7 @@ struct pattern {
     char *text;               /* a name, which may hold * and ? */
     uint64_t low, high;       /* or a range of numbers */
     struct name_regex *regex; /* or this */
+    unsigned clause;          /* of a focus: a stack must match a pattern of each clause */
 };
 
 typedef ARRAY(struct pattern) pattern_array;
@@ -70,6 +71,9 @@ bool filter_add(struct filter *filter, enum criterion criterion, bool wanted, co
 /* Adds the kinds in `value`, a list with commas. */
 bool filter_add_wait_kinds(struct filter *filter, const char *value, struct error *err);
 bool filter_add_field_test(struct filter *filter, const char *value, struct error *err);
+enum { MAX_FOCUS_CLAUSES = 6 };
+/* A focus that must hold as well as those before. Plain ones are alternatives, in clause 0. */
+bool filter_add_focus_clause(struct filter *filter, const char *value, struct error *err);
 void filter_free(struct filter *filter);
 
 /* By its name or linkage name, with or without its signature. `pattern` may hold * and ?. */

@@ -4,9 +4,10 @@
 #include "report/source/lookup.h"
 
 enum mark {
-    MARK_FOCUSED = 1 << 0,
-    MARK_IGNORED = 1 << 1,
-    MARK_OTHER_CODE = 1 << 2, /* a sample in this frame is rejected, but not one that it calls */
+    MARK_FOCUSED = (1 << MAX_FOCUS_CLAUSES) - 1, /* a bit for each clause */
+    MARK_IGNORED = 1 << MAX_FOCUS_CLAUSES,
+    /* A sample in this frame is rejected, but not one that it calls. */
+    MARK_OTHER_CODE = MARK_IGNORED << 1,
 };
 
 static bool is_program(const struct profile_image *image)
@@ -19,10 +20,13 @@ static uint8_t mark_function(const struct sample_filter *filter, size_t row)
 {
     const struct profile_function *function = &filter->profile->functions.items[row];
     const pattern_array *focus = &filter->criteria->wanted[MATCH_STACK];
-    uint8_t marks = 0;
+    uint8_t marks = MARK_FOCUSED;
 
-    if (!focus->count || patterns_match_function(focus, function))
-        marks |= MARK_FOCUSED;
+    array_each (pattern, focus)
+        marks &= (uint8_t) ~(1U << pattern->clause);
+    array_each (pattern, focus)
+        if (patterns_match_function(&(pattern_array){pattern, 1}, function))
+            marks |= (uint8_t)(1U << pattern->clause);
     if (patterns_match_function(&filter->criteria->unwanted[MATCH_STACK], function))
         marks |= MARK_IGNORED;
     return marks;
