@@ -11,10 +11,9 @@ format_libs = libformat.a $(FORMAT_LIBS) -lm
 elf_libs = libformat-elf.a $(ELF_LIBS)
 record_libs = librecord.a $(BPF_LIBS) $(PFM_LIBS) $(SECCOMP_LIBS) $(elf_libs) $(format_libs)
 demangle_libs = libformat-demangle.a $(IBERTY_LIBS)
-convert_libs = libconvert.a $(DW_LIBS) $(elf_libs) $(demangle_libs) $(DEFLATE_LIBS) $(CURL_LIBS) \
-	$(format_libs)
+convert_libs = libconvert.a $(DW_LIBS) $(elf_libs) $(demangle_libs) $(DEFLATE_LIBS) $(format_libs)
 report_libs = libreport.a $(JSON_LIBS) $(PROTOBUF_LIBS) $(CAPSTONE_LIBS) $(MD_LIBS) \
-	$(CURSES_LIBS) $(CURL_LIBS) $(demangle_libs) $(format_libs)
+	$(CURSES_LIBS) $(demangle_libs) $(format_libs)
 
 bin_PROGRAMS = rec
 noinst_LIBRARIES = libformat.a libformat-elf.a librecord.a

@@ -39,6 +39,47 @@ seeds_tape_sealed() {
     LC_ALL=C sed -i "s/$(head -c 8 /proc/sys/kernel/random/boot_id)-/00000000-/g" "$seeds"/*
 }
 
+seeds_tape_parts() {
+    seeds_tape
+}
+
+seeds_typed_time() {
+    local text count=0
+    for text in '03:05,+10m' 'yesterday 3:05pm' '2023-10-29T02:30:00.5+02:00,Mon 02:30 CET' '-1h30m to now' \
+        '20240501T120000Z,@1714564900' '2 days ago..24:00 Europe/Berlin' '1.5s,'; do
+        count=$((count + 1))
+        printf %s "$text" >"$seeds/$count"
+    done
+}
+
+# What a real server answers to the questions of store_answers.c. Without one, only the first answer.
+seeds_store_answers() {
+    local question number=0
+    printf '\0\5\0\0\0\0\0\0\x70\0' >"$seeds/time"
+    # shellcheck source=../scenarios/clickhouse.bash
+    . "$source_dir/tests/scenarios/clickhouse.bash"
+    [ -n "$clickhouse_server" ] || return 0
+    started_groups=()
+    cleanups=()
+    at_exit rm -rf "$suite_dir"
+    trap end_test EXIT
+    export no_proxy='*'
+    start_one_clickhouse
+    start_proxy
+    build tiny tiny.c -static -nostartfiles -e begin
+    for _ in 1 2 3; do
+        rec -q -e cpu-clock:u -F 300 --bundle full --off-cpu --append ./tiny
+    done
+    conv -q --store "$store"
+    for question in '--tree --idle' --html '--timeline --focus=a' '--outliers --idle' '--threads --event=wall' \
+        '--annotate --assembly'; do
+        printf %b "\\$number" >answers
+        # shellcheck disable=SC2086 # they are words
+        rpt -q --store "$proxied" -o /dev/null $question 2>/dev/null || true
+        cp answers "$seeds/$((number++))"
+    done
+}
+
 seeds_profile() {
     local tape
     make_tapes
