@@ -137,6 +137,22 @@ static int create(const char *path)
     return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 }
 
+/* A download can take minutes, so only a conversion with lines may ask a server for debug files. */
+static bool spawn_conv(struct live *live, char *const *words, const int fds[3], struct error *err)
+{
+    char *servers = string_copy(or_empty(getenv("DEBUGINFOD_URLS")));
+
+    if (!live->conv_reads_lines)
+        unsetenv("DEBUGINFOD_URLS");
+
+    bool ok = program_start(words, fds, &live->conv, err);
+
+    if (*servers)
+        setenv("DEBUGINFOD_URLS", servers, true);
+    free(servers);
+    return ok;
+}
+
 /* The whole window each time: threads and waits then go on from one file to the next. */
 static void start_conv(struct live *live, bool with_lines)
 {
@@ -160,7 +176,7 @@ static void start_conv(struct live *live, bool with_lines)
     array_push(&words, NULL);
     if (fds[STDOUT_FILENO] < 0 || fds[STDERR_FILENO] < 0
             ? fail_errno(&err, errno, "cannot write to %s", live->paths[FOLDER])
-            : program_start(words.items, fds, &live->conv, &err)) {
+            : spawn_conv(live, words.items, fds, &err)) {
         live->status.is_converting = true;
     } else {
         live->problem.size = 0;

@@ -215,7 +215,7 @@ test_a_folder_of_tapes_and_a_store_are_browsed_like_a_file() {
     mkdir tapes
     export XDG_CACHE_HOME=$PWD/cache
     rec -q --rotate 200ms --session-dir tapes ./split 500
-    start_one_clickhouse
+    start_one_clickhouse ''
     conv -q --store "$store" tapes
     terminal_size=(140 40)
     open_terminal rpt --browse tapes
@@ -258,6 +258,28 @@ test_it_fits_any_size_and_follows_a_resize() {
     expect_screen rows_begin 'rpt --symbols p.profile'
     press q
     expect_exit 0
+}
+
+test_any_run_of_keys_is_survived() {
+    known_profile old.profile
+    known_profile new.profile 900
+    local keys=(1 2 3 4 5 6 7 8 9 j j k G g Space b Enter Enter Left Right Up Down Tab BTab u BSpace
+        a c s t d F x K I T E C e H n N i '?' C-l C-d)
+    local options pressed
+    RANDOM=16
+    for options in '' '--diff old.profile' '--event off-cpu --top 2' '--pid 9' '-t 40 -g'; do
+        # shellcheck disable=SC2086 # several words
+        open_terminal rpt --browse $options new.profile
+        wait_for_screen '1 Functions'
+        type_line /e
+        pressed=()
+        while [ ${#pressed[@]} -lt 400 ]; do
+            pressed+=("${keys[RANDOM % ${#keys[@]}]}")
+        done
+        # The first closes what may lie over the screen.
+        press "${pressed[@]}" 1 q
+        expect_exit 0
+    done
 }
 
 hostile_profile() {
