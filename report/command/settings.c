@@ -138,6 +138,11 @@ FILTER_SETTER(refuse_files, "--exclude-file", MATCH_FILE, false)
 FILTER_SETTER(want_stacks, "--focus", MATCH_STACK, true)
 FILTER_SETTER(refuse_stacks, "--ignore", MATCH_STACK, false)
 
+static bool want_stacks_too(void *filter, const char *value, struct error *err)
+{
+    return filter_add_focus_clause(filter, value, err);
+}
+
 static bool set_time(void *field, const char *value, struct error *err)
 {
     struct settings *settings = field;
@@ -261,6 +266,8 @@ static const struct option_row rows[] = {
     {"time", 0, "FROM,TO", set_time, 0,
      "as in 03:05,03:15 or -15m or 'yesterday 03:00', or 2s,3s since the start"},
     {"focus", 0, "REGEX", want_stacks, AT(filter), "stacks with a function that matches"},
+    {"and-focus", 0, "REGEX", want_stacks_too, AT(filter),
+     "of those, the ones that also have such a function"},
     {"ignore", 0, "REGEX", refuse_stacks, AT(filter), "stacks with no function that matches"},
     {"idle", 0, NULL, option_flag, AT(filter.idle), "include idle time, and waiting for work"},
     {"threshold", 't', "PERCENT", set_threshold, AT(options), "leave out smaller rows"},

@@ -142,9 +142,20 @@ static void focus(struct browser *browser)
 
     if (!pattern)
         return;
-    if (browser->pane->report.selection->filter.wanted[MATCH_STACK].count)
-        browser_say(browser, "This focus replaces the one before; Esc goes back.");
-    step_forward(browser)->narrowings[NARROW_FOCUS] = keep_and_free(browser, pattern);
+
+    const pattern_array *earlier = &browser->pane->report.selection->filter.wanted[MATCH_STACK];
+    enum narrowing narrowing = earlier->count ? NARROW_AND_FOCUS : NARROW_FOCUS;
+    size_t clauses = 1;
+
+    array_each (clause, earlier)
+        clauses += clause->clause > 0;
+    while (browser->place.narrowings[narrowing] && narrowing < NARROW_LAST_AND_FOCUS)
+        narrowing++;
+    if (clauses < MAX_FOCUS_CLAUSES)
+        step_forward(browser)->narrowings[narrowing] = keep(browser, pattern);
+    else
+        browser_say(browser, "There is no room for a further focus; Esc goes back.");
+    free(pattern);
 }
 
 static void ignore(struct browser *browser)

@@ -40,6 +40,7 @@ static const struct {
     [NARROW_HOST] = {"host"},
     [NARROW_IMAGE] = {"image", "image:"},
     [NARROW_FOCUS] = {"focus"},
+    [NARROW_AND_FOCUS... NARROW_LAST_AND_FOCUS] = {"and-focus"},
     [NARROW_IGNORE] = {"ignore"},
     [NARROW_EVENT] = {"event", "event:"},
 };
@@ -79,7 +80,7 @@ static void add_option(const struct command *command, const char *name, const ch
 
 static bool is_replaced(const struct place *place, enum narrowing narrowing)
 {
-    return narrowing != NARROW_IGNORE &&
+    return (narrowing < NARROW_AND_FOCUS || narrowing > NARROW_IGNORE) &&
            (place->narrowings[narrowing] ||
             (narrowing == NARROW_EVENT && screen_traits[place->kind].of_waits));
 }

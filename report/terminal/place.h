@@ -47,6 +47,8 @@ enum narrowing {
     NARROW_HOST,
     NARROW_IMAGE,
     NARROW_FOCUS,
+    NARROW_AND_FOCUS,
+    NARROW_LAST_AND_FOCUS = NARROW_AND_FOCUS + MAX_FOCUS_CLAUSES - 2,
     NARROW_IGNORE,
     NARROW_EVENT,
     NARROW_END,
@@ -55,7 +57,8 @@ enum narrowing {
 /* It borrows its strings. */
 struct place {
     enum screen_kind kind;
-    /* Each is NULL, or replaces the option of the command line. Only --ignore adds to that. */
+    /* Each is NULL, or replaces the option of the command line. --and-focus and --ignore add to it.
+     */
     const char *narrowings[NARROW_END];
     bool hide_kernel, inlines, inclusive, assembly;
     const char *symbol, *image; /* whose callers or source show; NULL for the hottest */

@@ -31,7 +31,7 @@ struct node_tree *node_tree_new(const struct report *report, struct table *table
 void node_tree_free(struct node_tree *tree);
 
 /* Adds the node's children, unless it has them, and gives the node. Nodes move when this grows. */
-struct tree_node node_tree_open(struct node_tree *tree, uint32_t node);
+struct tree_node node_tree_open(struct node_tree *tree, uint32_t number);
 /* The child with that id; or 0. */
 uint32_t node_tree_child(struct node_tree *tree, uint32_t node, uint64_t id);
 /* The id that a child of this group has below a node of `parent_id`. The root's is 0. */

@@ -84,6 +84,6 @@ follow_memory() {
 if [ -n "${RINGTAPE_MINUTES:-}" ]; then
     follow_memory "$RINGTAPE_MINUTES"
 else
-    compare_on C sixty ./split 3600000
-    compare_on python3 _PyEval_EvalFrameDefault python3 busy.py
+    [ "${1:-C}" != C ] || compare_on C sixty ./split 3600000
+    [ "${1:-python3}" != python3 ] || compare_on python3 'Py[A-Z]' python3 busy.py
 fi

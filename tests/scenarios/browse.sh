@@ -76,7 +76,11 @@ test_narrowing_and_going_back_change_the_command() {
     press j F
     expect_screen rows_begin "rpt --symbols --comm server --focus '^memcpy\$' p.profile"
     expect_equal "the rows" "$(cat shown)" '270 100.00 libc.so.6 memcpy'
-    press Escape
+    press c j F 1
+    expect_screen rows_begin \
+        "rpt --symbols --comm server --focus '^memcpy\$' --and-focus '^reply\$' p.profile"
+    expect_equal "the rows" "$(cat shown)" '200 100.00 libc.so.6 memcpy'
+    press u u Escape
     expect_screen rows_begin 'rpt --symbols --comm server p.profile'
     on_screen cursor_is_on memcpy
     press t j Enter
