@@ -238,6 +238,7 @@ enum { SAMPLE_BLOCK_MAX = 1 << 16 };
 struct sample_sum {
     uint64_t samples, weight;
     double squares;
+    uint64_t carried; /* waits that began in an earlier row's time, and are among its `samples` */
 };
 
 /* Up to SAMPLE_BLOCK_MAX samples, in no order. A zeroed block is empty. */
