@@ -17,9 +17,10 @@
     DO(easy_getinfo)                                                                               \
     DO(easy_init)                                                                                  \
     DO(easy_perform)                                                                               \
-    DO(easy_setopt) DO(easy_strerror) DO(free) DO(mime_addpart) DO(mime_data) DO(mime_filename)    \
-        DO(mime_free) DO(mime_init) DO(mime_name) DO(slist_append) DO(slist_free_all) DO(url)      \
-            DO(url_cleanup) DO(url_dup) DO(url_get) DO(url_set)
+    DO(easy_setopt)                                                                                \
+    DO(easy_strerror) DO(free) DO(mime_addpart) DO(mime_data) DO(mime_filename) DO(mime_free)      \
+        DO(mime_init) DO(mime_name) DO(slist_append) DO(slist_free_all) DO(url) DO(url_cleanup)    \
+            DO(url_dup) DO(url_get) DO(url_set)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare. */
 #define DECLARE(name) __typeof__(curl_##name) *name;
@@ -308,7 +309,7 @@ static bool fail_no_curl(struct error *err)
            fail_advice(err, "install its headers (Debian: libcurl4-openssl-dev), and build again.");
 }
 
-struct http *http_open(const char *url UNUSED, char **last UNUSED, struct error *err)
+struct http *http_open(const char *text UNUSED, char **last UNUSED, struct error *err)
 {
     fail_no_curl(err);
     return NULL;

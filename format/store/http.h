@@ -8,8 +8,9 @@
 
 struct http;
 
-/* The last part of the URL's path is no part of the address. It goes to `*last`, to be freed. */
-struct http *http_open(const char *url, char **last, struct error *err);
+/* `text` is a URL. The last part of its path is no part of the address. It goes to `*last`, to be
+ * freed. */
+struct http *http_open(const char *text, char **last, struct error *err);
 struct http *http_open_peer(const struct http *http, const char *host, struct error *err);
 void http_close(struct http *http);
 

@@ -4,8 +4,9 @@
 
 double rate_of(const struct selection *selection, double weight, double recorded_ns)
 {
-    return recorded_ns > 0 ? weight / recorded_ns * (selection->event->counts_time ? 1 : NS_PER_S)
-                           : 0;
+    return recorded_ns > 0
+               ? weight / recorded_ns * (selection->event->counts_time ? 1 : (double)NS_PER_S)
+               : 0;
 }
 
 const char *rate_name(const struct selection *selection)

@@ -8,7 +8,7 @@
 
 static struct cursor answers;
 
-struct http *http_open(const char *url UNUSED, char **last, struct error *err UNUSED)
+struct http *http_open(const char *text UNUSED, char **last, struct error *err UNUSED)
 {
     *last = string_copy("");
     return (struct http *)&answers;

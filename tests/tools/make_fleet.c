@@ -76,7 +76,7 @@ struct maker {
 
 static uint64_t below(struct maker *maker, uint64_t bound)
 {
-    return hash_pair(++maker->random, 0) % bound;
+    return hash_pair(++maker->random, 0) % MAX(bound, 1);
 }
 
 static uint64_t user_address(uint64_t function, uint64_t offset)
