@@ -148,7 +148,7 @@ static bool fail_refused(struct clickhouse *server, long status, struct buffer *
         text = start && (!trailer || start < trailer) ? start + strlen("Exception: ") : text;
     }
     http_hide_password(text);
-    for (char *at = text; (at = strchr(at, '\n'));)
+    for (char *at = text; (at = strpbrk(at, "\r\n"));)
         *at = ' ';
 
     int length = (int)strnlen(text, MAX_QUOTED_BYTES);

@@ -97,7 +97,7 @@ static bool assess(struct loaded_side *side, const struct settings *settings, st
         excuse_open_tape(&side->health);
     if (side->selection->total.samples)
         return true;
-    if (!side->sources.sums || side->selection->idle.samples)
+    if (!side->sources.sums || !side->sources.sums->was_filtered || side->selection->idle.samples)
         return explain_empty_selection(side->selection, &settings->console, err);
     /* The server has left out the samples that would tell what there is instead. */
     console_warn(&settings->console,

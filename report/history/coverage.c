@@ -1,5 +1,6 @@
 #include "report/history/coverage.h"
 
+#include "format/support/text.h"
 #include "format/support/units.h"
 
 bool filter_passes_host(const struct filter *filter, const char *host, string_array labels)
@@ -11,6 +12,16 @@ bool filter_passes_host(const struct filter *filter, const char *host, string_ar
         .recordings = {&recording, 1}, .processes = {&process, 1}, .threads = {&thread, 1}};
 
     return filter_passes(filter, MATCH_HOST, MATCH_LABEL, &one_row, 0);
+}
+
+/* A time in which only other events were recorded is a gap too. */
+static bool records_event(const struct tape_header *header, const struct profile_event *wanted)
+{
+    array_each (event, &header->events)
+        if (wanted->is_wall ? event->role == EVENT_OFF_CPU
+                            : !*event->name || same_string(event->name, wanted->name))
+            return true;
+    return !header->events.count;
 }
 
 /* A recording, or the reverse of a gap in it, begins or ends. */
@@ -91,7 +102,8 @@ void coverage_find(const struct selection *selection, struct coverage *coverage)
     for (uint32_t row = 1; row < profile->recordings.count; row++) {
         const struct profile_recording *recording = &profile->recordings.items[row];
 
-        if (!filter_passes_host(&selection->filter, recording->header.host,
+        if (!records_event(&recording->header, selection->event) ||
+            !filter_passes_host(&selection->filter, recording->header.host,
                                 recording->header.labels))
             continue;
         coverage->host_of_recording.items[row] =

@@ -11,7 +11,7 @@ bool filter_passes_host(const struct filter *filter, const char *host, string_ar
 struct coverage {
     uint64_t from_ns, to_ns; /* the window, which may reach beyond the recordings */
     struct interner hosts;
-    u32_array host_of_recording; /* 0 if the filter leaves it out */
+    u32_array host_of_recording; /* 0 if the filter leaves it out, or it lacks the event */
     u64_array host_ns;           /* how long each host was recorded, by its number */
     /* How many hosts are recorded from each time to the next. The last has none. */
     ARRAY(struct coverage_step {

@@ -8,6 +8,7 @@ struct sums {
     struct sample_block rows; /* of any number. Their weights are 0, so that nothing clips them */
     ARRAY(struct sample_sum) amounts;
     u64_array event_samples; /* by event, before any filter */
+    bool was_filtered;       /* by thread or by code, so it cannot tell what else there is */
     double hosts_ns; /* the time recorded on all hosts, if one recording stands for many; else 0 */
 };
 

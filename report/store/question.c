@@ -211,6 +211,9 @@ static bool select_rows(const struct asking *asking, struct buffer *answer, stru
         buffer_printf(&columns, " + sumIf(carried, " TIME_S " = %" PRIu64 ")",
                       asking->scope.from_ns / NS_PER_S);
     }
+    if (asking->with_waits && asking->tick_s)
+        buffer_printf(&columns, ", sumIf(carried, " TIME_S " != %" PRIu64 ")",
+                      asking->scope.from_ns / NS_PER_S);
     if (asking->scope.is_uneven)
         buffer_put_string(&columns, ", sum(weight), sum(squares)");
 
@@ -233,6 +236,7 @@ static struct sum_row next_row(const struct asking *asking, struct cursor *rows)
     row.waker_task = asking->with_waits ? cursor_u64(rows) : 0;
     row.waker_stack = asking->with_waits ? cursor_u64(rows) : 0;
     row.amount.samples = cursor_u64(rows);
+    row.amount.carried = asking->with_waits && asking->tick_s ? cursor_u64(rows) : 0;
     row.amount.weight = asking->scope.is_uneven ? cursor_u64(rows) : 0;
     row.amount.squares = asking->scope.is_uneven ? row_real(rows) : 0;
     rows->failed |= !(row.amount.squares >= 0 && row.amount.squares < 1e300);
@@ -332,9 +336,7 @@ static void check_total(const struct asking *asking)
     const struct sums *sums = asking->scope.sums;
     uint64_t samples = 0;
 
-    if (!asking->scope.has_whole_loads || asking->narrows_series || asking->narrows_tasks ||
-        (asking->by_class &&
-         asking->classes.size != asking->stacks.count * (sizeof(uint64_t) + sizeof(uint32_t))))
+    if (!asking->scope.has_whole_loads || asking->narrows_series || sums->was_filtered)
         return;
     array_each (amount, &sums->amounts)
         samples += amount->samples;
@@ -361,6 +363,10 @@ static bool ask(struct asking *asking, struct error *err)
         ok = (add_row(asking, next_row(asking, &rows)) && !rows.failed) ||
              scope_fail_lost_rows(&asking->scope, err);
     buffer_free(&answer);
+    asking->scope.sums->was_filtered =
+        asking->narrows_tasks ||
+        (asking->narrows_series && filter_uses(asking->scope.question->filter, MATCH_COMM)) ||
+        (asking->by_class && asking->classes.size != asking->stacks.count * STACK_CLASS_BYTES);
     if (ok)
         check_total(asking);
     if (ok && asking->by_thread != asking->scope.question->threads && !asking->with_waits)

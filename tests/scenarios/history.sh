@@ -70,6 +70,13 @@ test_a_gap_never_looks_like_idleness() {
         "$(report '[.rows[].cores] | add * 100 | round' -q --cores --idle --time "$day 12:05,12:25" tapes)" 50
 }
 
+test_a_time_with_only_other_events_is_a_gap() {
+    make_fleet tapes --waits --samples 600
+    make_fleet tapes --samples 600 --start 1714565400
+    expect_equal "minutes with waits, and without a figure" \
+        "$(report '[.rows[].threads == null] | group_by(.) | map(length) | @text' -q --timeline --event off-cpu tapes)" '[10,1]'
+}
+
 test_two_windows_are_compared_at_equal_lengths() {
     make_fleet tapes --files 4 --spike 33
     rm tapes/*T121000Z.zst
