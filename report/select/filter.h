@@ -56,7 +56,8 @@ struct filter {
     pattern_array wanted[MATCH_END], unwanted[MATCH_END];
     struct time_bound from, to;
     bool idle;
-    bool hide_kernel; /* time in the kernel counts for the user function that entered it */
+    bool hide_kernel;        /* time in the kernel counts for the user function that entered it */
+    bool interpreter_frames; /* stay in stacks that have frames of their language */
     struct wait_criteria waits;
     struct field_criteria fields;
     bool programs_only; /* no samples in libraries or the kernel */

@@ -178,11 +178,13 @@ static bool explain_filter(const struct selection *selection, const struct conso
     array_extend(&census.frames, profile->frames.count);
     array_extend(&census.stacks, profile->stacks.count);
 
-    bool ok = selection_visit_with(selection, selection_event_row(selection),
-                                   &(struct filter){.idle = filter->idle,
-                                                    .hide_kernel = filter->hide_kernel,
-                                                    .waits.end = filter->waits.end},
-                                   count_sample, &census, err);
+    bool ok =
+        selection_visit_with(selection, selection_event_row(selection),
+                             &(struct filter){.idle = filter->idle,
+                                              .hide_kernel = filter->hide_kernel,
+                                              .interpreter_frames = filter->interpreter_frames,
+                                              .waits.end = filter->waits.end},
+                             count_sample, &census, err);
 
     for (size_t stack = census.stacks.count; --stack > 0;)
         census.stacks.items[profile->stacks.items[stack].caller] += census.stacks.items[stack];

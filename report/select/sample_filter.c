@@ -83,20 +83,30 @@ static bool looks_at_code(const struct filter *criteria)
     return criteria->hide_kernel || criteria->programs_only;
 }
 
+/* What a sample in `stack` counts for, if it is to end at `end`; or 0. A focus sees all frames. */
+static uint32_t selected_row(const struct sample_filter *filter, size_t stack, uint32_t end)
+{
+    uint32_t shown = interpreter_fold_row(filter->fold, end);
+    uint8_t marks = (filter->stacks.items[stack].marks & ~MARK_OTHER_CODE) |
+                    (filter->stacks.items[shown].marks & MARK_OTHER_CODE);
+
+    return marks == MARK_FOCUSED ? shown : 0;
+}
+
 static void prepare_stacks(struct sample_filter *filter, const struct input *input)
 {
     size_t count = input->tables->stacks.count;
 
-    if (!input->stack_rows.count && !looks_at_code(filter->criteria))
+    if (!input->stack_rows.count && !looks_at_code(filter->criteria) &&
+        !interpreter_fold_is_needed(filter->fold))
         return;
     mark_new_stacks(filter);
     array_reserve(&filter->stack_rows, count);
     filter->stack_rows.count = count;
     for (size_t i = 0; i < count; i++) {
         size_t row = input->stack_rows.count ? input->stack_rows.items[i] : i;
-        struct filtered_stack stack = filter->stacks.items[row];
 
-        filter->stack_rows.items[i] = stack.marks == MARK_FOCUSED ? stack.shown : 0;
+        filter->stack_rows.items[i] = selected_row(filter, row, filter->stacks.items[row].shown);
     }
 }
 
@@ -108,10 +118,8 @@ static void prepare_wait_stacks(struct sample_filter *filter, const struct input
         const struct wait_stack *parts = &filter->wait_filter.stacks.rows.items[row];
         uint32_t shown =
             filter->criteria->waits.end == WAITS_END_AT_CALL ? parts->call_part : parts->own_part;
-        uint8_t marks = (filter->stacks.items[row].marks & ~MARK_OTHER_CODE) |
-                        (filter->stacks.items[shown].marks & MARK_OTHER_CODE);
 
-        array_push(&filter->wait_stack_rows, marks == MARK_FOCUSED ? shown : 0);
+        array_push(&filter->wait_stack_rows, selected_row(filter, row, shown));
     }
 }
 
@@ -285,12 +293,16 @@ static void keep_waits(const struct sample_filter *filter, struct sample_block *
     unsigned kinds = filter->criteria->waits.kinds;
 
     wait_filter_judge(&filter->wait_filter, block);
+
+    uint64_t *waker_stacks = block->fields[WAIT_FIELD_WAKER_STACK];
+
     for (size_t i = 0; i < block->count; i++) {
         uint64_t event = block->columns[COLUMN_EVENT][i];
         bool is_wait = event == filter->event;
         const u32_array *rows = is_wait && filter->wait_stack_rows.count ? &filter->wait_stack_rows
                                                                          : &filter->stack_rows;
 
+        waker_stacks[i] = interpreter_fold_row(filter->fold, (uint32_t)waker_stacks[i]);
         if (is_wait ? kinds && !(kinds & 1U << wait_kind_at(block, i))
                     : kinds || event != filter->clock_event)
             stacks[i] = 0;

@@ -18,6 +18,7 @@ struct filtered_thread {
 struct sample_filter {
     const struct profile *profile; /* the merged one, which grows with each input */
     const struct filter *criteria;
+    const struct interpreter_fold *fold;
     const char *event_name;
     unsigned keys;
     uint64_t from_ns, to_ns; /* in the merged profile's time */

@@ -37,6 +37,7 @@ static struct sample_filter sample_filter_for(const struct selection *selection,
 {
     return (struct sample_filter){.profile = &selection->profile,
                                   .criteria = filter,
+                                  .fold = &selection->fold,
                                   .from_ns = bound_in_profile_time(selection, filter->from, 0),
                                   .to_ns =
                                       bound_in_profile_time(selection, filter->to, UINT64_MAX)};
@@ -143,6 +144,8 @@ static bool add_up(struct selection *selection, unsigned keys, struct error *err
         ok = input;
         if (!ok)
             break;
+        if (!selection->filter.interpreter_frames)
+            interpreter_fold_update(&selection->fold, &selection->profile);
         event = event ? event : find_event(profile, selection->filter.event);
         samples.event_name = wants_wall(selection) ? WALL_EVENT : profile->events.items[event].name;
         sample_filter_prepare(&samples, input, false);
@@ -320,6 +323,7 @@ void selection_free(struct selection *selection)
     array_free(&selection->by_frame);
     array_free(&selection->event_samples);
     array_free(&selection->symbols);
+    interpreter_fold_free(&selection->fold);
     array_free(&selection->idle_ns);
     free(selection);
 }

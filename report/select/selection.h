@@ -7,6 +7,7 @@
 #include "format/profile.h"
 #include "format/wait.h"
 #include "report/select/filter.h"
+#include "report/select/interpreter_fold.h"
 #include "report/select/wait_kind.h"
 #include "report/source/sources.h"
 
@@ -121,6 +122,7 @@ struct selection {
     uint64_t mixed_rate_weight;
     uint64_t count_weight; /* see selection_count(); 0 if that counts samples */
 
+    struct interpreter_fold fold; /* empty with `filter.interpreter_frames` */
     struct inputs *inputs;
 };
 
@@ -176,7 +178,7 @@ struct wait_facts {
     uint64_t length_ns; /* of this one wait */
     enum waker_type waker;
     uint32_t waker_thread; /* for WAKER_THREAD */
-    uint32_t waker_stack;  /* whole, whatever the filter; or 0 */
+    uint32_t waker_stack;  /* with the kernel's frames, whatever the filter; or 0 */
 };
 
 struct sample {

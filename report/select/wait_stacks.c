@@ -12,16 +12,18 @@ enum mark {
     JOINS = 1 << 2,
     IS_NO_ANSWER = 1 << 3,
     HAS_OWN_CODE = 1 << 4,
-    INHERITED = (1 << 5) - 1,
+    HAS_LANGUAGE = 1 << 5,
+    AWAITS = 1 << 6, /* Python builds its condition variables on locks */
+    INHERITED = (1 << 7) - 1,
     /* These are of the last frame alone. */
-    IS_KERNEL = 1 << 5,
-    IS_MARKER = 1 << 6,
-    IS_OWN_CODE = 1 << 7,
+    IS_KERNEL = 1 << 7,
+    IS_MARKER = 1 << 8,
+    IS_OWN_CODE = 1 << 9,
 };
 
 struct wait_function {
     struct wait_cause cause;
-    uint8_t marks;
+    uint16_t marks;
 };
 
 static bool starts_with_any(const char *text, const char *const *prefixes, size_t count)
@@ -33,8 +35,10 @@ static bool starts_with_any(const char *text, const char *const *prefixes, size_
 }
 
 /* The code through which every program waits says nothing of why this one does. */
-static bool is_plumbing(const struct profile_function *function, const struct profile_image *image)
+static bool is_plumbing(const struct profile *profile, const struct profile_function *function)
 {
+    const struct profile_image *image = &profile->images.items[function->image];
+    const char *path = profile->files.items[function->file].path;
     static const char *const images[] = {"libc.so",    "libc-2.",   "libpthread", "librt.so",
                                          "ld-",        "libstdc++", "libc++",     "libgcc_s",
                                          "libgomp.so", "libjvm.so", "libjava.so", "libnio.so",
@@ -44,8 +48,10 @@ static bool is_plumbing(const struct profile_function *function, const struct pr
                                          "sync.",    "syscall.",  "internal/", "System.",
                                          "pthread_", "__pthread", "__lll_",    "__futex"};
 
-    return image->kind == IMAGE_VDSO || image->kind == IMAGE_UNKNOWN ||
-           starts_with_any(image->name, images, COUNT_OF(images)) ||
+    if (function->role == FUNCTION_OF_LANGUAGE && strstr(path, "/lib/python3"))
+        return !strstr(path, "-packages/");
+    return function->role == FUNCTION_OF_INTERPRETER || image->kind == IMAGE_VDSO ||
+           image->kind == IMAGE_UNKNOWN || starts_with_any(image->name, images, COUNT_OF(images)) ||
            starts_with_any(profile_function_plain_name(function), scopes, COUNT_OF(scopes));
 }
 
@@ -86,7 +92,7 @@ static struct wait_function judge_function(const struct profile *profile, size_t
     const struct profile_image *image = &profile->images.items[function->image];
     const char *name = profile_function_plain_name(function);
     struct bytes last = last_name(name);
-    uint8_t marks = 0;
+    uint16_t marks = function->role == FUNCTION_OF_LANGUAGE ? HAS_LANGUAGE : 0;
 
     if (image->kind == IMAGE_KERNEL)
         return (struct wait_function){wait_cause_of_kernel_function(name),
@@ -94,10 +100,12 @@ static struct wait_function judge_function(const struct profile *profile, size_t
     if (image->kind == IMAGE_MARKER)
         return (struct wait_function){.marks = IS_MARKER};
     if (has_word(last, "lock") || has_word(last, "mutex") || has_word(last, "rdlock") ||
-        has_word(last, "wrlock") || starts_with(name, "ObjectMonitor::enter"))
+        has_word(last, "wrlock") || has_word(last, "gil") ||
+        starts_with(name, "ObjectMonitor::enter"))
         marks |= TAKES_LOCK;
-    if (!is_plumbing(function, image))
+    if (!is_plumbing(profile, function))
         return (struct wait_function){.marks = marks | IS_OWN_CODE | HAS_OWN_CODE};
+    marks |= marks & HAS_LANGUAGE && has_word(last, "wait") ? AWAITS : 0;
     marks |= has_word(last, "sleep") ? SLEEPS : 0;
     marks |= has_word(last, "join") || has_word(last, "clockjoin") ? JOINS : 0;
     return (struct wait_function){.marks = marks};
@@ -127,6 +135,11 @@ static struct wait_stack judge_stack(struct wait_stacks *stacks, const struct pr
         function.marks |= holder.marks;
         function.cause = wait_cause_is_known(holder.cause) ? holder.cause : function.cause;
     }
+    /* Native code that a language calls is a library to it. */
+    if (caller.marks & HAS_LANGUAGE && !(function.marks & HAS_LANGUAGE))
+        function.marks &= ~(IS_OWN_CODE | HAS_OWN_CODE);
+    if ((caller.marks | function.marks) & AWAITS)
+        function.marks &= ~TAKES_LOCK;
     stack.marks = (caller.marks & INHERITED) | function.marks;
     /* The outermost function tells best: fsync() also waits for locks. But anything may fault. */
     if (!wait_cause_is_known(caller.by_kernel) || function.cause.kind == WAIT_FAULT)

@@ -14,7 +14,7 @@ struct wait_stack {
     uint16_t user_depth; /* 0 for a thread of the kernel, and where no stack was recorded */
     uint16_t own_depth;
     struct wait_cause by_kernel;
-    uint8_t marks;
+    uint16_t marks;
 };
 
 /* Zeroed, it is empty. */

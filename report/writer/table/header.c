@@ -247,6 +247,12 @@ void header_print(const struct report *report, const struct view *view, const st
         print_labelled(&printer, STYLE_FAINT, "Total:");
     }
     each_warning(report, view, table, print_warning, &printer);
+    if (interpreter_fold_is_needed(&selection->fold) && view->keys & BY_CODE)
+        print_warning(&printer, "",
+                      &(struct warning){"note",
+                                        "The interpreter's own frames count for the functions that "
+                                        "they ran.",
+                                        "--interpreter-frames shows them."});
     fputc('\n', out);
     buffer_free(&printer.text);
 }
