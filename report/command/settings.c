@@ -241,6 +241,8 @@ static const struct option_row rows[] = {
     {"invert", 0, NULL, option_flag, AT(options.invert), "show the tree bottom up"},
     {"hide-kernel", 0, NULL, option_flag, AT(filter.hide_kernel),
      "count time in the kernel for the user function that entered it"},
+    {"interpreter-frames", 0, NULL, option_flag, AT(filter.interpreter_frames),
+     "keep the interpreter's own functions between those of Python"},
     {"show-kernel", 0, NULL, option_flag, AT(options.show_kernel),
      "in text, follow waits into libraries and the kernel"},
     {"step", 0, "TIME", option_duration, AT(options.step_ns), "the timeline's time for each row"},
