@@ -83,13 +83,14 @@ static void search(void *function, int socket)
 static bool ask_child(int fd, const char *function, struct reply *reply, struct error *err)
 {
     struct child child = {0};
+    const _Atomic bool never_hurry = false;
     enum child_state state;
 
     if (!child_start(&child, "ringtape-symbol", search, (void *)function, err))
         return false;
 
     bool ok = send_token(child.socket, 0, fd) &&
-              child_await_word(&child, &(_Atomic bool){false}, &state) &&
+              child_await_word(&child, &never_hurry, &state) &&
               read(child.socket, reply, sizeof *reply) == sizeof *reply &&
               reply->outcome != REPLY_NOT_CONFINED;
 
