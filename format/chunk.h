@@ -24,8 +24,12 @@ struct chunk_header {
     uint32_t segment;
     uint32_t sequence; /* from 0, for each kind in each segment */
     uint64_t first_ns, last_ns;
-    uint32_t count;           /* of the samples in it */
-    uint32_t side_band_count; /* a sample chunk needs its segment's side-band chunks below this */
+    uint32_t count; /* of the samples in it */
+    union {
+        uint32_t
+            side_band_count; /* a sample chunk needs its segment's side-band chunks below this */
+        uint32_t binary;     /* a bundle chunk holds only pieces of this ELF file; or 0 */
+    };
 };
 
 struct chunk_packer;

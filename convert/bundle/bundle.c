@@ -1,40 +1,29 @@
 #include "convert/bundle/bundle.h"
 
-#include <pthread.h>
-
-#include "convert/bundle/piece_store.h"
+#include "convert/bundle/file_content.h"
 #include "format/support/hash.h"
 #include "format/support/text.h"
 #include "format/support/units.h"
 
 #define MAX_TABLE_BYTES (256 * MIB)
-#define MAX_CHUNK_TABLE_BYTES (128 * MIB)
-#define MAX_FILE_BYTES (64 * GIB)
 
 enum { MAX_PLACES_TRIED = 16 };
 
-struct piece {
-    uint32_t file;
-    struct bundled_run run;
-    uint64_t store_offset;
-};
-
 struct entry {
     struct bundled_file file; /* first, so that a file leads to its entry */
-    size_t first_piece;       /* its runs are those of the pieces from here */
-    struct bytes content;     /* once it was asked for */
+    struct file_content *content;
 };
 
 struct bundle {
     struct tape_bundle tables; /* without pieces */
     size_t table_bytes;
-    ARRAY(struct piece) pieces;
-    ARRAY(struct entry) entries; /* by id */
+    ARRAY(struct file_content *) contents;
+    struct id_map content_by_file; /* to an index, plus 1 */
+    ARRAY(struct entry) entries;   /* by id */
     struct interner identities;
     struct id_map entry_by_identity; /* (identity, kind) to an index, plus 1 */
     struct id_map debug_entry_by_binary;
     struct id_map omission_by_inode;
-    pthread_mutex_t *lock; /* of `store` and each entry's content */
     struct piece_store *store;
 };
 
@@ -42,8 +31,6 @@ struct bundle *bundle_new(void)
 {
     struct bundle *bundle = NEW(struct bundle);
 
-    bundle->lock = NEW(pthread_mutex_t);
-    pthread_mutex_init(bundle->lock, NULL);
     bundle->store = piece_store_new();
     return bundle;
 }
@@ -55,30 +42,38 @@ void bundle_free(struct bundle *bundle)
     array_each (entry, &bundle->entries)
         array_free(&entry->file.runs);
     wire_free(&tape_bundle_schema, &bundle->tables);
-    array_free(&bundle->pieces);
+    array_each (content, &bundle->contents) {
+        file_content_free(*content);
+        free(*content);
+    }
+    array_free(&bundle->contents);
+    id_map_free(&bundle->content_by_file);
     array_free(&bundle->entries);
     interner_free(&bundle->identities);
     id_map_free(&bundle->entry_by_identity);
     id_map_free(&bundle->debug_entry_by_binary);
     id_map_free(&bundle->omission_by_inode);
     piece_store_free(bundle->store);
-    pthread_mutex_destroy(bundle->lock);
-    free(bundle->lock);
     free(bundle);
 }
 
-static bool store_piece(struct bundle *bundle, const struct bundle_piece *piece, struct error *err)
+static struct file_content *content_of(struct bundle *bundle, uint32_t file)
 {
-    struct piece kept = {piece->file,
-                         {piece->offset, piece->data.size, piece->time_ns, piece->after_ns}};
+    if (!id_map_get(&bundle->content_by_file, file, 0)) {
+        array_push(&bundle->contents, NEW(struct file_content));
+        id_map_set(&bundle->content_by_file, file, 0, (uint32_t)bundle->contents.count);
+        bundle->table_bytes += sizeof(struct file_content);
+    }
+    return bundle->contents.items[id_map_get(&bundle->content_by_file, file, 0) - 1];
+}
 
-    if (piece->offset > MAX_FILE_BYTES - piece->data.size)
-        return fail(err, "a bundled file is larger than %s", format_size(MAX_FILE_BYTES).text);
-    if (!piece->data.size)
-        return true;
-    if (!piece_store_put(bundle->store, buffer_bytes(&piece->data), &kept.store_offset, err))
+bool bundle_defer_chunk(struct bundle *bundle, int fd, const struct chunk *chunk)
+{
+    uint32_t file = chunk->header.binary;
+
+    if (!file || !id_map_get(&bundle->content_by_file, file, 0))
         return false;
-    array_push(&bundle->pieces, kept);
+    array_push(&content_of(bundle, file)->packed, (struct packed_chunk){fd, *chunk});
     return true;
 }
 
@@ -92,16 +87,16 @@ static bool store_piece(struct bundle *bundle, const struct bundle_piece *piece,
 bool bundle_add_chunk(struct bundle *bundle, struct bytes payload, struct error *err)
 {
     struct tape_bundle chunk = {0};
-    size_t budget = MAX_CHUNK_TABLE_BYTES;
+    size_t budget = BUNDLE_MAX_CHUNK_TABLE_BYTES;
     bool ok = wire_decode(&tape_bundle_schema, payload, &chunk, &budget, err);
-    size_t cost = MAX_CHUNK_TABLE_BYTES - budget;
+    size_t cost = BUNDLE_MAX_CHUNK_TABLE_BYTES - budget;
 
     array_each (piece, &chunk.pieces)
         cost -= MIN(cost, piece->data.size);
     if (ok && bundle->table_bytes + cost > MAX_TABLE_BYTES)
         ok = fail(err, "the bundle's tables are larger than %s", format_size(MAX_TABLE_BYTES).text);
     array_each (piece, &chunk.pieces)
-        ok = ok && store_piece(bundle, piece, err);
+        ok = ok && file_content_add(content_of(bundle, piece->file), bundle->store, piece, err);
     if (ok) {
         bundle->table_bytes += cost;
         MOVE_ROWS(&bundle->tables.files, &chunk.files);
@@ -118,13 +113,6 @@ static int compare_files(const void *left, const void *right)
     const struct bundle_file *a = left, *b = right;
 
     return COMPARE(a->id, b->id);
-}
-
-static int compare_pieces(const void *left, const void *right)
-{
-    const struct piece *a = left, *b = right;
-
-    return COMPARE(a->file, b->file) ?: COMPARE(a->run.offset, b->run.offset);
 }
 
 static int compare_inodes(const struct bundle_sighting *a, const struct bundle_sighting *b)
@@ -158,27 +146,6 @@ static int compare_omissions(const void *left, const void *right)
     return strcmp(a->path, b->path) ?: strcmp(a->reason, b->reason) ?: COMPARE(a->inode, b->inode);
 }
 
-/* Every chunk repeats the headers of its file, so that it is of use without the others. */
-static void trim_overlapping_pieces(struct bundle *bundle)
-{
-    size_t kept = 0;
-
-    array_sort(&bundle->pieces, compare_pieces);
-    array_each (piece, &bundle->pieces) {
-        const struct piece *last = kept ? &bundle->pieces.items[kept - 1] : NULL;
-        uint64_t end = last && last->file == piece->file ? last->run.offset + last->run.size : 0;
-        uint64_t overlap = end - MIN(end, piece->run.offset);
-
-        if (overlap >= piece->run.size)
-            continue;
-        piece->run.offset += overlap;
-        piece->run.size -= overlap;
-        piece->store_offset += overlap;
-        bundle->pieces.items[kept++] = *piece;
-    }
-    bundle->pieces.count = kept;
-}
-
 static struct bytes identity_of(const struct bundle_file *file)
 {
     return file->build_id.size ? build_id_bytes(&file->build_id)
@@ -188,22 +155,14 @@ static struct bytes identity_of(const struct bundle_file *file)
 static void add_entry(struct bundle *bundle, const struct bundle_file *about)
 {
     struct entry *entry = array_add(&bundle->entries);
-    const struct piece *pieces = bundle->pieces.items;
-    uint64_t total = 0, end = 0;
 
     entry->file.about = *about;
-    entry->first_piece = first_index_where(i, bundle->pieces.count, pieces[i].file >= about->id);
-    for (size_t i = entry->first_piece; i < bundle->pieces.count && pieces[i].file == about->id;
-         i++) {
-        array_push(&entry->file.runs, pieces[i].run);
-        total += pieces[i].run.size;
-        end = pieces[i].run.offset + pieces[i].run.size;
-    }
-    entry->file.whole = total == (about->size ?: end);
+    entry->content = content_of(bundle, about->id);
+    file_content_survey(entry->content, &entry->file);
     if (about->kind == BUNDLE_DEBUG && about->binary)
         id_map_set(&bundle->debug_entry_by_binary, about->binary, 0,
                    (uint32_t)bundle->entries.count);
-    if (entry->file.whole && total && identity_of(about).size)
+    if (entry->file.whole && entry->file.runs.count && identity_of(about).size)
         id_map_set(&bundle->entry_by_identity,
                    interner_add(&bundle->identities, identity_of(about)), about->kind,
                    (uint32_t)bundle->entries.count);
@@ -295,7 +254,6 @@ static void settle_sightings(struct tape_bundle *tables)
 
 void bundle_finish(struct bundle *bundle)
 {
-    trim_overlapping_pieces(bundle);
     array_sort(&bundle->tables.files, compare_files);
     array_each (about, &bundle->tables.files)
         if (!bundle->entries.count || array_last(&bundle->entries)->file.about.id != about->id)
@@ -400,37 +358,13 @@ bool bundled_file_has(const struct bundled_file *file, uint64_t offset, uint64_t
     return offset >= end;
 }
 
-static bool assemble(const struct bundle *bundle, struct entry *entry, struct error *err)
-{
-    const struct piece *pieces = bundle->pieces.items + entry->first_piece;
-    size_t count = entry->file.runs.count;
-    uint64_t size = pieces[count - 1].run.offset + pieces[count - 1].run.size, filled = 0;
-
-    array_each (run, &entry->file.runs)
-        filled += run->size;
-
-    uint8_t *content = piece_store_workspace(bundle->store, size, filled, count, err);
-
-    for (size_t i = 0; content && i < count; i++)
-        if (!piece_store_get(bundle->store, pieces[i].store_offset, content + pieces[i].run.offset,
-                             pieces[i].run.size, err))
-            return false;
-    if (content)
-        entry->content = (struct bytes){content, size};
-    return content;
-}
-
-bool bundle_content(const struct bundle *bundle, const struct bundled_file *file,
-                    struct bytes *content, struct error *err)
+bool bundle_content_on_threads(const struct bundle *bundle, const struct bundled_file *file,
+                               size_t jobs, struct bytes *content, struct error *err)
 {
     struct entry *entry = (struct entry *)file;
+    bool ok = file_content_get(entry->content, bundle->store, &entry->file, jobs, err);
 
-    pthread_mutex_lock(bundle->lock);
-
-    bool ok = entry->content.data || !file->runs.count || assemble(bundle, entry, err);
-
-    *content = entry->content;
-    pthread_mutex_unlock(bundle->lock);
+    *content = entry->content->bytes;
     return ok || fail_context(err, "cannot unpack %s from the bundle", file->about.path);
 }
 

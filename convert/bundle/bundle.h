@@ -2,7 +2,9 @@
 #pragma once
 
 #include "format/bundle.h"
-#include "format/tape.h"
+#include "format/chunk.h"
+
+enum { BUNDLE_MAX_CHUNK_TABLE_BYTES = 128 << 20, BUNDLE_MAX_PIECES = 1 << 20 };
 
 struct bundle;
 
@@ -13,6 +15,7 @@ struct bundled_run {
     uint64_t after_ns; /* and not yet then; 0 if unknown */
 };
 
+/* For an ELF file, the last two are only certain once bundle_content() has been called. */
 struct bundled_file {
     struct bundle_file about;
     ARRAY(struct bundled_run) runs;
@@ -24,6 +27,8 @@ void bundle_free(struct bundle *bundle);
 
 /* Takes chunks in any order. After bundle_finish() the bundle is immutable, and may be shared. */
 bool bundle_add_chunk(struct bundle *bundle, struct bytes payload, struct error *err);
+/* Takes a chunk without unpacking it, if it only continues an ELF file. `fd` must stay open. */
+bool bundle_defer_chunk(struct bundle *bundle, int fd, const struct chunk *chunk);
 void bundle_finish(struct bundle *bundle);
 
 size_t bundle_file_count(const struct bundle *bundle);
@@ -48,8 +53,14 @@ const struct bundled_file *bundle_debug_file_with(const struct bundle *bundle,
 bool bundled_file_has(const struct bundled_file *file, uint64_t offset, uint64_t size);
 
 /* A file's bytes, with zeros in its holes. They last as long as the bundle. Any thread may ask. */
-bool bundle_content(const struct bundle *bundle, const struct bundled_file *file,
-                    struct bytes *content, struct error *err);
+bool bundle_content_on_threads(const struct bundle *bundle, const struct bundled_file *file,
+                               size_t jobs, struct bytes *content, struct error *err);
+
+static inline bool bundle_content(const struct bundle *bundle, const struct bundled_file *file,
+                                  struct bytes *content, struct error *err)
+{
+    return bundle_content_on_threads(bundle, file, 1, content, err);
+}
 
 /* By address, with sizes, and only those near sampled addresses. */
 const struct bundle_symbol *bundle_kernel_symbols(const struct bundle *bundle, size_t *count);

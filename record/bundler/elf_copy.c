@@ -19,6 +19,7 @@
 #define MAX_WHOLE_BYTES (4 * GIB)
 #define HASH_STEP_BYTES (16 * MIB)
 #define CHUNK_BYTES (512 * KIB)
+#define SMALL_FILE_BYTES (32 * KIB)
 
 struct elf_copy {
     int fd;
@@ -35,6 +36,7 @@ struct elf_copy {
     struct content_hasher hasher;
     bool hashes_content; /* all of it and nothing else, for want of a build id */
     bool takes_checksum;
+    bool has_begun;
 };
 
 /* The C library's fstat() makes a call that could also ask about any path. */
@@ -225,7 +227,12 @@ bool elf_copy_next_chunk(struct elf_copy *copy, const struct bundler_request *re
     if (!copy->facts.digest.size)
         return fail(err, "it is not identified");
     put_headers(copy, request, payload);
-    for (size_t end = payload->size + CHUNK_BYTES;
+
+    /* conv reads a file's first chunk in any case, and the others only if the file was sampled. */
+    bool only_headers = !copy->has_begun && reduction_size(copy->reduction) > SMALL_FILE_BYTES;
+
+    copy->has_begun = true;
+    for (size_t end = only_headers ? 0 : payload->size + CHUNK_BYTES;
          payload->size < end && !reduction_is_done(copy->reduction);)
         put_piece(request->file.id, reduction_next(copy->reduction), payload);
     reply->more = !reduction_is_done(copy->reduction);

@@ -35,6 +35,7 @@ static const struct wire_field request_fields[] = {
     WIRE_FIELD(17, U64, stamp.time_ns),
     WIRE_FIELD(18, U32, stamp.sequence),
     WIRE_FIELD(19, BOOL, is_vdso),
+    WIRE_FIELD(20, U32, stamp.binary),
 };
 const struct wire_schema bundler_request_schema = WIRE_SCHEMA(request_fields);
 #undef WIRE_STRUCT
@@ -91,7 +92,8 @@ struct chunk_header chunk_stamp_header(struct chunk_stamp stamp)
 {
     return (struct chunk_header){CHUNK_FORMAT_TAPE,         TAPE_BUNDLE,
                                  stamp.recording,           .sequence = stamp.sequence,
-                                 .first_ns = stamp.time_ns, .last_ns = stamp.time_ns};
+                                 .first_ns = stamp.time_ns, .last_ns = stamp.time_ns,
+                                 .binary = stamp.binary};
 }
 
 bool bundler_reply_parse(struct bytes bytes, struct chunk_stamp stamp, struct bundler_reply *reply,

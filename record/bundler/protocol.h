@@ -35,7 +35,7 @@ struct jit_position {
 /* What differs between the headers of bundle chunks. */
 struct chunk_stamp {
     uint64_t recording, time_ns;
-    uint32_t sequence;
+    uint32_t sequence, binary;
 };
 
 struct chunk_header chunk_stamp_header(struct chunk_stamp stamp);

@@ -51,6 +51,9 @@ static bool read_chunk(struct segment_reader *reader, const struct tape_chunk *a
     uint64_t *wasted_bytes = &reader->wasted_bytes[chunk->header.kind];
     struct bytes payload;
 
+    if (chunk->header.kind == TAPE_BUNDLE &&
+        bundle_defer_chunk(reader->recording->bundle, at->file->fd, chunk))
+        return true;
     if (*wasted_bytes > MAX_WASTED_BYTES)
         return fail(err, "too many before it were refused");
     if (!chunk_unpack(reader->unpacker, at->file->fd, chunk, &payload, err))

@@ -17,6 +17,7 @@ bool bundle_call(const struct bundle_context *context, uint32_t group,
 {
     request.level = context->settings.level;
     request.stamp = outbox_new_stamp(context->outbox);
+    request.stamp.binary = request.action == BUNDLER_COPY ? request.file.id : 0;
     return bundler_link_call(context->bundler, &request, reply, err) &&
            (!reply->chunk.size ||
             outbox_put_chunk(context->outbox, group, buffer_bytes(&reply->chunk), err));
