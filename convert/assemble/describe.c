@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "convert/names/describer.h"
 #include "convert/resolve/interpreted.h"
 #include "format/support/parallel.h"
 #include "format/support/sort.h"
@@ -11,6 +12,8 @@
 /* Leaves a profile's readers room for any real name. */
 enum { MAX_NAME_BYTES = 1 << 16 };
 enum { PREFETCH_DISTANCE = 8 };
+/* Each slice of an image opens its DWARF anew, and repeats the names that they share. */
+enum { MIN_SLICE_LOCATIONS = 512, SLICES_PER_JOB = 2 };
 
 struct wanted {
     uint64_t address;
@@ -18,8 +21,21 @@ struct wanted {
 };
 
 /* The locations that one image, kernel or JIT knows. */
-struct description_group {
+struct source {
     ARRAY(struct wanted) wanted;
+    const struct module *module; /* one of those that it stands behind */
+    struct once sorted;
+    size_t slice_count;
+    atomic_size_t slices_done;
+};
+
+/* The work of one thread: a source's locations, or for an image a slice of them. */
+struct description_group {
+    struct source *source;
+    size_t slice;
+    ARRAY(struct wanted) wanted; /* shows the source's */
+    struct describer *describer;
+    struct id_map string_by_address; /* of those that last as long as `describer` */
     struct interner strings;
     ARRAY(struct source_frame) frames;
     code_run_array runs;
@@ -43,11 +59,18 @@ static struct bytes keep_bytes(struct description_group *group, struct bytes byt
 
 static const char *keep(struct description_group *group, const char *text)
 {
-    if (!text)
+    if (!text || !*text)
         return NULL;
-    return (const char *)keep_bytes(
-               group, (struct bytes){(const uint8_t *)text, strnlen(text, MAX_NAME_BYTES)})
-        .data;
+
+    uint32_t id = id_map_get(&group->string_by_address, (uintptr_t)text, 0);
+
+    if (!id) {
+        id = interner_add(&group->strings,
+                          (struct bytes){(const uint8_t *)text, strnlen(text, MAX_NAME_BYTES)});
+        if (group->describer)
+            id_map_set(&group->string_by_address, (uintptr_t)text, 0, id);
+    }
+    return interner_text(&group->strings, id);
 }
 
 static struct source_path keep_file(struct description_group *group, struct source_path file)
@@ -77,13 +100,13 @@ static void keep_frames(struct description_group *group, const struct code_name 
     }
 }
 
-static void keep_runs(struct description_group *group, struct image *image,
-                      const struct code_name *name, struct description *out)
+static void keep_runs(struct description_group *group, const struct code_name *name,
+                      struct description *out)
 {
     size_t first = group->runs.count;
     struct source_path found = {0}, kept = {0};
 
-    image_code_runs(image, name, &group->runs);
+    describer_code_runs(group->describer, name, &group->runs);
     out->run_count = (uint32_t)(group->runs.count - first);
     for (size_t i = first; i < group->runs.count; i++) {
         struct source_path *file = &group->runs.items[i].file;
@@ -105,7 +128,7 @@ static const char *look_up(const struct describe_request *request, struct descri
     code_name_reset(name);
     switch (module->kind) {
     case MODULE_IMAGE:
-        image_describe(module->image, location->address, name);
+        describer_name(group->describer, location->address, name);
         if (name->unnamed && !name->size &&
             !unwind_tables_range(request->tables, module->image, location->address, &name->start,
                                  &name->size))
@@ -172,16 +195,49 @@ static void link_descriptions(const struct location *locations,
     }
 }
 
+/* A slice begins with a function, so that the result does not depend on their number. */
+static size_t slice_start(const struct source *source, size_t slice)
+{
+    size_t start = source->wanted.count * slice / source->slice_count;
+    struct image_symbol symbol;
+
+    if (!start || start == source->wanted.count ||
+        !image_symbol_at(source->module->image, source->wanted.items[start].address, &symbol))
+        return start;
+
+    size_t least = source->wanted.count * (slice - 1) / source->slice_count;
+
+    while (start > least && source->wanted.items[start - 1].address >= symbol.start)
+        start--;
+    return start;
+}
+
+static void take_slice(struct description_group *group)
+{
+    struct source *source = group->source;
+
+    if (once_begin(&source->sorted)) {
+        array_sort_by(&source->wanted, address);
+        once_end(&source->sorted);
+    }
+
+    size_t start = slice_start(source, group->slice);
+
+    group->wanted.items = source->wanted.items + start;
+    group->wanted.count = slice_start(source, group->slice + 1) - start;
+}
+
 static void describe_group(const struct describe_request *request, struct description_group *group,
                            struct description *by_location)
 {
     const struct location *locations = request->tree->locations.items;
-    const struct module *module =
-        &request->modules->rows.items[locations[group->wanted.items->location].module];
+    const struct module *module = group->source->module;
     struct code_name name = {0};
     const uint8_t *code_with_runs = NULL;
 
-    array_sort_by(&group->wanted, address);
+    take_slice(group);
+    if (module->kind == MODULE_IMAGE)
+        group->describer = describer_new(module->image);
     array_each (wanted, &group->wanted) {
         const struct wanted *later = MIN(wanted + PREFETCH_DISTANCE, array_last(&group->wanted));
 
@@ -197,11 +253,13 @@ static void describe_group(const struct describe_request *request, struct descri
         if (name.code.size == name.size && name.size <= MAX_CODE_BYTES)
             out->code = name.code;
         if (module->kind == MODULE_IMAGE && out->code.size && out->code.data != code_with_runs) {
-            keep_runs(group, module->image, &name, out);
+            keep_runs(group, &name, out);
             code_with_runs = out->code.data;
         }
     }
-    if (module->kind == MODULE_IMAGE)
+    describer_free(group->describer);
+    id_map_free(&group->string_by_address);
+    if (++group->source->slices_done == group->source->slice_count && module->kind == MODULE_IMAGE)
         image_describe_end(module->image);
     array_free(&name.frames);
     link_descriptions(locations, group, by_location);
@@ -221,42 +279,65 @@ static void describe_groups(void *context)
                              (double)request->tree->locations.count);
         describe_group(request, group, descriptions->by_location);
         describing->locations_done += group->wanted.count;
-        array_free(&group->wanted);
     }
 }
 
+typedef ARRAY(struct source) source_array;
+
 static int compare_largest_first(const void *left, const void *right)
 {
-    const struct description_group *a = left, *b = right;
+    const struct source *a = left, *b = right;
 
     return COMPARE(b->wanted.count, a->wanted.count)
                ?: COMPARE(a->wanted.items->location, b->wanted.items->location);
 }
 
-void descriptions_make(struct descriptions *descriptions, const struct describe_request *request)
+static source_array find_sources(const struct describe_request *request)
 {
     const struct location_tree *tree = request->tree;
-    struct describing describing = {request, descriptions};
-    struct id_map group_by_source = {0};
+    struct id_map numbers = {0};
+    source_array sources = {0};
 
-    *descriptions =
-        (struct descriptions){memory_zeroed(tree->locations.count, sizeof(struct description))};
     for (uint32_t row = 1; row < tree->locations.count; row++) {
         const struct location *location = &tree->locations.items[row];
-        uintptr_t source = module_source(&request->modules->rows.items[location->module]);
-        uint32_t number = id_map_get(&group_by_source, source, 0);
+        const struct module *module = &request->modules->rows.items[location->module];
+        uint32_t number = id_map_get(&numbers, module_source(module), 0);
 
         if (!number) {
-            array_add(&descriptions->groups);
-            number = (uint32_t)descriptions->groups.count;
-            id_map_set(&group_by_source, source, 0, number);
+            array_add(&sources)->module = module;
+            number = (uint32_t)sources.count;
+            id_map_set(&numbers, module_source(module), 0, number);
         }
-        array_push(&descriptions->groups.items[number - 1].wanted,
-                   (struct wanted){location->address, row});
+        array_push(&sources.items[number - 1].wanted, (struct wanted){location->address, row});
     }
-    id_map_free(&group_by_source);
-    array_sort(&descriptions->groups, compare_largest_first);
+    id_map_free(&numbers);
+    array_sort(&sources, compare_largest_first);
+    return sources;
+}
+
+static size_t slices_for(const struct source *source, size_t jobs)
+{
+    if (source->module->kind != MODULE_IMAGE || jobs == 1)
+        return 1;
+    return MAX(1, MIN(source->wanted.count / MIN_SLICE_LOCATIONS, jobs * SLICES_PER_JOB));
+}
+
+void descriptions_make(struct descriptions *descriptions, const struct describe_request *request)
+{
+    struct describing describing = {request, descriptions};
+    source_array sources = find_sources(request);
+
+    *descriptions = (struct descriptions){
+        memory_zeroed(request->tree->locations.count, sizeof(struct description))};
+    array_each (source, &sources) {
+        source->slice_count = slices_for(source, request->jobs);
+        for (size_t slice = 0; slice < source->slice_count; slice++)
+            array_push(&descriptions->groups, (struct description_group){source, slice});
+    }
     parallel_run(MIN(request->jobs, descriptions->groups.count), describe_groups, &describing);
+    array_each (source, &sources)
+        array_free(&source->wanted);
+    array_free(&sources);
 }
 
 void descriptions_free(struct descriptions *descriptions)

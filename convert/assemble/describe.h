@@ -1,4 +1,4 @@
-/* Looks up each distinct location once, on all cores: one binary, kernel or JIT to a thread. */
+/* Looks up each distinct location once, on all cores. */
 #pragma once
 
 #include "convert/resolve/location_tree.h"

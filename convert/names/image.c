@@ -1,8 +1,9 @@
 #include "convert/names/image_private.h"
 
+#include "convert/names/describer.h"
 #include "convert/names/elf/function_index.h"
 #include "convert/names/elf/unpack.h"
-#include "format/demangle/demangle.h"
+#include "convert/names/search/file_key.h"
 #include "format/support/text.h"
 
 struct image *image_new(struct image_context *context, const struct tape_header *header)
@@ -130,11 +131,11 @@ bool image_symbol_at(struct image *image, uint64_t address, struct image_symbol 
         return true;
     }
 
-    const struct symbol *found = image_symbols_at(symbols, address);
+    struct symbol found = image_symbols_at(symbols, address);
 
-    if (found)
-        *symbol = (struct image_symbol){found->name, found->start, found->size};
-    return found;
+    if (found.name)
+        *symbol = (struct image_symbol){found.name, found.start, found.size};
+    return found.name;
 }
 
 struct runtime_binary image_runtime(struct image *image)
@@ -142,73 +143,12 @@ struct runtime_binary image_runtime(struct image *image)
     return image_symbols_of(image)->runtime;
 }
 
-/* DWARF tells it better, where there is any. */
-static const char *origin_of(struct image *image, const struct symbol *symbol)
+struct cache_key image_cache_key(struct image *image)
 {
-    const struct symbol_table *table = &image->symbols.functions;
-    struct bytes hash = symbol_rust_hash(symbol->name);
-
-    if (hash.size)
-        return interner_text(&image->names.texts, interner_add(&image->names.texts, hash));
-    if (symbol->scope != SYMBOL_LOCAL || symbol_is_unique(symbol->name) ||
-        ends_with(symbol->name, "@plt"))
-        return NULL;
-    return symbol->file ? path_base_name(table->files.items[symbol->file - 1]) : LOCAL_ORIGIN;
+    return image_files_key(&image->files);
 }
 
-static void describe_native(struct image *image, uint64_t address, struct code_name *name)
+bool image_is_sound(struct image *image)
 {
-    const struct symbol *symbol = image_symbols_at(image_symbols_of(image), address);
-
-    image->names.has_ada = image->symbols.functions.has_ada;
-    if (symbol) {
-        struct source_frame *frame = array_add(&name->frames);
-
-        name->start = symbol->start;
-        name->size = symbol->size;
-        name_cache_name_frame(&image->names, symbol->name, frame);
-        frame->origin = origin_of(image, symbol);
-        if (image->files.context->search->symbols_only)
-            return;
-    }
-    if (!image->debug_info_opened)
-        image->debug_info =
-            debug_info_open(&image->files, &image->symbols.functions, &image->names);
-    image->debug_info_opened = true;
-    if (image->debug_info)
-        debug_info_describe(image->debug_info, address, name);
-}
-
-void image_describe(struct image *image, uint64_t address, struct code_name *name)
-{
-    code_name_reset(name);
-    name->unnamed = image_state(image);
-    if (name->unnamed)
-        return;
-
-    struct runtime_frame frame = {address, image_runtime(image)};
-
-    if (!runtime_expand_frame(frame.binary.runtime, &frame, name))
-        describe_native(image, address, name);
-
-    bool damaged = image_files_report_damage(&image->files);
-
-    if (name->frames.count)
-        name->code = image_code(image, name->start, name->size);
-    else
-        name->unnamed = damaged ? UNNAMED_DAMAGED_FILE : UNNAMED_NO_SYMBOL;
-}
-
-void image_code_runs(struct image *image, const struct code_name *name, code_run_array *runs)
-{
-    if (image->debug_info)
-        debug_info_code_runs(image->debug_info, name->start, (uint32_t)name->size, runs);
-}
-
-void image_describe_end(struct image *image)
-{
-    debug_info_close(image->debug_info);
-    image->debug_info = NULL;
-    image->debug_info_opened = false;
-    name_cache_free(&image->names);
+    return image_files_are_sound(&image->files);
 }

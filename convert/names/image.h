@@ -2,6 +2,7 @@
 #pragma once
 
 #include "convert/bundle/bundle.h"
+#include "convert/cache/cache.h"
 #include "convert/names/search/places.h"
 #include "convert/names/symbols/code_name.h"
 #include "convert/runtime/interface/runtime.h"
@@ -62,12 +63,9 @@ bool image_symbol_at(struct image *image, uint64_t address, struct image_symbol 
 /* The tables that a language's runtime keeps in the binary, if any. */
 struct runtime_binary image_runtime(struct image *image);
 
-/* Everything known of `address`. One thread at a time for each image; quickest in rising order. */
-void image_describe(struct image *image, uint64_t address, struct code_name *name);
-/* Appends the source of the function that `name` was just filled with, as far as it is known. */
-void image_code_runs(struct image *image, const struct code_name *name, code_run_array *runs);
-/* Frees what image_describe() loaded, once an image's addresses are done. */
-void image_describe_end(struct image *image);
+/* For what is derived from the image. Keep nothing under it unless the image is still sound. */
+struct cache_key image_cache_key(struct image *image);
+bool image_is_sound(struct image *image);
 
 /* How to get the names that the image lacks, as a sentence. The caller frees it. */
 char *image_advice(struct image *image);

@@ -1,7 +1,7 @@
 /* What the files of this folder know of an image and its store. */
 #pragma once
 
-#include "convert/names/dwarf/debug_info.h"
+#include "convert/cache/memo.h"
 #include "convert/names/image.h"
 #include "convert/names/image_symbols.h"
 
@@ -9,10 +9,10 @@ struct image {
     struct image_files files;
     struct once symbols_loaded;
     struct image_symbols symbols;
-    /* These belong to the thread that describes the image. */
-    struct name_cache names;
-    bool debug_info_opened;
-    struct debug_info *debug_info;
+    /* What its describers share. */
+    struct once debug_source_opened;
+    struct debug_source *debug_source;
+    struct memo names, runs;
 };
 
 struct image_store {

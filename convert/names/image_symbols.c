@@ -5,6 +5,10 @@
 #include "convert/names/elf/plt.h"
 #include "convert/names/elf/unpack.h"
 #include "convert/names/elf/vdso.h"
+#include "convert/names/search/file_key.h"
+
+/* Fewer are read faster than an entry is opened. */
+enum { MIN_CACHED_SYMBOLS = 1000 };
 
 /* .gnu_debugdata is a compressed ELF file with the symbols that .dynsym lacks. */
 static void add_mini_debug_info(struct image_symbols *symbols, struct elf_file *holder)
@@ -65,6 +69,22 @@ static struct elf_symbols largest_table(struct image_files *files, uint32_t type
     return largest;
 }
 
+static void read_functions(struct image_symbols *symbols, const struct elf_file *main_file,
+                           const struct elf_symbols *full, const struct elf_symbols *exported,
+                           struct elf_file *mini_holder)
+{
+    elf_symbols_add_functions(full, &symbols->functions);
+    elf_symbols_add_functions(exported, &symbols->functions);
+    add_init_and_fini(symbols, main_file);
+    if (mini_holder)
+        add_mini_debug_info(symbols, mini_holder);
+    symbol_table_finish(&symbols->functions);
+    if (!symbols->has_full_table) {
+        end_labels_at_functions(symbols, main_file);
+        vdso_name_bodies(main_file, &symbols->functions);
+    }
+}
+
 void image_symbols_load(struct image_symbols *symbols, struct image_files *files)
 {
     struct elf_file *main_file = image_files_main(files);
@@ -75,17 +95,17 @@ void image_symbols_load(struct image_symbols *symbols, struct image_files *files
     struct elf_symbols full = largest_table(files, SHT_SYMTAB);
     struct elf_symbols exported = largest_table(files, SHT_DYNSYM);
     struct elf_file *mini_holder = full.count ? NULL : image_files_with(files, ".gnu_debugdata");
+    struct cache_key key = mini_holder || full.count + exported.count >= MIN_CACHED_SYMBOLS
+                               ? cache_key_named(image_files_key(files), "symbols")
+                               : (struct cache_key){0};
 
     symbols->has_full_table = full.count > 0 && !full.file->has_holes;
-    elf_symbols_add_functions(&full, &symbols->functions);
-    elf_symbols_add_functions(&exported, &symbols->functions);
-    add_init_and_fini(symbols, main_file);
-    if (mini_holder)
-        add_mini_debug_info(symbols, mini_holder);
-    symbol_table_finish(&symbols->functions);
-    if (!symbols->has_full_table) {
-        end_labels_at_functions(symbols, main_file);
-        vdso_name_bodies(main_file, &symbols->functions);
+    if (symbol_table_recall(&symbols->functions, key)) {
+        symbols->has_full_table |= mini_holder != NULL;
+    } else {
+        read_functions(symbols, main_file, &full, &exported, mini_holder);
+        if (image_files_are_sound(files))
+            symbol_table_keep(&symbols->functions, key);
     }
     symbols->plt = plt_new(main_file, &symbols->functions);
     symbols->runtime = runtime_binary_open(files);
@@ -101,9 +121,9 @@ void image_symbols_free(struct image_symbols *symbols)
     buffer_free(&symbols->mini_debug_info);
 }
 
-const struct symbol *image_symbols_at(const struct image_symbols *symbols, uint64_t address)
+struct symbol image_symbols_at(const struct image_symbols *symbols, uint64_t address)
 {
-    const struct symbol *stub = symbols->plt ? plt_stub_at(symbols->plt, address) : NULL;
+    struct symbol stub = symbols->plt ? plt_stub_at(symbols->plt, address) : (struct symbol){0};
 
-    return stub ?: symbol_table_at(&symbols->functions, address);
+    return stub.name ? stub : symbol_table_at(&symbols->functions, address);
 }

@@ -19,5 +19,5 @@ struct image_symbols {
 void image_symbols_load(struct image_symbols *symbols, struct image_files *files);
 void image_symbols_free(struct image_symbols *symbols);
 
-/* From the ELF tables, and not from a runtime's. NULL if no function holds `address`. */
-const struct symbol *image_symbols_at(const struct image_symbols *symbols, uint64_t address);
+/* From the ELF tables, and not from a runtime's. See symbol_table_at(). */
+struct symbol image_symbols_at(const struct image_symbols *symbols, uint64_t address);

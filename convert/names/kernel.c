@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 
+#include "convert/names/describer.h"
 #include "convert/names/elf/elf_symbols.h"
 #include "convert/names/image_private.h"
 #include "convert/names/symbols/kernel_symbols.h"
+#include "convert/names/symbols/name_cache.h"
 #include "format/elf/build_id_note.h"
 #include "format/support/file.h"
 #include "format/support/text.h"
@@ -14,10 +16,18 @@
 /* perf's name for the kernel's mapping. The symbol whose address it gives follows. */
 #define PERF_KERNEL_PREFIX "[kernel.kallsyms]"
 
+/* A file of the kernel or of a module. */
+struct placed_image {
+    struct image *image;
+    uint64_t shift; /* from its addresses to those at run time */
+    struct describer *describer;
+};
+
 struct module {
     const struct tape_mapping *mapping;
     char *name;
-    struct image *image;
+    struct once placed;
+    struct placed_image file;
 };
 
 struct kernel {
@@ -30,12 +40,11 @@ struct kernel {
     ARRAY(struct module) modules;
 
     bool same_boot;
-    bool loaded, local_loaded;
+    struct once loaded, local_loaded;
     struct kernel_symbols bundled;
     struct kernel_symbols local; /* from a kallsyms file here; read when first wanted */
     struct name_cache names;
-    struct image *vmlinux; /* NULL unless it was found and placed */
-    uint64_t shift;        /* from the addresses in `vmlinux` to those at run time */
+    struct placed_image vmlinux; /* without an image unless it was found and placed */
 };
 
 /* "/lib/modules/6.1/kernel/snd-pcm.ko.xz" is "[snd_pcm]", as in kallsyms. */
@@ -80,19 +89,25 @@ struct kernel *kernel_new(struct image_store *store, const struct tape_header *h
     return kernel;
 }
 
+static void placed_image_free(struct placed_image *placed)
+{
+    describer_free(placed->describer);
+    image_free(placed->image);
+}
+
 void kernel_free(struct kernel *kernel)
 {
     if (!kernel)
         return;
     array_each (module, &kernel->modules) {
         free(module->name);
-        image_free(module->image);
+        placed_image_free(&module->file);
     }
     array_free(&kernel->modules);
     kernel_symbols_free(&kernel->bundled);
     kernel_symbols_free(&kernel->local);
     name_cache_free(&kernel->names);
-    image_free(kernel->vmlinux);
+    placed_image_free(&kernel->vmlinux);
     free(kernel);
 }
 
@@ -124,7 +139,8 @@ static void read_kallsyms(struct kernel *kernel, const char *path, enum kallsyms
 static const struct kernel_symbols *local_symbols(struct kernel *kernel)
 {
     /* A tape has all the symbols that its samples need; perf.data has only generated code's. */
-    if (kernel->local_loaded || (!is_empty(&kernel->bundled) && !recorded_by_perf(kernel->header)))
+    if ((!is_empty(&kernel->bundled) && !recorded_by_perf(kernel->header)) ||
+        !once_begin(&kernel->local_loaded))
         return &kernel->local;
 
     struct searcher *searcher = kernel->store->context.searcher;
@@ -138,7 +154,7 @@ static const struct kernel_symbols *local_symbols(struct kernel *kernel)
         read_kallsyms(kernel, "/proc/kallsyms", KALLSYMS_SAME_RELEASE);
     read_kallsyms(kernel, cached, KALLSYMS_SAME_BUILD);
     free(cached);
-    kernel->local_loaded = true;
+    once_end(&kernel->local_loaded);
     return &kernel->local;
 }
 
@@ -164,7 +180,7 @@ static bool find_shift(struct kernel *kernel, struct elf_file *file)
     struct elf_symbols table = elf_symbols_of(file, SHT_SYMTAB);
     uint64_t linked_address = elf_symbols_address_of(&table, kernel->anchor);
 
-    kernel->shift = kernel->anchor_address - linked_address;
+    kernel->vmlinux.shift = kernel->anchor_address - linked_address;
     return kernel->anchor_address && linked_address;
 }
 
@@ -185,7 +201,7 @@ static void load_vmlinux(struct kernel *kernel)
     struct elf_file *file = image_files_with(&image->files, ".symtab");
 
     if (file && find_shift(kernel, file)) {
-        kernel->vmlinux = image;
+        kernel->vmlinux.image = image;
         return;
     }
     if (given && file)
@@ -208,38 +224,26 @@ static struct module *module_at(struct kernel *kernel, uint64_t address)
     return NULL;
 }
 
-static bool describe_in_image(struct image *image, uint64_t shift, uint64_t address,
-                              struct code_name *name)
+static void load(struct kernel *kernel)
 {
-    image_describe(image, address - shift, name);
-    name->start += shift;
-    return name->frames.count;
+    if (!once_begin(&kernel->loaded))
+        return;
+    if (kernel->bundle)
+        kernel_symbols_add_bundle(&kernel->bundled, kernel->bundle);
+    load_vmlinux(kernel);
+    once_end(&kernel->loaded);
 }
 
-static bool describe_in_module(struct kernel *kernel, struct module *module, uint64_t address,
-                               struct code_name *name)
+static struct placed_image *file_of(struct kernel *kernel, struct module *module)
 {
-    if (!module->image) {
-        module->image = new_optional_image(kernel, &module->mapping->build_id);
-        array_push(&module->image->files.recorded.paths, string_copy(module->mapping->path));
+    if (once_begin(&module->placed)) {
+        struct image *image = new_optional_image(kernel, &module->mapping->build_id);
+
+        array_push(&image->files.recorded.paths, string_copy(module->mapping->path));
+        module->file = (struct placed_image){image, module->mapping->start};
+        once_end(&module->placed);
     }
-    return describe_in_image(module->image, module->mapping->start, address, name);
-}
-
-/* Returns the image's name, or NULL if no symbol holds the address. */
-static const char *describe_by_symbol(struct kernel *kernel, const struct kernel_symbols *symbols,
-                                      uint64_t address, struct code_name *name)
-{
-    const struct symbol *symbol = symbol_table_at(&symbols->functions, address);
-    const struct symbol *owner = symbol_table_at(&symbols->modules, address);
-
-    if (!symbol)
-        return NULL;
-    code_name_reset(name);
-    name->start = symbol->start;
-    name->size = symbol->size;
-    name_cache_name_frame(&kernel->names, symbol->name, array_add(&name->frames));
-    return owner && owner->start == symbol->start ? owner->name : KERNEL_NAME;
+    return &module->file;
 }
 
 /* Modules move from one boot to the next, and when they are loaded again. */
@@ -248,38 +252,82 @@ static bool local_symbols_hold(struct kernel *kernel, const struct module *modul
     const struct symbol_table *owners = &local_symbols(kernel)->modules;
 
     if (!module)
-        return !symbol_table_at(owners, address) || kernel->same_boot;
+        return !symbol_table_at(owners, address).name || kernel->same_boot;
 
-    const struct symbol *first = symbol_table_at(owners, module->mapping->start);
+    struct symbol first = symbol_table_at(owners, module->mapping->start);
 
-    return first && first->start == module->mapping->start &&
-           same_string(first->name, module->name);
+    return first.name && first.start == module->mapping->start &&
+           same_string(first.name, module->name);
+}
+
+/* A function, and what told of it. */
+struct finding {
+    struct image_symbol function; /* without a name if nothing did */
+    const char *image_name;
+    struct placed_image *file; /* or NULL, for a list of symbols */
+};
+
+static bool find_in_file(struct placed_image *file, const char *image_name, uint64_t address,
+                         struct finding *found)
+{
+    if (!file->image || !image_symbol_at(file->image, address - file->shift, &found->function))
+        return false;
+    found->function.start += file->shift;
+    found->image_name = image_name;
+    found->file = file;
+    return true;
+}
+
+static bool find_in_list(const struct kernel_symbols *symbols, uint64_t address,
+                         struct finding *found)
+{
+    struct symbol symbol = symbol_table_at(&symbols->functions, address);
+    struct symbol owner = symbol_table_at(&symbols->modules, address);
+
+    if (symbol.name)
+        *found =
+            (struct finding){{symbol.name, symbol.start, symbol.size},
+                             owner.name && owner.start == symbol.start ? owner.name : KERNEL_NAME};
+    return symbol.name;
+}
+
+static struct finding find(struct kernel *kernel, uint64_t address)
+{
+    struct module *module = module_at(kernel, address);
+    struct finding found = {.image_name = module ? module->name : KERNEL_NAME};
+
+    load(kernel);
+    if (!find_in_file(&kernel->vmlinux, KERNEL_NAME, address, &found) &&
+        !find_in_list(&kernel->bundled, address, &found) &&
+        !(module && find_in_file(file_of(kernel, module), module->name, address, &found)) &&
+        local_symbols_hold(kernel, module, address))
+        find_in_list(&kernel->local, address, &found);
+    return found;
+}
+
+struct image_symbol kernel_function_at(struct kernel *kernel, uint64_t address)
+{
+    return find(kernel, address).function;
 }
 
 const char *kernel_describe(struct kernel *kernel, uint64_t address, struct code_name *name)
 {
-    struct module *module = module_at(kernel, address);
-    const char *image_name;
+    struct finding found = find(kernel, address);
 
-    if (!kernel->loaded) {
-        if (kernel->bundle)
-            kernel_symbols_add_bundle(&kernel->bundled, kernel->bundle);
-        load_vmlinux(kernel);
-        kernel->loaded = true;
-    }
-    if (kernel->vmlinux && describe_in_image(kernel->vmlinux, kernel->shift, address, name))
-        return KERNEL_NAME;
-    if ((image_name = describe_by_symbol(kernel, &kernel->bundled, address, name)))
-        return image_name;
-    if (module && describe_in_module(kernel, module, address, name))
-        return module->name;
-    if (local_symbols_hold(kernel, module, address) &&
-        (image_name = describe_by_symbol(kernel, &kernel->local, address, name)))
-        return image_name;
     code_name_reset(name);
-    name->unnamed =
-        kernel->vmlinux || has_symbols(kernel) ? UNNAMED_NO_SYMBOL : UNNAMED_KERNEL_HIDDEN;
-    return module ? module->name : KERNEL_NAME;
+    if (found.file) {
+        found.file->describer = found.file->describer ?: describer_new(found.file->image);
+        describer_name(found.file->describer, address - found.file->shift, name);
+        name->start += found.file->shift;
+    } else if (found.function.name) {
+        name->start = found.function.start;
+        name->size = found.function.size;
+        name_cache_name_frame(&kernel->names, found.function.name, array_add(&name->frames));
+    } else {
+        name->unnamed = kernel->vmlinux.image || has_symbols(kernel) ? UNNAMED_NO_SYMBOL
+                                                                     : UNNAMED_KERNEL_HIDDEN;
+    }
+    return found.image_name;
 }
 
 char *kernel_advice(struct kernel *kernel)
@@ -288,7 +336,7 @@ char *kernel_advice(struct kernel *kernel)
         kernel->bundle ? bundle_omission_for(kernel->bundle, &(struct tape_mapping){0}, KERNEL_NAME)
                        : NULL;
 
-    if (kernel->vmlinux || has_symbols(kernel))
+    if (kernel->vmlinux.image || has_symbols(kernel))
         return string_copy("This code is in no symbol that was recorded: it is a module's, or the "
                            "kernel generated it.");
     if (omission || !kernel->anchor_address)

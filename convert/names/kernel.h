@@ -15,6 +15,10 @@ struct kernel *kernel_new(struct image_store *store, const struct tape_header *h
                           size_t mapping_count);
 void kernel_free(struct kernel *kernel);
 
+/* Any thread may call it. The addresses are those at run time; the name is NULL if there is none.
+ */
+struct image_symbol kernel_function_at(struct kernel *kernel, uint64_t address);
+
 /*
  * Describes a run-time address, from one thread at a time. `name->start` is a run-time address
  * too. Returns the image's name, "[kernel]" or "[MODULE]", which lasts as long as `kernel`.

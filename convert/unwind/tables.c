@@ -1,63 +1,62 @@
 #include "convert/unwind/tables.h"
 
-#include <pthread.h>
-
 #include "convert/unwind/cfi/machine.h"
-#include "format/support/hash.h"
+#include "format/support/once.h"
 
-struct shared_table {
-    pthread_mutex_t lock; /* its own, so that reading one image holds up no other */
-    bool is_read;
-    struct cfi_table table;
+/* Fewer rules are derived faster than an entry is written. */
+enum { BUCKET_COUNT = 1024, MIN_CACHED_RULES = 200 };
+
+struct image_tables {
+    struct image *image;
+    struct image_tables *next;
+    struct once read[SECTION_END], rules_opened;
+    struct cfi_table tables[SECTION_END];
+    struct memo rules;
 };
 
+/* The lists only grow, at their heads, so a look-up takes no lock. */
 struct unwind_tables {
-    pthread_mutex_t lock;
-    struct id_map numbers; /* by image and section, from 1 */
-    ARRAY(struct shared_table *) tables;
+    struct image_tables *_Atomic buckets[BUCKET_COUNT];
 };
 
 struct unwind_tables *unwind_tables_new(void)
 {
-    struct unwind_tables *tables = NEW(struct unwind_tables);
-
-    pthread_mutex_init(&tables->lock, NULL);
-    return tables;
+    return NEW(struct unwind_tables);
 }
 
 void unwind_tables_free(struct unwind_tables *tables)
 {
-    if (!tables)
-        return;
-    array_each (shared, &tables->tables) {
-        cfi_table_free(&(*shared)->table);
-        pthread_mutex_destroy(&(*shared)->lock);
-        free(*shared);
+    for (size_t i = 0; tables && i < BUCKET_COUNT; i++) {
+        for (struct image_tables *own = tables->buckets[i], *next; own; own = next) {
+            next = own->next;
+            for (enum cfi_section section = 0; section < SECTION_END; section++)
+                cfi_table_free(&own->tables[section]);
+            if (memo_is_kept(&own->rules))
+                memo_close(&own->rules, image_is_sound(own->image) ? MIN_CACHED_RULES : SIZE_MAX);
+            free(own);
+        }
     }
-    array_free(&tables->tables);
-    id_map_free(&tables->numbers);
-    pthread_mutex_destroy(&tables->lock);
     free(tables);
 }
 
-static struct shared_table *shared_table_for(struct unwind_tables *tables, struct image *image,
-                                             enum cfi_section section)
+static struct image_tables *tables_of(struct unwind_tables *tables, struct image *image)
 {
-    pthread_mutex_lock(&tables->lock);
+    __auto_type bucket = &tables->buckets[hash_pair((uintptr_t)image, 0) % BUCKET_COUNT];
 
-    uint32_t number = id_map_get(&tables->numbers, (uintptr_t)image, section);
+    for (;;) {
+        struct image_tables *head = *bucket;
 
-    if (!number) {
-        array_push(&tables->tables, NEW(struct shared_table));
-        pthread_mutex_init(&(*array_last(&tables->tables))->lock, NULL);
-        number = (uint32_t)tables->tables.count;
-        id_map_set(&tables->numbers, (uintptr_t)image, section, number);
+        for (struct image_tables *own = head; own; own = own->next)
+            if (own->image == image)
+                return own;
+
+        struct image_tables *added = NEW(struct image_tables);
+
+        *added = (struct image_tables){image, head};
+        if (atomic_compare_exchange_strong(bucket, &head, added))
+            return added;
+        free(added);
     }
-
-    struct shared_table *shared = tables->tables.items[number - 1];
-
-    pthread_mutex_unlock(&tables->lock);
-    return shared;
 }
 
 static void read_table(struct image *image, enum cfi_section section, struct cfi_table *table)
@@ -78,14 +77,24 @@ static void read_table(struct image *image, enum cfi_section section, struct cfi
 const struct cfi_table *unwind_tables_get(struct unwind_tables *tables, struct image *image,
                                           enum cfi_section section)
 {
-    struct shared_table *shared = shared_table_for(tables, image, section);
+    struct image_tables *own = tables_of(tables, image);
 
-    pthread_mutex_lock(&shared->lock);
-    if (!shared->is_read)
-        read_table(image, section, &shared->table);
-    shared->is_read = true;
-    pthread_mutex_unlock(&shared->lock);
-    return &shared->table;
+    if (once_begin(&own->read[section])) {
+        read_table(image, section, &own->tables[section]);
+        once_end(&own->read[section]);
+    }
+    return &own->tables[section];
+}
+
+struct memo *unwind_tables_rules(struct unwind_tables *tables, struct image *image)
+{
+    struct image_tables *own = tables_of(tables, image);
+
+    if (once_begin(&own->rules_opened)) {
+        memo_open(&own->rules, cache_key_named(image_cache_key(image), "rules"));
+        once_end(&own->rules_opened);
+    }
+    return &own->rules;
 }
 
 bool unwind_tables_range(struct unwind_tables *tables, struct image *image, uint64_t address,

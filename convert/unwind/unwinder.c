@@ -1,5 +1,7 @@
 #include "convert/unwind/unwinder.h"
 
+#include "convert/unwind/tables.h"
+
 struct unwinder *unwinder_new(struct unwind_tables *tables)
 {
     struct unwinder *unwinder = NEW(struct unwinder);
@@ -12,6 +14,10 @@ void unwinder_free(struct unwinder *unwinder)
 {
     if (!unwinder)
         return;
+    array_each (learned, &unwinder->learned)
+        memo_hand_in(learned->memo, &learned->draft);
+    array_free(&unwinder->learned);
+    id_map_free(&unwinder->learned_by_image);
     array_free(&unwinder->rules);
     id_map_free(&unwinder->memo_by_rule);
     interner_free(&unwinder->rows);
@@ -45,16 +51,45 @@ static uint32_t memo_of(struct unwinder *unwinder, const struct frame_rule *rule
     return memo;
 }
 
+static struct learned_rules *learned_of(struct unwinder *unwinder, struct image *image)
+{
+    uint32_t number = id_map_get(&unwinder->learned_by_image, (uintptr_t)image, 0);
+
+    if (!number) {
+        array_add(&unwinder->learned)->memo = unwind_tables_rules(unwinder->tables, image);
+        number = (uint32_t)unwinder->learned.count;
+        id_map_set(&unwinder->learned_by_image, (uintptr_t)image, 0, number);
+    }
+    return &unwinder->learned.items[number - 1];
+}
+
+static struct frame_rule rule_for(struct unwinder *unwinder, const struct machine *machine,
+                                  const struct code_site *site)
+{
+    struct learned_rules *learned =
+        site->kind == SITE_IMAGE ? learned_of(unwinder, site->image) : NULL;
+    const struct frame_rule *known =
+        learned ? memo_recall(learned->memo, site->address).item : NULL;
+    struct rule_draft draft;
+
+    if (known)
+        return *known;
+    rule_draft_for_site(&draft, unwinder->tables, machine, site);
+    if (learned && memo_is_kept(learned->memo))
+        memo_draft_answer(&learned->draft, site->address, bytes_of(draft.rule));
+    return draft.rule;
+}
+
 void unwinder_learn(struct unwinder *unwinder, const struct machine *machine,
                     struct code_site *site)
 {
     uint32_t *memo = slot_for(&unwinder->memos, site);
-    struct rule_draft draft;
 
     /* The rule for generated code also depends on the flags of its process. */
     if (!*memo || site->kind != SITE_IMAGE) {
-        rule_draft_for_site(&draft, unwinder->tables, machine, site);
-        *memo = memo_of(unwinder, &draft.rule);
+        struct frame_rule rule = rule_for(unwinder, machine, site);
+
+        *memo = memo_of(unwinder, &rule);
     }
     site->memo = *memo;
 }

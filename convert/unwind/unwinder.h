@@ -1,11 +1,19 @@
 /* An unwinder's cache of rules, which both walks use. */
 #pragma once
 
+#include "convert/cache/memo.h"
 #include "convert/unwind/known_code.h"
 #include "format/support/hash.h"
 
+struct learned_rules {
+    struct memo *memo;
+    struct memo_draft draft;
+};
+
 struct unwinder {
     struct unwind_tables *tables;
+    ARRAY(struct learned_rules) learned;
+    struct id_map learned_by_image; /* to an index, plus 1 */
     ARRAY(struct frame_rule) rules; /* by memo, less one */
     struct id_map memo_by_rule;
     struct interner rows;

@@ -1,4 +1,5 @@
 /* An ELF file, through all that gives names: symbols, stubs, MiniDebugInfo, Go's table, DWARF. */
+#include "convert/names/describer.h"
 #include "convert/names/image_private.h"
 #include "convert/unwind/rule.h"
 
@@ -8,6 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void describe_section(struct image *image, const struct elf_section *section)
 {
+    struct describer *describer = describer_new(image);
     struct code_name name = {0};
     struct runtime_frame frame_to_leave = {.binary = image_runtime(image)};
 
@@ -17,7 +19,7 @@ static void describe_section(struct image *image, const struct elf_section *sect
         frame_to_leave.address = address;
         runtime_leave_frame(frame_to_leave.binary.runtime, &frame_to_leave,
                             machine_by_id(EM_X86_64), &(struct rule_draft){0});
-        image_describe(image, address, &name);
+        describer_name(describer, address, &name);
         if (!name.unnamed == !name.frames.count)
             abort();
         array_each (frame, &name.frames)
@@ -25,6 +27,7 @@ static void describe_section(struct image *image, const struct elf_section *sect
                 abort();
     }
     array_free(&name.frames);
+    describer_free(describer);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -16,7 +16,8 @@ affordable_stacks=()
 # shellcheck disable=SC2034 # for the scenarios
 [ "$slowness" = 1 ] || affordable_stacks=(--call-graph fp)
 
-unset DEBUGINFOD_URLS SUDO_UID SUDO_GID
+export RINGTAPE_TOOLS=$tools_dir
+unset DEBUGINFOD_URLS SUDO_UID SUDO_GID RINGTAPE_CACHE_SIZE
 export LC_ALL=C.UTF-8
 
 fail() {
@@ -282,6 +283,7 @@ run_tests() {
         [ ! -e "$build_dir/$tool" ] || cp "$build_dir/$tool" "$suite_dir/bin"
     done
     PATH=$suite_dir/bin:$PATH
+    export XDG_CACHE_HOME=$suite_dir/cache
 
     for name in $(compgen -A function test_); do
         [ $# = 0 ] || grep -q -F -f <(printf '%s\n' "$@") <<<"$name" || continue

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <sys/sysmacros.h>
 
-#include "convert/names/image.h"
+#include "convert/names/describer.h"
 #include "format/elf/elf_file.h"
 #include "format/support/options.h"
 #include "format/support/text.h"
@@ -20,12 +20,13 @@ static const struct option_row rows[] = {
 
 static void describe_input(struct image *image)
 {
+    struct describer *describer = describer_new(image);
     struct code_name name = {0};
 
     for (char line[64]; fgets(line, sizeof line, stdin);) {
         uint64_t address = strtoull(line, NULL, 16);
 
-        image_describe(image, address, &name);
+        describer_name(describer, address, &name);
         printf("0x%" PRIx64, address);
         array_each (frame, &name.frames)
             printf("\t%s\t%s\t%s:%" PRIu32, frame->name, frame->linkage_name ?: frame->name,
@@ -33,6 +34,7 @@ static void describe_input(struct image *image)
         putchar('\n');
     }
     array_free(&name.frames);
+    describer_free(describer);
 }
 
 int main(int argc, char **argv)
@@ -46,7 +48,7 @@ int main(int argc, char **argv)
 
     if (options_parse(&line, argc, argv, &search, &operands, &err) && operands.count == 1)
         file = elf_file_open(operands.items[0], &err);
-    if (!file)
+    if (!file || !cache_open(&search.cache, &console, &err))
         return console_fail(&console, &err);
 
     /* As perf.data would have it, whose files may be known by their inode alone. */
@@ -60,6 +62,7 @@ int main(int argc, char **argv)
 
     describe_input(image_store_find(store, &header, NULL, &mapping, 0, &(uint64_t){0}));
     image_store_free(store);
+    cache_close(search.cache);
     elf_file_close(file);
     free(mapping.path);
     array_free(&operands);

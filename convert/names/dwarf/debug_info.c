@@ -9,26 +9,24 @@
 #include "format/demangle/demangle.h"
 #include "format/support/text.h"
 
-static const char damaged_dwarf[] = "its DWARF cannot be read";
-
 struct unit {
     Dwarf_Die root; /* of the skeleton, if it is split */
-    bool opened;
+    uint32_t number;
     struct line_table *lines;
+    bool is_skeleton, split_was_sought;
     struct split_unit *split;
     struct unit_functions functions;
 };
 
 struct debug_info {
+    const struct debug_source *source;
     const struct symbol_table *symbols;
     struct name_cache *names;
-    struct elf_file *file, *shared_file;
     struct dwarf_reader reader, shared_reader;
     struct split_finder split_finder;
-    uint64_t code_start, built_s;
 
-    ARRAY(struct unit) units;
-    struct range_map unit_by_address;
+    ARRAY(struct unit *) units; /* those that were opened */
+    struct id_map unit_by_number;
     ARRAY(struct line_table *) line_tables;
     struct id_map line_table_by_unit;
     ARRAY(struct source_frame) functions; /* only their names and declarations */
@@ -41,69 +39,18 @@ struct debug_info {
     struct line_rows rows;
 };
 
-static uint64_t lowest_code_address(const struct elf_file *file)
-{
-    uint64_t lowest = UINT64_MAX;
-
-    array_each (section, &file->sections)
-        if (section->flags & SHF_EXECINSTR)
-            lowest = MIN(lowest, section->address);
-    return MAX(lowest, 1);
-}
-
-/* From the units themselves: clang writes no .debug_aranges, and a mixed program has it in part. */
-static void index_units(struct debug_info *info)
-{
-    struct code_bounds bounds = {info->code_start};
-    Dwarf_CU *cu = NULL;
-    Dwarf_Die root;
-    int status;
-
-    while ((status = dwarf_get_units(info->reader.dwarf, cu, &cu, NULL, NULL, &root, NULL)) == 0) {
-        if (!root.cu || dwarf_tag(&root) == DW_TAG_invalid)
-            elf_file_note_damage(info->file, damaged_dwarf);
-        else if (die_add_ranges(&root, &bounds, &info->unit_by_address,
-                                (uint32_t)info->units.count + 1))
-            array_push(&info->units, (struct unit){root});
-    }
-    if (status < 0)
-        elf_file_note_damage(info->file, damaged_dwarf);
-    range_map_finish(&info->unit_by_address);
-}
-
-static bool open_reader(struct dwarf_reader *reader, struct elf_file *file)
-{
-    struct dwarf_sections sections = dwarf_sections_of(file, "");
-
-    return dwarf_reader_open(reader, &sections);
-}
-
-struct debug_info *debug_info_open(struct image_files *files, const struct symbol_table *symbols,
+struct debug_info *debug_info_open(struct debug_source *source, const struct symbol_table *symbols,
                                    struct name_cache *names)
 {
-    struct elf_file *file = image_files_with(files, ".debug_info");
-
-    /* A kernel module's DWARF means nothing until it is relocated. */
-    if (!file || file->type == ET_REL)
-        return NULL;
-
     struct debug_info *info = NEW(struct debug_info);
 
-    *info = (struct debug_info){symbols,
-                                names,
-                                file,
-                                .code_start = lowest_code_address(file),
-                                .built_s = image_files_modified_s(files),
-                                .split_finder = {files, &info->reader.sections}};
-    dwarf_sections_unpack(file, files->context->search->jobs);
-    if (!open_reader(&info->reader, file)) {
-        elf_file_note_damage(file, damaged_dwarf);
-        return info;
-    }
-    info->shared_file = image_files_open_shared(files, file);
-    if (info->shared_file && open_reader(&info->shared_reader, info->shared_file))
+    *info = (struct debug_info){
+        source, symbols, names,
+        .split_finder = {source->files, &source->sections, &source->warned_of_split_unit}};
+    debug_source_load(source);
+    if (dwarf_reader_open(&info->reader, &source->sections) && source->shared_file &&
+        dwarf_reader_open(&info->shared_reader, &source->shared_sections))
         dwarf_setalt(info->reader.dwarf, info->shared_reader.dwarf);
-    index_units(info);
     return info;
 }
 
@@ -112,11 +59,12 @@ void debug_info_close(struct debug_info *info)
     if (!info)
         return;
     array_each (unit, &info->units) {
-        unit_functions_free(&unit->functions);
-        split_unit_close(unit->split);
+        unit_functions_free(&(*unit)->functions);
+        split_unit_close((*unit)->split);
+        free(*unit);
     }
     array_free(&info->units);
-    range_map_free(&info->unit_by_address);
+    id_map_free(&info->unit_by_number);
     array_each (table, &info->line_tables)
         line_table_free(*table);
     array_free(&info->line_tables);
@@ -129,8 +77,6 @@ void debug_info_close(struct debug_info *info)
     split_finder_free(&info->split_finder);
     dwarf_reader_close(&info->reader);
     dwarf_reader_close(&info->shared_reader);
-    elf_file_close(info->shared_file);
-    dwarf_sections_drop(info->file);
     free(info);
 }
 
@@ -150,19 +96,39 @@ static struct line_table *line_table_of(struct debug_info *info, Dwarf_CU *cu)
         table = line_table_open(&reader->sections, die_number(&root, DW_AT_stmt_list),
                                 or_empty(die_string(&root, DW_AT_comp_dir)));
         if (!table)
-            elf_file_note_damage(info->file, damaged_dwarf);
+            elf_file_note_damage(info->source->file, DAMAGED_DWARF);
     }
     array_push(&info->line_tables, table);
     id_map_set(&info->line_table_by_unit, (uintptr_t)cu, 0, (uint32_t)info->line_tables.count);
     return table;
 }
 
-static void open_unit(struct debug_info *info, struct unit *unit)
+/* NULL if no unit holds the address. */
+static struct unit *unit_at(struct debug_info *info, uint64_t address)
 {
-    unit->opened = true;
-    unit->lines = line_table_of(info, unit->root.cu);
+    const struct debug_source *source = info->source;
+    uint32_t number = range_map_at(&source->unit_by_address, address);
+    uint32_t opened = id_map_get(&info->unit_by_number, number, 0);
+    Dwarf_Die root;
+
+    if (opened)
+        return info->units.items[opened - 1];
+    if (!number || !dwarf_offdie(info->reader.dwarf, source->unit_offsets.items[number - 1], &root))
+        return NULL;
+
+    struct unit *unit = NEW(struct unit);
+
+    *unit = (struct unit){root, number, line_table_of(info, root.cu), split_unit_name(&root),
+                          .functions = {root, {source->code_start}}};
+    array_push(&info->units, unit);
+    id_map_set(&info->unit_by_number, number, 0, (uint32_t)info->units.count);
+    return unit;
+}
+
+static void seek_split_unit(struct debug_info *info, struct unit *unit)
+{
+    unit->split_was_sought = true;
     unit->split = split_unit_open(&info->split_finder, &unit->root);
-    unit->functions = (struct unit_functions){unit->root, {info->code_start}};
     if (unit->split) {
         unit->functions.root = unit->split->root;
         dwarf_lowpc(&unit->root, &unit->functions.bounds.split_base);
@@ -174,7 +140,7 @@ static struct source_path file_numbered(struct debug_info *info, struct line_tab
 {
     struct source_path file = table ? line_table_file(table, index) : (struct source_path){0};
 
-    file.built_s = file.path ? info->built_s : 0;
+    file.built_s = file.path ? info->source->built_s : 0;
     return file;
 }
 
@@ -212,10 +178,10 @@ static void name_unmangled(struct debug_info *info, struct unit *unit, Dwarf_Die
     bool is_local =
         is_cplusplus(&unit->functions.root) && put_qualifiers(&info->children, die, &qualified);
     struct unit_function *copy = unit_function_from(&unit->functions, die, is_local);
-    const struct symbol *symbol = copy ? symbol_table_at(info->symbols, copy->entry) : NULL;
+    const char *symbol = copy ? symbol_table_at(info->symbols, copy->entry).name : NULL;
 
     if (symbol)
-        name_cache_name_frame(info->names, symbol->name, frame);
+        name_cache_name_frame(info->names, symbol, frame);
     if (!symbol || !names_are_akin(frame->name, name)) {
         buffer_put_string(&qualified, name);
         frame->name = interner_string(&info->names->texts, buffer_string(&qualified));
@@ -257,7 +223,7 @@ static struct source_frame function_frame(struct debug_info *info, struct unit *
     if (die_follow(&die, DW_AT_abstract_origin, &origin))
         die = origin;
 
-    uint32_t number = id_map_get(&info->function_by_entry, (uintptr_t)die.addr, 0);
+    uint32_t number = id_map_get(&info->function_by_entry, (uintptr_t)die.addr, unit->number);
 
     if (number)
         return info->functions.items[number - 1];
@@ -272,7 +238,8 @@ static struct source_frame function_frame(struct debug_info *info, struct unit *
     if (frame.name)
         set_origin(info, &die, &frame);
     array_push(&info->functions, frame);
-    id_map_set(&info->function_by_entry, (uintptr_t)die.addr, 0, (uint32_t)info->functions.count);
+    id_map_set(&info->function_by_entry, (uintptr_t)die.addr, unit->number,
+               (uint32_t)info->functions.count);
     return frame;
 }
 
@@ -331,25 +298,17 @@ static void push_inlined(struct debug_info *info, struct unit *unit, uint64_t ad
     }
 }
 
-void debug_info_describe(struct debug_info *info, uint64_t address, struct code_name *name)
+static void describe_in_unit(struct debug_info *info, struct unit *unit, uint64_t address,
+                             struct code_name *name)
 {
-    uint32_t number = range_map_at(&info->unit_by_address, address);
-
-    if (!number)
-        return;
-
-    struct unit *unit = &info->units.items[number - 1];
     struct source_frame place = {0};
-
-    if (!unit->opened)
-        open_unit(info, unit);
-
     const struct line_row *row =
-        unit->lines ? line_table_row_at(unit->lines, info->code_start, address, &info->rows) : NULL;
+        unit->lines ? line_table_row_at(unit->lines, info->source->code_start, address, &info->rows)
+                    : NULL;
     struct unit_function *found = unit_function_at(&unit->functions, address);
 
     if (unit->functions.damaged && !unit->split)
-        elf_file_note_damage(info->file, damaged_dwarf);
+        elf_file_note_damage(info->source->file, DAMAGED_DWARF);
     if (row) {
         place.file = file_numbered(info, unit->lines, row->file);
         place.line = row->line;
@@ -373,13 +332,25 @@ void debug_info_describe(struct debug_info *info, uint64_t address, struct code_
     }
 }
 
+bool debug_info_describe(struct debug_info *info, uint64_t address, struct code_name *name)
+{
+    struct unit *unit = unit_at(info, address);
+
+    if (!unit)
+        return true;
+    if (unit->is_skeleton && !unit->split_was_sought)
+        seek_split_unit(info, unit);
+    describe_in_unit(info, unit, address, name);
+    return !unit->is_skeleton;
+}
+
 void debug_info_code_runs(struct debug_info *info, uint64_t start, uint32_t size,
                           code_run_array *runs)
 {
-    uint32_t number = range_map_at(&info->unit_by_address, start);
-    struct line_table *lines = number ? info->units.items[number - 1].lines : NULL;
+    const struct unit *unit = unit_at(info, start);
+    struct line_table *lines = unit ? unit->lines : NULL;
     const struct line_row *row =
-        lines ? line_table_row_at(lines, info->code_start, start, &info->rows) : NULL;
+        lines ? line_table_row_at(lines, info->source->code_start, start, &info->rows) : NULL;
     const struct line_row *last = NULL;
 
     for (uint64_t done = 0, end; row && done < size; done = end, last = row++) {

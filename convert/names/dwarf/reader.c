@@ -20,6 +20,13 @@ static void cut_unterminated_string(struct bytes *strings)
         strings->size--;
 }
 
+static struct dwarf_sections with_whole_strings(struct dwarf_sections sections)
+{
+    cut_unterminated_string(&sections.of[DEBUG_STR]);
+    cut_unterminated_string(&sections.of[DEBUG_LINE_STR]);
+    return sections;
+}
+
 struct unpacking {
     struct elf_file *file;
     atomic_size_t next;
@@ -52,9 +59,35 @@ struct dwarf_sections dwarf_sections_of(struct elf_file *file, const char *suffi
         sections.of[i] = elf_file_content_of(file, name);
         free(name);
     }
-    cut_unterminated_string(&sections.of[DEBUG_STR]);
-    cut_unterminated_string(&sections.of[DEBUG_LINE_STR]);
-    return sections;
+    return with_whole_strings(sections);
+}
+
+bool dwarf_sections_unpacked(struct elf_file *file, struct bytes *unpacked)
+{
+    bool any = false;
+
+    for (size_t i = 0; i < DEBUG_SECTION_END; i++) {
+        struct elf_section *section = elf_file_section_named(file, section_names[i]);
+
+        if (section && elf_section_is_compressed(section)) {
+            unpacked[i] = elf_file_content(file, section);
+            any = true;
+        }
+    }
+    return any;
+}
+
+struct dwarf_sections dwarf_sections_with(const struct elf_file *file, const struct bytes *unpacked)
+{
+    struct dwarf_sections sections = {0};
+
+    for (size_t i = 0; i < DEBUG_SECTION_END; i++) {
+        const struct elf_section *section = elf_file_section_named(file, section_names[i]);
+
+        if (section)
+            sections.of[i] = elf_section_is_compressed(section) ? unpacked[i] : section->stored;
+    }
+    return with_whole_strings(sections);
 }
 
 void dwarf_sections_drop(struct elf_file *file)

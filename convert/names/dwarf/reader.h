@@ -29,6 +29,11 @@ struct dwarf_sections {
 void dwarf_sections_unpack(struct elf_file *file, size_t jobs);
 /* `suffix` is "" or ".dwo". */
 struct dwarf_sections dwarf_sections_of(struct elf_file *file, const char *suffix);
+/* Sets an item for each compressed section, for dwarf_sections_with(). False if there is none. */
+bool dwarf_sections_unpacked(struct elf_file *file, struct bytes *unpacked);
+/* As dwarf_sections_of(), and unpacks nothing. */
+struct dwarf_sections dwarf_sections_with(const struct elf_file *file,
+                                          const struct bytes *unpacked);
 /* Frees what dwarf_sections_of() unpacked. */
 void dwarf_sections_drop(struct elf_file *file);
 

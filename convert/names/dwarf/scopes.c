@@ -29,13 +29,13 @@ static void add_function(struct unit_functions *unit, Dwarf_Die *die)
     if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
         return;
 
-    uint64_t entry = die_add_ranges(die, &unit->bounds, &unit->by_address, number);
+    uint64_t entry = die_add_ranges(die, &unit->bounds, &unit->by_address[unit->walked], number);
 
     if (!entry)
         return;
     array_push(&unit->functions, (struct unit_function){*die, entry});
     if (die_follow(die, DW_AT_abstract_origin, &origin))
-        id_map_set(&unit->by_origin, (uintptr_t)origin.addr, 0, number);
+        id_map_set(&unit->by_origin, (uintptr_t)origin.addr, unit->walked, number);
 }
 
 static bool may_hold_functions(const struct unit_functions *unit, int tag)
@@ -78,46 +78,47 @@ static void find_functions(struct unit_functions *unit, Dwarf_Die *parent, unsig
 }
 
 /* Types are most of a unit and seldom hold code, so they are entered only when all else fails. */
-static bool walk_deeper(struct unit_functions *unit)
+static void walk_to(struct unit_functions *unit, enum walk walk)
 {
     const char *reached = unit->root.addr;
 
-    if (unit->walked == WALKED_ALL)
-        return false;
-    unit_functions_free(unit);
-    unit->walked++;
+    if (unit->walked >= walk)
+        return;
+    unit->walked = walk;
     find_functions(unit, &unit->root, 0, &reached);
-    range_map_finish(&unit->by_address);
-    return true;
+    range_map_finish(&unit->by_address[walk]);
 }
 
 void unit_functions_free(struct unit_functions *unit)
 {
     array_free(&unit->functions);
-    range_map_free(&unit->by_address);
+    for (size_t i = 0; i < COUNT_OF(unit->by_address); i++)
+        range_map_free(&unit->by_address[i]);
     id_map_free(&unit->by_origin);
-    unit->by_origin = (struct id_map){0};
 }
 
 struct unit_function *unit_function_at(struct unit_functions *unit, uint64_t address)
 {
-    uint32_t number;
+    uint32_t number = 0;
 
-    while (!(number = range_map_at(&unit->by_address, address)))
-        if (!walk_deeper(unit))
-            return NULL;
-    return &unit->functions.items[number - 1];
+    for (enum walk walk = WALKED_NAMESPACES; !number && walk <= WALKED_ALL; walk++) {
+        walk_to(unit, walk);
+        number = range_map_at(&unit->by_address[walk], address);
+    }
+    return number ? &unit->functions.items[number - 1] : NULL;
 }
 
 struct unit_function *unit_function_from(struct unit_functions *unit, Dwarf_Die *origin,
                                          bool is_local)
 {
-    uint32_t number;
+    enum walk deepest = is_local ? WALKED_ALL : WALKED_NAMESPACES;
+    uint32_t number = 0;
 
-    while (!(number = id_map_get(&unit->by_origin, (uintptr_t)origin->addr, 0)))
-        if (!is_local || !walk_deeper(unit))
-            return NULL;
-    return &unit->functions.items[number - 1];
+    for (enum walk walk = WALKED_NAMESPACES; !number && walk <= deepest; walk++) {
+        walk_to(unit, walk);
+        number = id_map_get(&unit->by_origin, (uintptr_t)origin->addr, walk);
+    }
+    return number ? &unit->functions.items[number - 1] : NULL;
 }
 
 struct call_walk {

@@ -20,14 +20,17 @@ struct unit_function {
     uint64_t entry;
 };
 
+enum walk { WALKED_NOTHING, WALKED_NAMESPACES, WALKED_ALL };
+
 /* Zero it, and set the first two. */
 struct unit_functions {
     Dwarf_Die root;
     struct code_bounds bounds;
-    enum { WALKED_NOTHING, WALKED_NAMESPACES, WALKED_ALL } walked;
+    enum walk walked;
     ARRAY(struct unit_function) functions;
-    struct range_map by_address;
-    struct id_map by_origin;
+    /* What each walk found, so that a deeper one changes no earlier answer. */
+    struct range_map by_address[WALKED_ALL + 1];
+    struct id_map by_origin; /* the tag is the walk */
     bool damaged;
 };
 

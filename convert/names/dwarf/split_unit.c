@@ -148,22 +148,25 @@ static bool find_own_file(struct split_finder *finder, Dwarf_Die *skeleton, cons
         elf_file_close(unit->file);
         unit->file = NULL;
     }
-    if (!unit->file && !finder->warned) {
+    if (!unit->file && !atomic_exchange(finder->warned, true)) {
         console_warn(finder->files->context->console,
                      "%s lacks some inlined functions: %s %s; name the folder of its .dwo or .dwp "
                      "files with --symbol-path",
                      image_files_path(finder->files), path, state);
-        finder->warned = true;
     }
     string_array_free(&places);
     free(path);
     return unit->file;
 }
 
+const char *split_unit_name(const Dwarf_Die *skeleton)
+{
+    return die_string(skeleton, DW_AT_dwo_name) ?: die_string(skeleton, DW_AT_GNU_dwo_name);
+}
+
 struct split_unit *split_unit_open(struct split_finder *finder, Dwarf_Die *skeleton)
 {
-    const char *name =
-        die_string(skeleton, DW_AT_dwo_name) ?: die_string(skeleton, DW_AT_GNU_dwo_name);
+    const char *name = split_unit_name(skeleton);
     struct split_unit unit = {0};
 
     if (name &&

@@ -4,11 +4,12 @@
 #include "convert/names/dwarf/reader.h"
 #include "convert/names/search/image_files.h"
 
-/* Zero it, and set the first two. */
+/* Zero it, and set the first three. */
 struct split_finder {
     struct image_files *files;
     const struct dwarf_sections *sections; /* that hold the skeleton units */
-    bool packages_opened, warned;
+    atomic_bool *warned;
+    bool packages_opened;
     ARRAY(struct elf_file *) packages;
 };
 
@@ -18,6 +19,8 @@ struct split_unit {
     Dwarf_Die root;
 };
 
+/* The file that has the other part, or NULL if the unit is whole. */
+const char *split_unit_name(const Dwarf_Die *skeleton);
 /* NULL if the unit is whole, or if its other part is not found; the first of those is warned of. */
 struct split_unit *split_unit_open(struct split_finder *finder, Dwarf_Die *skeleton);
 void split_unit_close(struct split_unit *unit);

@@ -120,9 +120,9 @@ static const char *indirect_function(const struct plt *plt, const struct relocat
 {
     struct cursor slot = cursor_over(elf_file_bytes_at(plt->file, relocation->slot));
     uint64_t resolver = relocation->addend ?: cursor_number(&slot, plt->file->word_size);
-    const struct symbol *symbol = symbol_table_at(plt->functions, resolver);
+    struct symbol symbol = symbol_table_at(plt->functions, resolver);
 
-    return symbol && symbol->start == resolver ? symbol->name : "";
+    return symbol.name && symbol.start == resolver ? symbol.name : "";
 }
 
 static void name_stubs(struct plt *plt)
@@ -204,10 +204,10 @@ void plt_free(struct plt *plt)
     free(plt);
 }
 
-const struct symbol *plt_stub_at(struct plt *plt, uint64_t address)
+struct symbol plt_stub_at(struct plt *plt, uint64_t address)
 {
     if (address < plt->start || address >= plt->end)
-        return NULL;
+        return (struct symbol){0};
     if (once_begin(&plt->read)) {
         read_stubs(plt);
         once_end(&plt->read);

@@ -14,5 +14,5 @@ struct plt;
 struct plt *plt_new(struct elf_file *file, const struct symbol_table *functions);
 void plt_free(struct plt *plt);
 
-/* "NAME@plt", or NULL. The stubs are read when an address first lies among them. */
-const struct symbol *plt_stub_at(struct plt *plt, uint64_t address);
+/* "NAME@plt", or no name. The stubs are read when an address first lies among them. */
+struct symbol plt_stub_at(struct plt *plt, uint64_t address);

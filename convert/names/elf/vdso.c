@@ -30,7 +30,7 @@ void vdso_name_bodies(const struct elf_file *file, struct symbol_table *function
     array_each (symbol, &functions->symbols) {
         uint64_t target = starts_with(symbol->name, "__vdso_") ? jump_target(file, symbol) : 0;
 
-        if (!target || symbol_table_at(functions, target))
+        if (!target || symbol_table_at(functions, target).name)
             continue;
 
         struct function_extent body = elf_function_from(file, target);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "convert/bundle/bundle.h"
+#include "convert/cache/cache.h"
 #include "convert/names/search/search.h"
 #include "format/support/once.h"
 
@@ -38,7 +39,9 @@ struct image_files {
     atomic_bool damage_reported[FILE_ROLE_END];
     enum unnamed_cause state;
     uint64_t debug_bias; /* from file offset to address, if there is only the debug file */
-    char *refusal;       /* why a file that was there is not used, or NULL */
+    struct once keyed;
+    struct cache_key key; /* see file_key.h */
+    char *refusal;        /* why a file that was there is not used, or NULL */
 };
 
 void image_files_close(struct image_files *files);

@@ -9,6 +9,7 @@ struct image_search {
     string_array symbol_paths;
     const char *vmlinux;
     const char *build_id_cache; /* perf's ~/.debug, or NULL */
+    struct cache *cache;        /* or NULL */
     size_t jobs;                /* threads that may unpack one file's DWARF */
     bool symbols_only;          /* DWARF is read only for code that has no symbol */
 };

@@ -23,9 +23,7 @@ static const char kallsyms[] = "0000000000000000 A fixed_percpu_data\n"
 
 static const char *name_in(const struct kernel_symbols *symbols, uint64_t address)
 {
-    const struct symbol *symbol = symbol_table_at(&symbols->functions, address);
-
-    return symbol ? symbol->name : "";
+    return symbol_table_at(&symbols->functions, address).name ?: "";
 }
 
 static struct kernel_symbols read_text(uint64_t anchor_address, enum kallsyms_kinship kinship)

@@ -104,8 +104,8 @@ TEST_EACH(best_alias_wins_in_any_order, 20)
         aliases[chosen] = aliases[left - 1];
     }
     symbol_table_finish(&table);
-    ck_assert_str_eq(symbol_table_at(&table, 23)->name, "free@@GLIBC_2.2.5");
-    ck_assert_ptr_null(symbol_table_at(&table, 24));
+    ck_assert_str_eq(symbol_table_at(&table, 23).name, "free@@GLIBC_2.2.5");
+    ck_assert_ptr_null(symbol_table_at(&table, 24).name);
     symbol_table_free(&table);
 }
 END_TEST
@@ -118,12 +118,12 @@ TEST(function_resumes_after_one_that_is_nested_in_it)
     array_push(&table.symbols, (struct symbol){0xfffffff0, 0x100, "outer"});
     array_push(&table.symbols, (struct symbol){0x100000010, 0x10, "first"});
     symbol_table_finish(&table);
-    ck_assert_ptr_null(symbol_table_at(&table, 0xffffffef));
-    ck_assert_str_eq(symbol_table_at(&table, 0x10000001f)->name, "first");
-    ck_assert_str_eq(symbol_table_at(&table, 0x100000020)->name, "outer");
-    ck_assert_str_eq(symbol_table_at(&table, 0x100000030)->name, "second");
-    ck_assert_str_eq(symbol_table_at(&table, 0x1000000ef)->name, "outer");
-    ck_assert_ptr_null(symbol_table_at(&table, 0x1000000f0));
+    ck_assert_ptr_null(symbol_table_at(&table, 0xffffffef).name);
+    ck_assert_str_eq(symbol_table_at(&table, 0x10000001f).name, "first");
+    ck_assert_str_eq(symbol_table_at(&table, 0x100000020).name, "outer");
+    ck_assert_str_eq(symbol_table_at(&table, 0x100000030).name, "second");
+    ck_assert_str_eq(symbol_table_at(&table, 0x1000000ef).name, "outer");
+    ck_assert_ptr_null(symbol_table_at(&table, 0x1000000f0).name);
     symbol_table_free(&table);
 }
 END_TEST
