@@ -1,24 +1,14 @@
 #include "convert/inputs.h"
 
 #include <errno.h>
-#include <sys/resource.h>
 
 #include "convert/input/perf/perf_source.h"
 #include "convert/input/tape/tape_source.h"
-
-/* Days of rotated files, and the binaries of a whole host, are all open at once. */
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
+#include "format/support/file.h"
 
 bool inputs_open(struct inputs *inputs, const string_array *paths, struct error *err)
 {
+    /* Days of rotated files, and the binaries of a whole host, are all open at once. */
     raise_descriptor_limit();
     *inputs = (struct inputs){memory_zeroed(paths->count, sizeof *inputs->files)};
     for (; inputs->file_count < paths->count; inputs->file_count++) {

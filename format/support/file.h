@@ -12,6 +12,9 @@ ssize_t read_at(int fd, void *data, size_t size, uint64_t offset);
 /* Replaces the content of `out`. Fails with EFBIG past `max_bytes`. Works on /proc and /sys. */
 bool read_file_at(int dir_fd, const char *path, size_t max_bytes, struct buffer *out);
 
+/* Lets the process have as many open files as it may. */
+void raise_descriptor_limit(void);
+
 /* Closes `*fd` if it is open, and sets it to -1. */
 void close_fd(int *fd);
 

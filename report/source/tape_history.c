@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
-#include <sys/resource.h>
 
 #include "format/fingerprint.h"
 #include "format/support/hash.h"
@@ -210,17 +209,6 @@ static void run_jobs(void *context)
     }
 }
 
-/* Each profile stays open, so that no other rpt can take it from the cache meanwhile. */
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 bool tape_history_prepare(const struct tape_history *history,
                           const struct history_question *question, struct sources *sources,
                           const struct console *console, struct error *err)
@@ -229,6 +217,7 @@ bool tape_history_prepare(const struct tape_history *history,
 
     if (!profile_cache_open(&plan.cache, console, err))
         return false;
+    /* Each profile stays open, so that no other rpt can take it from the cache meanwhile. */
     raise_descriptor_limit();
     plan_jobs(&plan, history, question);
     array_each (job, &plan.jobs)
