@@ -1,10 +1,10 @@
-/* A profile on disk: sample chunks, then the tables, then a chunk that says all is there. */
+/* A profile on disk: sample chunks, the code, the tables, and a chunk that says all is there. */
 #pragma once
 
 #include "format/input_file.h"
 #include "format/profile.h"
 
-enum profile_kind { PROFILE_START = 1, PROFILE_SAMPLES, PROFILE_TABLES, PROFILE_END };
+enum profile_kind { PROFILE_START = 1, PROFILE_SAMPLES, PROFILE_TABLES, PROFILE_END, PROFILE_CODE };
 
 /* "data.profile" for "folder/data.zst" or "data.zst.gz". The caller frees it. */
 char *profile_name_for(const char *recording) NEVER_NULL;
@@ -40,6 +40,9 @@ struct profile_reader *profile_reader_open(const char *path, struct profile *pro
                                            struct error *err);
 /* The same for a file that is open, which the reader closes, also after a failure. */
 struct profile_reader *profile_reader_take(struct input_file *file, struct profile *profile,
+                                           struct error *err);
+/* The same, and quicker, for one who needs no function's `code`. */
+struct profile_reader *profile_reader_skim(struct input_file *file, struct profile *profile,
                                            struct error *err);
 void profile_reader_free(struct profile_reader *reader);
 

@@ -40,7 +40,7 @@ struct loading {
     struct profile *profile;
     struct error *err; /* set by whoever sets `failed` */
     size_t budget_bytes;
-    uint32_t table_count;
+    uint32_t table_count, code_count;
     uint64_t sample_count;
     bool ended;
     atomic_size_t next_chunk;
@@ -48,7 +48,40 @@ struct loading {
     struct turnstile decoding;
 };
 
-/* A block of samples comes without its payload. */
+static bool decode_code(struct loading *loading, struct bytes payload, struct error *err)
+{
+    struct cursor cursor = cursor_over(payload);
+
+    if (payload.size > loading->budget_bytes)
+        return fail(err, "its code is too large");
+    loading->budget_bytes -= payload.size;
+    while (cursor_left(&cursor)) {
+        uint64_t row = cursor_varint(&cursor);
+        struct bytes code = cursor_bytes(&cursor, cursor_varint(&cursor));
+
+        if (cursor.failed || !row || row >= loading->profile->functions.count ||
+            loading->profile->functions.items[row].code.size || !code.size)
+            return fail(err, "it has code that is no function's");
+        buffer_put(&loading->profile->functions.items[row].code, code.data, code.size);
+    }
+    return true;
+}
+
+static bool load_code(struct loading *loading, struct error *err)
+{
+    struct chunk_unpacker *unpacker = chunk_unpacker_new();
+    struct bytes payload;
+    bool ok = true;
+
+    array_each (chunk, loading->chunks)
+        if (ok && chunk->header.kind == PROFILE_CODE)
+            ok = chunk_unpack(unpacker, loading->reader->file.fd, chunk, &payload, err) &&
+                 decode_code(loading, payload, err);
+    chunk_unpacker_free(unpacker);
+    return ok;
+}
+
+/* Samples and code come without their payload. */
 static bool load_chunk(struct loading *loading, const struct chunk *chunk, struct bytes payload,
                        struct error *err)
 {
@@ -72,6 +105,10 @@ static bool load_chunk(struct loading *loading, const struct chunk *chunk, struc
         return profile_decode(payload, loading->profile, &loading->budget_bytes, err);
     }
 
+    if (header->kind == PROFILE_CODE)
+        return header->sequence == loading->code_count++ ||
+               fail(err, "a part of its code is missing");
+
     struct cursor numbers = cursor_over(payload);
 
     if (header->kind == PROFILE_START)
@@ -81,6 +118,7 @@ static bool load_chunk(struct loading *loading, const struct chunk *chunk, struc
     loading->ended = true;
     return (cursor_u32(&numbers) == reader->blocks.count &&
             cursor_u32(&numbers) == loading->table_count &&
+            cursor_u32(&numbers) == loading->code_count &&
             loading->sample_count == loading->profile->sample_count) ||
            fail(err, "some of its chunks are missing");
 }
@@ -94,7 +132,7 @@ static void load_chunks(void *context)
     for (size_t i; !loading->failed && (i = loading->next_chunk++) < loading->chunks->count;) {
         const struct chunk *chunk = &loading->chunks->items[i];
         struct bytes payload = {0};
-        bool ok = chunk->header.kind == PROFILE_SAMPLES ||
+        bool ok = chunk->header.kind == PROFILE_SAMPLES || chunk->header.kind == PROFILE_CODE ||
                   chunk_unpack(unpacker, loading->reader->file.fd, chunk, &payload, &err);
 
         turnstile_enter(&loading->decoding, i);
@@ -108,7 +146,7 @@ static void load_chunks(void *context)
 }
 
 static bool load(struct profile_reader *reader, const struct chunk_index *index,
-                 struct profile *profile, struct error *err)
+                 struct profile *profile, bool with_code, struct error *err)
 {
     struct loading loading = {
         reader,
@@ -128,11 +166,11 @@ static bool load(struct profile_reader *reader, const struct chunk_index *index,
     reader->limits[COLUMN_STACK] = profile->stacks.count;
     reader->limits[COLUMN_EVENT] = profile->events.count;
     return !loading.failed && (loading.ended || fail(err, "it is cut short")) &&
-           profile_validate(profile, err);
+           (!with_code || load_code(&loading, err)) && profile_validate(profile, err);
 }
 
-struct profile_reader *profile_reader_take(struct input_file *file, struct profile *profile,
-                                           struct error *err)
+static struct profile_reader *take(struct input_file *file, struct profile *profile, bool with_code,
+                                   struct error *err)
 {
     struct profile_reader *reader = NEW(struct profile_reader);
     struct chunk_index index = {0};
@@ -144,13 +182,25 @@ struct profile_reader *profile_reader_take(struct input_file *file, struct profi
         ok = fail_wrong_kind(reader, err);
     else
         ok = (chunk_index_read(reader->file.fd, &index, err) &&
-              load(reader, &index, profile, err)) ||
+              load(reader, &index, profile, with_code, err)) ||
              fail_damaged(reader, err);
     chunk_index_free(&index);
     if (ok)
         return reader;
     profile_reader_free(reader);
     return NULL;
+}
+
+struct profile_reader *profile_reader_take(struct input_file *file, struct profile *profile,
+                                           struct error *err)
+{
+    return take(file, profile, true, err);
+}
+
+struct profile_reader *profile_reader_skim(struct input_file *file, struct profile *profile,
+                                           struct error *err)
+{
+    return take(file, profile, false, err);
 }
 
 struct profile_reader *profile_reader_open(const char *path, struct profile *profile,

@@ -7,6 +7,9 @@
 #include "format/support/text.h"
 
 enum { TABLE_PIECE_BYTES = 256 << 10, TABLE_LEVEL = 1, MAX_LANES = 8 };
+/* Machine code is all but stored: packing it would be slow, and save only a third. */
+enum { CODE_LEVEL = -1000 };
+enum { PART_TABLES, PART_CODE, PART_END };
 
 struct profile_writer {
     struct output_file output;
@@ -49,9 +52,10 @@ static bool put_only_chunk(struct profile_writer *writer, enum profile_kind kind
 
 /* Gathers a piece of the tables for each lane, and then packs them at once. */
 struct table_writer {
-    struct profile_writer *writer;
+    const struct profile_writer *writer;
     size_t lane_count;
     struct error *err;
+    struct buffer *out;
     struct lane {
         struct buffer piece, chunk;
         struct chunk_packer *packer;
@@ -74,19 +78,16 @@ static void pack_lanes(void *context)
     }
 }
 
-static bool write_lanes(struct table_writer *tables)
+static void empty_lanes(struct table_writer *tables)
 {
-    bool ok = true;
-
     tables->next_lane = 0;
     parallel_run(tables->gathered, pack_lanes, tables);
     for (struct lane *lane = tables->lanes; lane < tables->lanes + tables->gathered; lane++) {
-        ok = ok && profile_writer_put(tables->writer, buffer_bytes(&lane->chunk), tables->err);
+        buffer_put(tables->out, lane->chunk.data, lane->chunk.size);
         lane->piece.size = lane->chunk.size = 0;
     }
     tables->written += tables->gathered;
     tables->gathered = 0;
-    return ok;
 }
 
 static bool gather_piece(void *context, struct bytes piece)
@@ -97,23 +98,62 @@ static bool gather_piece(void *context, struct bytes piece)
         return fail(tables->err, "a row of the profile is larger than the limit of %d MiB",
                     CHUNK_MAX_PAYLOAD_BYTES >> 20);
     buffer_put(&tables->lanes[tables->gathered++].piece, piece.data, piece.size);
-    return tables->gathered < tables->lane_count || write_lanes(tables);
+    if (tables->gathered == tables->lane_count)
+        empty_lanes(tables);
+    return true;
 }
 
-static bool put_tables(struct profile_writer *writer, const struct profile *profile, size_t jobs,
-                       uint32_t *chunk_count, struct error *err)
+static bool pack_tables(const struct profile_writer *writer, const struct profile *profile,
+                        size_t jobs, struct buffer *out, uint32_t *chunk_count, struct error *err)
 {
-    struct table_writer tables = {writer, MIN(jobs, MAX_LANES), err};
-    bool ok =
-        wire_encode_pieces(&profile_schema, profile, TABLE_PIECE_BYTES, gather_piece, &tables) &&
-        write_lanes(&tables);
+    struct table_writer tables = {writer, MIN(jobs, MAX_LANES), err, out};
+    struct profile without_code = *profile;
 
+    without_code.functions.items = memory_copy(
+        profile->functions.items, profile->functions.count * sizeof *profile->functions.items);
+    array_each (function, &without_code.functions)
+        function->code = (struct buffer){0};
+
+    bool ok = wire_encode_pieces(&profile_schema, &without_code, TABLE_PIECE_BYTES, gather_piece,
+                                 &tables);
+
+    empty_lanes(&tables);
+    free(without_code.functions.items);
     for (struct lane *lane = tables.lanes; lane < tables.lanes + MAX_LANES; lane++) {
         buffer_free(&lane->piece);
         buffer_free(&lane->chunk);
         chunk_packer_free(lane->packer);
     }
     *chunk_count = tables.written;
+    return ok;
+}
+
+static bool put_code(struct profile_writer *writer, const struct profile *profile,
+                     uint32_t *chunk_count, struct error *err)
+{
+    struct chunk_packer *packer = chunk_packer_new(CODE_LEVEL);
+    struct buffer piece = {0}, chunk = {0};
+    bool ok = true;
+
+    for (size_t row = 1; ok && row < profile->functions.count; row++) {
+        const struct buffer *code = &profile->functions.items[row].code;
+
+        if (code->size) {
+            buffer_put_varint(&piece, row);
+            buffer_put_varint(&piece, code->size);
+            buffer_put(&piece, code->data, code->size);
+        }
+        if (piece.size >= (row + 1 < profile->functions.count ? TABLE_PIECE_BYTES : 1)) {
+            struct chunk_header header = header_for(writer, PROFILE_CODE, (*chunk_count)++);
+
+            chunk_pack(packer, &header, buffer_bytes(&piece), &chunk);
+            ok = profile_writer_put(writer, buffer_bytes(&chunk), err);
+            piece.size = chunk.size = 0;
+        }
+    }
+    buffer_free(&piece);
+    buffer_free(&chunk);
+    chunk_packer_free(packer);
     return ok;
 }
 
@@ -175,13 +215,52 @@ static bool replaces_same_recording(const struct profile_writer *writer)
            first.header.format == CHUNK_FORMAT_PROFILE && first.header.recording == writer->id;
 }
 
+/* One thread packs the tables while another writes the code. */
+struct finishing {
+    struct profile_writer *writer;
+    const struct profile *profile;
+    size_t jobs;
+    struct buffer tables;
+    atomic_uint next_part;
+    struct part {
+        bool ok;
+        uint32_t chunk_count;
+        struct error err;
+    } parts[PART_END];
+};
+
+static void finish_parts(void *context)
+{
+    struct finishing *finishing = context;
+
+    for (unsigned i; (i = finishing->next_part++) < PART_END;) {
+        struct part *part = &finishing->parts[i];
+
+        part->ok =
+            i == PART_TABLES
+                ? pack_tables(finishing->writer, finishing->profile, finishing->jobs,
+                              &finishing->tables, &part->chunk_count, &part->err)
+                : put_code(finishing->writer, finishing->profile, &part->chunk_count, &part->err);
+    }
+}
+
 bool profile_writer_commit(struct profile_writer *writer, const struct profile *profile,
                            uint32_t block_count, size_t jobs, struct error *err)
 {
-    uint32_t counts[] = {block_count, 0};
+    struct finishing finishing = {writer, profile, jobs};
+    const struct part *tables = &finishing.parts[PART_TABLES], *code = &finishing.parts[PART_CODE];
 
-    return put_tables(writer, profile, jobs, &counts[1], err) &&
-           put_only_chunk(writer, PROFILE_END,
-                          (struct bytes){(const uint8_t *)counts, sizeof counts}, err) &&
-           output_file_commit(&writer->output, !replaces_same_recording(writer), err);
+    parallel_run(MIN(jobs, PART_END), finish_parts, &finishing);
+    if (!tables->ok || !code->ok)
+        *err = tables->ok ? code->err : tables->err;
+
+    uint32_t counts[] = {block_count, tables->chunk_count, code->chunk_count};
+    bool ok = tables->ok && code->ok &&
+              profile_writer_put(writer, buffer_bytes(&finishing.tables), err) &&
+              put_only_chunk(writer, PROFILE_END,
+                             (struct bytes){(const uint8_t *)counts, sizeof counts}, err) &&
+              output_file_commit(&writer->output, !replaces_same_recording(writer), err);
+
+    buffer_free(&finishing.tables);
+    return ok;
 }

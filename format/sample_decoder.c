@@ -9,7 +9,11 @@ struct sample_decoder {
 
 struct sample_decoder *sample_decoder_new(void)
 {
-    return NEW(struct sample_decoder);
+    struct sample_decoder *decoder = memory_alloc(sizeof *decoder);
+
+    /* The rest is megabytes, and each chunk sets what it uses of them. */
+    memset(decoder, 0, offsetof(struct sample_decoder, body));
+    return decoder;
 }
 
 void sample_decoder_free(struct sample_decoder *decoder)
@@ -95,13 +99,18 @@ static void take_words(struct sample_decoder *decoder, uint64_t *known, size_t c
     uint64_t *log = decoder->model.log;
 
     for (size_t i = 0; i < codes.size; i++) {
+        unsigned code = codes.data[i];
         uint64_t word = log[trail.guess++ % LOG_WORDS];
 
-        if (codes.data[i] == CODE_GUESSED)
-            trail.misses = 0;
-        else
-            word = codes.data[i] == CODE_KNOWN ? known[i]
-                                               : take_missed(decoder, &trail, codes.data[i]);
+        /* Time goes to branches that cannot be foreseen, so the two common codes share one. */
+        if (code <= CODE_KNOWN) {
+            uint64_t is_known = -(uint64_t)(code == CODE_KNOWN);
+
+            word = (word & ~is_known) | (known[i] & is_known);
+            trail.misses &= (uint32_t)is_known;
+        } else {
+            word = take_missed(decoder, &trail, code);
+        }
         known[i] = log[trail.end++ % LOG_WORDS] = word;
     }
     decoder->model.trail = trail;

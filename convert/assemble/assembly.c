@@ -1,5 +1,6 @@
 #include "convert/assemble/assembly.h"
 
+#include "convert/assemble/code_tables.h"
 #include "format/support/text.h"
 #include "format/wait.h"
 
@@ -23,6 +24,7 @@ static void full_blocks_free(struct full_blocks *full)
 
 void assembly_free(struct assembly *assembly)
 {
+    code_tables_return_code(&assembly->profile);
     profile_free(&assembly->profile);
     location_tree_free(&assembly->tree);
     array_free(&assembly->samples_by_node);

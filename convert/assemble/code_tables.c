@@ -221,7 +221,7 @@ static uint32_t holder_row(struct filling *filling, uint32_t image, const struct
     if (is_new)
         function->role = module_role_of(module, location->code, function);
     if (!function->code.size && description->code.size == function->size)
-        buffer_put(&function->code, description->code.data, description->code.size);
+        function->code = (struct buffer){(uint8_t *)description->code.data, description->code.size};
     if (!function->code_lines.count && description->code.size == function->size)
         add_code_lines(filling, description, &function->code_lines);
     return *row;
@@ -280,4 +280,10 @@ void code_tables_fill(struct assembly *assembly, struct describe_request request
     interner_free(&filling.functions);
     id_map_free(&filling.image_by_name_and_module);
     id_map_free(&filling.file_by_path);
+}
+
+void code_tables_return_code(struct profile *profile)
+{
+    array_each (function, &profile->functions)
+        function->code = (struct buffer){0};
 }

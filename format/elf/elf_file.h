@@ -31,7 +31,8 @@ struct elf_section {
 struct elf_file {
     char *path;
     struct bytes bytes;
-    struct stat status; /* zeroed unless it was opened from disk */
+    struct stat status;                 /* zeroed unless it was opened from disk */
+    const struct bundled_file *bundled; /* if it is from a tape, for its opener to set */
     size_t word_size;
     uint32_t type, machine;
     uint64_t entry_point;

@@ -5,17 +5,29 @@
 /* A file's times move in ticks, so one that was just written could change again and keep them. */
 enum { SETTLED_S = 2 };
 
+/* A reduced copy keeps its offsets, and is mostly holes. */
+static struct cache_key with_runs(struct cache_key key, const struct elf_file *file)
+{
+    key = cache_key_named(key, "runs");
+    array_each (run, &file->bundled->runs)
+        key = cache_key_with(cache_key_with(key, bytes_of(run->offset)),
+                             bytes_slice(file->bytes, run->offset, run->size));
+    return cache_key_named(key, "end");
+}
+
 struct cache_key cache_key_with_file(struct cache_key key, const struct elf_file *file)
 {
     if (!file)
         return cache_key_named(key, "no file");
     if (file->damage)
         return (struct cache_key){0};
+    if (file->bundled)
+        return with_runs(key, file);
 
     const struct stat *status = &file->status;
     int64_t now_s = (int64_t)(clock_ns(CLOCK_REALTIME) / NS_PER_S);
 
-    if (!status->st_size || status->st_ctime > now_s - SETTLED_S)
+    if (!status->st_size || llabs(now_s - status->st_ctime) <= SETTLED_S)
         return cache_key_with(cache_key_named(key, "content"), file->bytes);
 
     const int64_t identity[] = {

@@ -60,6 +60,8 @@ static struct elf_file *open_bundled(const struct image_files *files, struct bun
     if (bundle_content_on_threads(copy.bundle, copy.file, files->context->search->jobs, &content,
                                   &err))
         file = elf_file_from_bytes(copy.file->about.path, content, &err);
+    if (file)
+        file->bundled = copy.file;
     if (file && !copy.file->whole && file->sections.count) {
         keep_what_arrived(file, copy.file);
     } else if (file && !copy.file->whole) {
