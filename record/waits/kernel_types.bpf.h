@@ -45,7 +45,8 @@ struct thread_struct {
 struct task_struct {
     struct thread_info thread_info;
     unsigned __state, flags;
-    int on_cpu, exit_state, pid;
+    unsigned on_cpu; /* libbpf narrows a load of an unsigned field that has shrunk */
+    int exit_state, pid;
     _Bool throttled;
     struct sched_entity se;
     struct mm_struct *mm;
@@ -109,12 +110,6 @@ static __always_inline __u16 syscall_of(struct task_struct *task)
     __u32 number = user_register(task, PT_REGS_SYSCALL);
 
     return task->mm && !is_32_bit(task) && number < 0xffff ? number + 1 : 0;
-}
-
-/* Its size differs between kernels. */
-static __always_inline bool is_on_cpu(struct task_struct *task)
-{
-    return BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
 }
 
 /* Linux 6.18 throttles each task on its way out of the kernel; earlier ones, the whole queue. */

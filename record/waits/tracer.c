@@ -15,8 +15,7 @@ CARRY_BPF_OBJECT(waits_object, "record/waits/waits.bpf.o")
 /* Waits a second. Each is a sample or two, of some microseconds and some tens of bytes. */
 enum { BUDGET_FOR_EACH_CPU = 500, MIN_BUDGET = 2000 };
 
-/* A wait's end is watched before its start is, so that none that is noted stays open in error. */
-static const char *const hooks[] = {"on_return", "on_waking", "on_switch", "on_fork"};
+static const char *const hooks[] = {"on_waking", "on_return", "on_fork"};
 
 struct wait_tracer {
     const struct target *target;

@@ -1,7 +1,10 @@
 /*
  * Copying a stack at every switch is too dear, and which waits matter is known only when they end.
- * But a waiting thread's stack does not change. So this notes the time at the switch, decides at
- * the wake-up whether to sample the waker, and samples the waiter once it runs again.
+ * But a waiting thread's stack does not change. So this notes when a thread leaves its CPU, decides
+ * at the wake-up whether to sample the waker, and samples the waiter once it runs again.
+ *
+ * Every process on the host pays for entering a hook, whatever the hook does. So there is none on
+ * sched_switch: the hook that runs as a thread comes back also notes that its predecessor has left.
  *
  * A wait has two parts: blocked until the wake-up, and then ready. A part that reaches the
  * threshold is always recorded. Of shorter ones, one is drawn for each threshold's worth of their
@@ -43,8 +46,7 @@ struct lottery {
 };
 
 struct waiter {
-    __u64 out_ns;   /* 0 while it runs */
-    __u64 ready_ns; /* 0 while it is blocked */
+    __u64 ready_ns; /* when it was woken; 0 until then */
     struct lottery blocked, ready;
     __u32 is_seeded, waker_bytes;
     struct wait_record record;
@@ -56,6 +58,30 @@ struct {
     __type(key, int);
     __type(value, struct waiter);
 } waiters SEC(".maps");
+
+/*
+ * By the kernel's tid: when the thread left its CPU, or 0. A hook cannot reach the `struct waiter`
+ * of a thread that it was not called with.
+ */
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(max_entries, 4 << 20);
+    __type(key, __u32);
+    __type(value, __u64);
+} out_times SEC(".maps");
+
+/* Its lowest bit. */
+#define LEFT_THROTTLED 1ULL
+
+/* The address of the task that runs on each CPU, if that is one of the target's; or 0. */
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, __u32);
+    __type(value, __u64);
+} running SEC(".maps");
+
+extern void *bpf_rdonly_cast(const void *address, __u32 type_id) __ksym;
 
 struct {
     __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
@@ -112,6 +138,24 @@ static __always_inline struct waiter *waiter_of(struct task_struct *task)
     return task->bpf_storage ? bpf_task_storage_get(&waiters, task, 0, 0) : 0;
 }
 
+static __always_inline __u64 *out_time_of(struct task_struct *task)
+{
+    return bpf_map_lookup_elem(&out_times, &(__u32){task->pid});
+}
+
+static __always_inline void set_out_time(struct task_struct *task, __u64 time_ns)
+{
+    __u64 *out_ns = out_time_of(task);
+
+    if (out_ns)
+        *out_ns = time_ns;
+}
+
+static __always_inline __u64 now_as_out_time(void)
+{
+    return bpf_ktime_get_ns() & ~LEFT_THROTTLED;
+}
+
 static __always_inline void seed(struct lottery *lottery)
 {
     lottery->until_point_ns = bpf_get_prandom_u32() % THRESHOLD_NS;
@@ -126,6 +170,7 @@ static __always_inline struct waiter *admit(struct task_struct *task)
         seed(&waiter->blocked);
         seed(&waiter->ready);
         waiter->is_seeded = true;
+        set_out_time(task, 0);
     }
     return waiter;
 }
@@ -198,33 +243,6 @@ static __always_inline void send(void *context, struct task_struct *current, voi
         bpf_perf_event_output(context, &deep_output, BPF_F_CURRENT_CPU, data, size);
 }
 
-static __always_inline void begin_wait(struct waiter *waiter, bool is_ready, __u16 flags)
-{
-    __u64 now_ns = bpf_ktime_get_ns();
-
-    waiter->record.flags = flags;
-    waiter->record.blocked_weight_us = waiter->waker_bytes = 0;
-    waiter->ready_ns = is_ready ? now_ns : 0;
-    waiter->out_ns = now_ns;
-}
-
-static __always_inline __u16 throttled_flag(struct task_struct *task)
-{
-    return is_throttled(task) ? RECORD_IS_THROTTLED : 0;
-}
-
-SEC("tp_btf/sched_switch")
-int BPF_PROG(on_switch, bool preempted, struct task_struct *previous, struct task_struct *next,
-             unsigned state)
-{
-    struct waiter *waiter = running_waiter(previous);
-    bool is_ready = preempted || state == TASK_RUNNING;
-
-    if (waiter)
-        begin_wait(waiter, is_ready, is_ready ? throttled_flag(previous) : 0);
-    return 0;
-}
-
 static __always_inline void note_waker(void *context, struct task_struct *task,
                                        struct waiter *waiter)
 {
@@ -251,11 +269,13 @@ SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, struct task_struct *task)
 {
     struct waiter *waiter = waiter_of(task);
+    __u64 *out_ns = waiter ? out_time_of(task) : 0;
 
-    if (!waiter || !waiter->out_ns || waiter->ready_ns)
+    /* A thread that is woken before it has left its CPU was never blocked. */
+    if (!waiter || !out_ns || !*out_ns || waiter->ready_ns || task->on_cpu)
         return 0;
 
-    __u64 now_ns = bpf_ktime_get_ns(), blocked_ns = now_ns - waiter->out_ns;
+    __u64 now_ns = bpf_ktime_get_ns(), blocked_ns = now_ns - *out_ns;
     __u32 doublings = threshold_doublings(now_ns);
 
     waiter->ready_ns = now_ns;
@@ -269,12 +289,11 @@ int BPF_PROG(on_waking, struct task_struct *task)
 }
 
 /* Fills in the record, if a part of the wait counts. */
-static __always_inline bool end_wait(struct waiter *waiter, __u64 out_ns)
+static __always_inline bool end_wait(struct waiter *waiter, __u64 out_ns, __u64 now_ns)
 {
     struct wait_record *record = &waiter->record;
-    __u64 now_ns = bpf_ktime_get_ns();
-    /* Without a wake-up in between, that came just before the switch. */
-    __u64 ready_since_ns = waiter->ready_ns ?: out_ns, ready_ns = now_ns - ready_since_ns;
+    __u64 ready_since_ns = waiter->ready_ns ?: out_ns;
+    __u64 ready_ns = now_ns > ready_since_ns ? now_ns - ready_since_ns : 0;
     __u32 doublings = threshold_doublings(now_ns);
     bool has_blocked = record->flags & RECORD_HAS_BLOCKED;
 
@@ -290,39 +309,59 @@ static __always_inline bool end_wait(struct waiter *waiter, __u64 out_ns)
         pay_for_sample(now_ns, doublings);
     record->blocked_us = has_blocked ? rounded_us(now_ns - ready_ns - out_ns) : 0;
     record->ready_us = rounded_us(ready_ns);
+    record->flags |= out_ns & LEFT_THROTTLED && !waiter->ready_ns ? RECORD_IS_THROTTLED : 0;
     return true;
+}
+
+static __always_inline void come_back(void *context, struct task_struct *current,
+                                      struct waiter *waiter, __u64 now_ns)
+{
+    __u64 *out_ns = out_time_of(current), size = WAIT_RECORD_BYTES + (__u64)waiter->waker_bytes;
+    __u64 left_ns = out_ns ? *out_ns : 0;
+
+    if (out_ns)
+        *out_ns = 0;
+    if (left_ns && left_ns <= now_ns && end_wait(waiter, left_ns, now_ns) &&
+        size <= sizeof waiter->record) {
+        waiter->record.syscall = syscall_of(current);
+        send(context, current, &waiter->record, size);
+    }
+    waiter->ready_ns = waiter->record.flags = 0;
+    waiter->record.blocked_weight_us = waiter->waker_bytes = 0;
 }
 
 SEC("tp_btf/sched_exit_tp")
 int BPF_PROG(on_return, bool has_switched)
 {
     struct task_struct *current = bpf_get_current_task_btf();
-    struct waiter *waiter = waiter_of(current);
+    struct waiter *waiter = running_waiter(current);
+    __u64 *own_task = bpf_map_lookup_elem(&running, &(__u32){0});
+    __u64 is_member = waiter != 0;
 
-    if (!waiter || !waiter->out_ns)
+    /* Otherwise clang tests both with one OR, which the verifier forbids on a pointer. */
+    barrier_var(is_member);
+    if (!own_task || !has_switched || (!*own_task && !is_member))
         return 0;
 
-    __u64 out_ns = waiter->out_ns;
+    __u64 now_ns = now_as_out_time();
 
-    waiter->out_ns = 0;
-    if (!has_switched || !end_wait(waiter, out_ns))
-        return 0;
+    if (*own_task) {
+        struct task_struct *previous =
+            bpf_rdonly_cast((void *)*own_task, bpf_core_type_id_kernel(struct task_struct));
 
-    __u64 size = WAIT_RECORD_BYTES + (__u64)waiter->waker_bytes;
-
-    waiter->record.syscall = syscall_of(current);
-    if (size <= sizeof waiter->record)
-        send(ctx, current, &waiter->record, size);
+        set_out_time(previous, now_ns | is_throttled(previous));
+    }
+    *own_task = waiter ? (__u64)current : 0;
+    if (waiter)
+        come_back(ctx, current, waiter, now_ns);
     return 0;
 }
 
 SEC("tp_btf/task_newtask")
 int BPF_PROG(on_fork, struct task_struct *child)
 {
-    struct waiter *waiter = running_waiter(bpf_get_current_task_btf()) ? admit(child) : 0;
-
-    if (waiter)
-        begin_wait(waiter, true, 0);
+    if (running_waiter(bpf_get_current_task_btf()) && admit(child))
+        set_out_time(child, now_as_out_time());
     return 0;
 }
 
@@ -357,9 +396,14 @@ int admit_threads(struct bpf_iter__task *context)
         return 0;
 
     struct waiter *waiter = admit(task);
+    __u64 *own_task = bpf_map_lookup_percpu_elem(&running, &(__u32){0}, task->thread_info.cpu);
 
-    if (waiter && !is_on_cpu(task))
-        begin_wait(waiter, task->__state == TASK_RUNNING, RECORD_BEGAN_EARLIER);
+    if (waiter && !task->on_cpu) {
+        waiter->record.flags = RECORD_BEGAN_EARLIER;
+        set_out_time(task, now_as_out_time());
+    } else if (waiter && own_task && !*own_task) {
+        *own_task = (__u64)task;
+    }
     return 0;
 }
 
@@ -367,7 +411,7 @@ static __always_inline void describe_open_wait(struct open_wait *open, struct ta
                                                const struct waiter *waiter)
 {
     struct wait_record *record = &open->record;
-    __u64 ready_since_ns = waiter->ready_ns;
+    __u64 ready_since_ns = waiter->ready_ns ?: task->__state == TASK_RUNNING ? open->out_ns : 0;
     long bytes = bpf_get_task_stack(task, open->frames, sizeof open->frames, 0);
 
     open->pid = pid_of(task);
@@ -381,7 +425,8 @@ static __always_inline void describe_open_wait(struct open_wait *open, struct ta
     open->is_32_bit = is_32_bit(task);
     open->stack_bytes = stack_bytes_of(task, user_stack_pointer(task));
     record->flags = waiter->record.flags | RECORD_IS_OPEN |
-                    (ready_since_ns ? RECORD_HAS_READY : RECORD_HAS_BLOCKED);
+                    (ready_since_ns ? RECORD_HAS_READY : RECORD_HAS_BLOCKED) |
+                    (open->out_ns & LEFT_THROTTLED && !waiter->ready_ns ? RECORD_IS_THROTTLED : 0);
     record->syscall = syscall_of(task);
     if (!ready_since_ns || ready_since_ns > open->time_ns)
         ready_since_ns = open->time_ns;
@@ -398,10 +443,11 @@ int list_open_waits(struct bpf_iter__task *context)
     struct task_struct *task = context->task;
     struct waiter *waiter = task ? waiter_of(task) : 0;
     struct open_wait *open = bpf_map_lookup_elem(&listed, &(__u32){0});
+    __u64 *out_ns = task && waiter ? out_time_of(task) : 0;
 
-    if (!task || !waiter || !open || task->exit_state || is_on_cpu(task))
+    if (!task || !waiter || !open || !out_ns || task->exit_state || task->on_cpu)
         return 0;
-    open->out_ns = waiter->out_ns;
+    open->out_ns = *out_ns;
     open->time_ns = bpf_ktime_get_ns();
     if (!open->out_ns ||
         (open->time_ns - open->out_ns < THRESHOLD_NS << threshold_doublings(open->time_ns) &&

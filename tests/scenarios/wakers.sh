@@ -21,9 +21,10 @@ record_scenes() {
 expect_total() {
     local scene=$1
     shift
+    [ $# != 0 ] || set -- --comm "$scene"
     expect_share "$scene, as a share of the truth" "$(report \
         ".info.selected_weight / 1000 / $(awk -v scene="$scene" '$1 == scene { print $2 }' truth)" \
-        -q --event off-cpu --focus "^wait_for_$scene\$" "$@")" 0.95 1.05
+        -q --event off-cpu --focus '^time_us$' "$@")" 0.95 1.05
 }
 
 # expect_cause SCENE CONDITION: it holds for 95% of the time that the scene was blocked. Whether it
@@ -70,7 +71,7 @@ test_fsync_waits_for_the_disk() {
 test_a_thread_that_lacks_a_cpu_waits_for_that_and_its_wall_time_is_its_life() {
     build_stalls
     record_scenes cpu
-    expect_total cpu --wait-kind cpu
+    expect_total cpu --comm cpu --wait-kind cpu
     expect_share "its running and waiting, in seconds" \
         "$(report '.info.selected_weight / 1e9' --event wall --focus '^wait_for_cpu$')" 0.57 0.66
     expect_equal "what is throttled" "$(report .info.wait_kinds_ns.throttled --waits)" 0
