@@ -182,11 +182,14 @@ bool settings_parse(struct settings *settings, int argc, char **argv, struct err
         conversion->search.build_id_cache = own(settings, string_printf("%s/.debug", home));
     conversion->jobs = MIN(settings->jobs ?: usable_cores(), MAX_JOBS);
     conversion->search.jobs = conversion->jobs;
-    return check_search(&conversion->search, err) && check_output(settings, err);
+    return check_search(&conversion->search, err) && check_output(settings, err) &&
+           (settings->check || settings->dump ||
+            cache_open(&conversion->search.cache, &settings->console, err));
 }
 
 void settings_free(struct settings *settings)
 {
+    cache_close(settings->conversion.search.cache);
     array_free(&settings->inputs);
     array_free(&settings->conversion.search.symbol_paths);
     string_array_free(&settings->own_strings);

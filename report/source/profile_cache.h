@@ -1,15 +1,11 @@
-/*
- * Profiles that were made for earlier questions, in $XDG_CACHE_HOME/ringtape/profiles. The ones
- * that were used longest ago go when they take more than $RINGTAPE_CACHE_SIZE.
- */
+/* Profiles that were made for earlier questions. */
 #pragma once
 
-#include "format/support/console.h"
+#include "format/support/cache_folder.h"
 #include "format/support/file.h"
 
 struct profile_cache {
-    char *folder; /* NULL if there is none to be had: then nothing is kept */
-    uint64_t max_bytes;
+    struct cache_folder folder;
     uint64_t salt; /* what else a profile depends on */
 };
 
