@@ -73,6 +73,8 @@ static bool select_samples(struct loaded_side *side, const struct settings *sett
     uint64_t start_ns = now_ns();
     bool in_store = is_in_store(side, settings);
 
+    side->sources.skips_code = settings->view->tabulate && settings->view != &annotate_view &&
+                               !settings->browse && !settings->live.wanted;
     side->selection =
         in_store ? history_store_select(&side->history, settings, keys_for(settings),
                                         &side->sources, err)

@@ -145,13 +145,11 @@ struct profile_reader *sources_open(const struct sources *sources, size_t index,
                                     struct profile *profile, struct error *err)
 {
     const char *name = sources->names.items[index];
-
-    if (index >= sources->fds.count || sources->fds.items[index] < 0)
-        return profile_reader_open(name, profile, err);
-
     struct input_file file;
+    bool has_fd = index < sources->fds.count && sources->fds.items[index] >= 0;
 
-    return input_file_share(&file, name, sources->fds.items[index], err)
-               ? profile_reader_take(&file, profile, err)
-               : NULL;
+    if (!(has_fd ? input_file_share(&file, name, sources->fds.items[index], err)
+                 : input_file_open(&file, name, false, err)))
+        return NULL;
+    return (sources->skips_code ? profile_reader_skim : profile_reader_take)(&file, profile, err);
 }

@@ -13,6 +13,7 @@ struct sources {
     bool is_history;
     struct sums *sums; /* what a store has answered. It is then the only source */
     uint64_t tick_ns;  /* a sample stands for this much time from its own on; 0 if it is exact */
+    bool skips_code;   /* the report shows no instructions */
     bool from_pipe;    /* so running the same command again would find nothing */
 };
 
