@@ -7,10 +7,13 @@ void stack_classes_find(const struct scope *scope, const u64_array *ids, const s
                         struct buffer *classes)
 {
     struct profile *tables = &scope->sums->tables;
+    struct interpreter_fold fold = {0};
     struct sample_filter filter = {
-        .profile = tables, .criteria = scope->question->filter, .event_name = ""};
+        .profile = tables, .fold = &fold, .criteria = scope->question->filter, .event_name = ""};
     struct id_map first_of_class = {0};
 
+    if (!filter.criteria->interpreter_frames)
+        interpreter_fold_update(&fold, tables);
     sample_filter_prepare(&filter, &(struct input){.tables = tables, .sums = scope->sums}, false);
     array_each (id, ids) {
         uint32_t row = id_map_get(rows, *id, 0);
@@ -34,4 +37,5 @@ void stack_classes_find(const struct scope *scope, const u64_array *ids, const s
     }
     id_map_free(&first_of_class);
     sample_filter_free(&filter);
+    interpreter_fold_free(&fold);
 }

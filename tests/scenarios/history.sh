@@ -140,7 +140,7 @@ test_a_piece_of_a_large_tape_is_converted_alone() {
     expect_equal "all that was converted" \
         "$(report '.info.samples / 100 | floor' -q --time "$day 12:21,12:24" tapes)" 60
     expect_equal "its length" "$(report '.info.duration_s / 5 | floor' -q --time "$day 12:22" tapes)" 60
-    expect_equal "profiles in the cache" "$(find cache -type f | wc -l)" 1
+    expect_equal "profiles in the cache" "$(find cache/ringtape/profiles -type f | wc -l)" 1
     conv -q -o all.profile tapes/*.zst
     expect_same_answer tapes all.profile --tree --time "$day 12:20,12:25"
 }
@@ -155,7 +155,7 @@ test_the_cache_is_bounded_and_mends_itself() {
     done
     rpt -q tapes | cmp - first
     RINGTAPE_CACHE_SIZE=$((size * 2)) rpt -q --time "$day 12:35" tapes >/dev/null
-    expect_equal "profiles in the cache" "$(find cache -type f | wc -l)" 2
+    expect_equal "profiles in the cache" "$(find cache/ringtape/profiles -type f | wc -l)" 2
     expect_status 0 rpt --time "$day 12:35" tapes
     expect_no_match err converting
     XDG_CACHE_HOME=/proc/none rpt -q tapes | cmp - first
