@@ -7,8 +7,10 @@ static inline unsigned mix(unsigned hash, unsigned char byte)
     return (hash ^ byte) * 16777619U;
 }
 
-static __attribute__((noinline, noclone)) unsigned hash_words(const volatile char *text,
-                                                              size_t size)
+/* It is not static, so that the compiler leaves its name alone. */
+unsigned hash_words(const volatile char *text, size_t size) __attribute__((noinline));
+
+unsigned hash_words(const volatile char *text, size_t size)
 {
     unsigned hash = 0;
 

@@ -20,8 +20,8 @@ struct page_code;
 struct page_code *page_code_new(const struct report *report) NEVER_NULL;
 void page_code_free(struct page_code *code);
 
-/* Notes that the page has this frame of the report's selection, as its function `number`. */
-struct code_place page_code_place(struct page_code *code, uint32_t frame, uint32_t number);
+/* Notes that the page has this row of the profile's frames, as its function `number`. */
+struct code_place page_code_place(struct page_code *code, uint32_t row, uint32_t number);
 
 /*
  * Adds a `Code` of model/listing.js to `event`. `numbers` has 1 + the page's number for each

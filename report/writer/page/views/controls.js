@@ -89,7 +89,7 @@ export class Controls {
 
         byId('warning').hidden = !grave.length;
         fill(byId('warning'), [
-            this.#model.isNarrowed() && element('b', ['Of the whole, not the selection:']),
+            this.#model.isNarrowed() && element('b', ['Of the whole:']),
             element('span.text', [grave[0]?.problem]),
             element('span.more', [
                 grave.length > 1 ? `All ${grave.length} warnings` : 'What to do',

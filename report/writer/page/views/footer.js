@@ -42,7 +42,10 @@ export class Footer {
                 ? `${tracks[0].name} ${tracks[0].number}`
                 : `${tracks.length} tracks`;
 
-        if (!filter.pid && !filter.tid) return `All named ${[...(filter.comm ?? [])].join(', ')}`;
+        if (!filter.pid && !filter.tid)
+            return filter.comm
+                ? `All named ${[...filter.comm].join(', ')}`
+                : `All, since no filter selects ${names}`;
         return isWider && this.#model.countedRange() === this.#model.range()
             ? `${names}, and others of that number`
             : names;

@@ -89,11 +89,12 @@ export class TrackWaits {
      * @param {Track} track
      * @param {MouseEvent} pointer on the track's graph
      */
-    rowAt(track, { clientX, offsetY }) {
+    rowAt(track, { clientX, clientY, target }) {
+        const { bottom } = /** @type {Element} */ (target).getBoundingClientRect();
         const data = this.#event()?.data;
         const withIdle = !this.hasStrips() && this.#model.isOn('idle');
 
-        if (!data || (this.hasStrips() && offsetY < GRAPH_HEIGHT - STRIP_REACH)) return -1;
+        if (!data || (this.hasStrips() && clientY < bottom - STRIP_REACH)) return -1;
         return waitWithin(data, this.#threadsOf(track), this.#picker.reachOf(clientX), withIdle);
     }
 
