@@ -51,5 +51,12 @@ export const launchBrowser = BROWSER === 'firefox' ? launchFirefox : launchChrom
  * @param {import('playwright-core').Page} page
  */
 export async function settle(page) {
-    await page.waitForFunction(() => !document.querySelector('[aria-busy=true]'));
+    await page.evaluate(async () => {
+        const deadline = performance.now() + 60000;
+
+        while (document.querySelector('[aria-busy=true]')) {
+            if (performance.now() > deadline) throw new Error('the page stays busy');
+            await new Promise((resume) => setTimeout(resume, 4));
+        }
+    });
 }

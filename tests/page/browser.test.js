@@ -5,3 +5,4 @@ import './place.test.js';
 import './command.test.js';
 import './source.test.js';
 import './waits.test.js';
+import './interpreter.test.js';

@@ -16,6 +16,7 @@ export class Driver {
      * @type {string[]}
      */
     faults = [];
+    #openings = 0;
 
     /** @param {Page} page */
     constructor(page) {
@@ -39,8 +40,8 @@ export class Driver {
      * @param {string} [state]
      */
     async open(file, state = '') {
-        await this.page.goto('about:blank');
-        await this.page.goto(`${pathToFileURL(file)}#${state}`);
+        // With only another fragment, the browser would not load the file again.
+        await this.page.goto(`${pathToFileURL(file)}?${this.#openings++}#${state}`);
         await settle(this.page);
     }
 
@@ -211,12 +212,15 @@ export class Driver {
         const { x, y, width } = await this.bounds('#flame-canvas');
 
         await this.page.mouse.move(x + across * width, y + (depth + 0.5) * BOX_HEIGHT);
-        if (await this.page.locator('#tooltip').isHidden()) return null;
-        return {
-            name: await this.text('#tooltip .name'),
-            samples: numberIn(await this.text('#tooltip tr:first-child td:last-child')),
-            text: await this.text('#tooltip'),
-        };
+
+        const [name, samples, text] = await this.page.evaluate(() =>
+            ['.name', 'tr:first-child td:last-child', ''].map(
+                (part) =>
+                    document.querySelector(`#tooltip:not([hidden]) ${part}`)?.textContent ?? '',
+            ),
+        );
+
+        return text ? { name, samples: numberIn(samples), text } : null;
     }
 
     /**

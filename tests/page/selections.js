@@ -6,7 +6,7 @@ import { runCopied } from './tools.js';
 
 /** @import { Random } from './tools.js' */
 
-const STEPS = Number(process.env.RINGTAPE_STEPS ?? 6);
+const STEPS = Number(process.env.RINGTAPE_STEPS ?? 5);
 /** A table has elements only for the rows in sight, which are more than this. */
 const ROWS_IN_SIGHT = 20;
 

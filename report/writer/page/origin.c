@@ -19,6 +19,19 @@ bool page_asks_for_source(const struct report *report)
     return was_given(report, "source") || was_given(report, "annotate");
 }
 
+static bool filters_code(const struct filter *filter)
+{
+    return filter->programs_only || filter_uses(filter, MATCH_IMAGE) ||
+           filter_uses(filter, MATCH_SYMBOL) || filter_uses(filter, MATCH_FILE);
+}
+
+/* Other samples would pass such a filter, and a scaled base is there only as it was folded. */
+bool page_folds_interpreter(const struct report *report)
+{
+    return !filters_code(&report->selection->filter) &&
+           !(report->diff && report->diff->before->filter.as_base);
+}
+
 /* Shell words as text that can be copied. A byte that cannot be shown stands in $'...'. */
 static json_t *words_json(const char *words)
 {
@@ -152,13 +165,12 @@ json_t *page_origin(const struct report *report)
 {
     const struct selection *selection = report->selection;
     const struct filter *filter = &selection->filter;
-    bool filters_code = filter->programs_only || filter_uses(filter, MATCH_IMAGE) ||
-                        filter_uses(filter, MATCH_SYMBOL) || filter_uses(filter, MATCH_FILE);
-    json_t *origin = allocated(json_pack("{ss sb sb sb sb sb}", "tool", RPT_NAME, "namesEvent",
-                                         selection->profile.events.count > 2 || filter->event,
-                                         "hidesKernel", filter->hide_kernel, "showsKernel",
-                                         report->options->show_kernel, "filtersCode", filters_code,
-                                         "asksForSource", page_asks_for_source(report)));
+    json_t *origin = allocated(
+        json_pack("{ss sb sb sb sb sb sb}", "tool", RPT_NAME, "namesEvent",
+                  selection->profile.events.count > 2 || filter->event, "hidesKernel",
+                  filter->hide_kernel, "showsKernel", report->options->show_kernel, "filtersCode",
+                  filters_code(filter), "foldsInterpreter", page_folds_interpreter(report),
+                  "asksForSource", page_asks_for_source(report)));
 
     add_filters(json_put(origin, "filters", json_array()), report);
     add_inputs(json_put(origin, "inputs", json_array()), report);

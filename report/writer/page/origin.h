@@ -10,3 +10,6 @@ json_t *page_origin(const struct report *report) NEVER_NULL;
 
 /* Whether the user asked for source text in the page. */
 bool page_asks_for_source(const struct report *report);
+
+/* Whether the page gets an interpreter's own frames, and may fold them away by itself. */
+bool page_folds_interpreter(const struct report *report);

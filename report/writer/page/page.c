@@ -65,10 +65,10 @@ static bool add_event(json_t *events, const struct report *report, struct error 
     const struct diff *diff = report->diff;
     struct report base = {report->options, diff->before, report->base_health};
     json_t *standard =
-        json_pack("{sf sb sb sb}", "noisePercent", diff->options.noise_percent, "byShare",
+        json_pack("{sf sb sb so}", "noisePercent", diff->options.noise_percent, "byShare",
                   diff->options.by_share, "commandFailed",
                   selection_failed_status(diff->before) || selection_failed_status(diff->after),
-                  "isScaled", diff->before->filter.as_base != NULL);
+                  "scaling", name_json(or_empty(diff->before->filter.as_base)));
 
     return put_health(json_put(event, "base", standard), &base, err);
 }

@@ -20,10 +20,12 @@ static void merge(struct page_rows *rows)
 
     array_sort(&rows->list, by_thread_and_time);
     for (size_t i = 0; i < rows->list.count; i++) {
-        if (kept && by_thread_and_time(&items[kept - 1], &items[i]) == 0)
+        if (kept && by_thread_and_time(&items[kept - 1], &items[i]) == 0) {
             amount_add(&items[kept - 1].amount, items[i].amount);
-        else
+            items[kept - 1].carried += items[i].carried;
+        } else {
             items[kept++] = items[i];
+        }
     }
     rows->list.count = rows->settled = kept;
 }
@@ -33,8 +35,10 @@ void page_rows_settle(struct page_rows *rows)
     merge(rows);
     while (rows->list.count > rows->most && rows->tick_ns <= rows->longest_tick_ns / TICK_GROWTH) {
         rows->tick_ns *= TICK_GROWTH;
-        array_each (row, &rows->list)
+        array_each (row, &rows->list) {
+            row->carried = row->tick % TICK_GROWTH ? 0 : row->carried;
             row->tick /= TICK_GROWTH;
+        }
         merge(rows);
     }
 }
@@ -42,6 +46,7 @@ void page_rows_settle(struct page_rows *rows)
 void page_rows_add(struct page_rows *rows, uint64_t time_ns, struct page_row row)
 {
     row.tick = time_ns / rows->tick_ns;
+    row.carried = time_ns % rows->tick_ns ? 0 : row.carried;
     array_push(&rows->list, row);
     if (rows->list.count >= 2 * MAX(rows->most, rows->settled))
         page_rows_settle(rows);

@@ -12,6 +12,7 @@ struct page_row {
     enum sample_state state;
     uint32_t cause;     /* of a wait, as waits.h numbers them */
     uint64_t length_ns; /* of a wait, if that is not its weight */
+    uint64_t carried;   /* of a store's waits, those that began before the tick */
     struct amount amount;
 };
 

@@ -1,10 +1,13 @@
 #include "report/writer/page/tables.h"
 
+#include <math.h>
+
 #include "format/support/text.h"
 #include "format/support/units.h"
 #include "report/source/function_names.h"
 #include "report/writer/names.h"
 #include "report/writer/page/code.h"
+#include "report/writer/page/origin.h"
 #include "report/writer/page/packing.h"
 #include "report/writer/page/rows.h"
 #include "report/writer/page/tasks.h"
@@ -155,6 +158,8 @@ static void add_sample(void *context, const struct sample *sample)
     if (sample->state != STATE_RUNNING && source->selection->event->off_cpu) {
         row.cause =
             page_waits_add(&source->tables->waits, &source->mapper, &source->wait_stacks, sample);
+        if (sample->fields.block && sample->fields.block->sums)
+            row.carried = sample->fields.block->sums[sample->fields.row].carried;
         row.length_ns = wait->sampled ? wait->length_ns : 0;
     }
     page_rows_add(&source->tables->rows,
@@ -164,8 +169,12 @@ static void add_sample(void *context, const struct sample *sample)
 /* Of a base from another window or other hosts, only the buckets are to scale. */
 static bool add_samples(struct source *source, struct error *err)
 {
-    if (!source->selection->filter.as_base)
-        return selection_visit(source->selection, add_sample, source, err);
+    struct selection visited = *source->selection;
+
+    if (page_folds_interpreter(source->tables->report))
+        visited.fold = (struct interpreter_fold){0};
+    if (!visited.filter.as_base)
+        return selection_visit(&visited, add_sample, source, err);
     array_each (bucket, &source->selection->buckets)
         add_sample(source, &(struct sample){.thread = bucket->thread,
                                             .stack = bucket->stack,
@@ -209,13 +218,16 @@ static bool starts_thread(const struct page_row *rows, size_t index)
     return !index || rows[index].thread != rows[index - 1].thread;
 }
 
-static uint64_t spread_of(struct amount amount)
+/* The weight of a sample, averaged by weight; 0 where the plain mean says the same. */
+static uint64_t typical_weight(struct amount amount)
 {
-    return amount_is_uneven(amount)
-               ? (uint64_t)MIN(amount_typical_weight(amount) -
-                                   (double)amount.weight / (double)amount.samples,
-                               0x1p63)
-               : 0;
+    const double rounding = 1e-6;
+    double weight = (double)amount.weight;
+
+    if (!weight ||
+        fabs(amount.squares * (double)amount.samples / weight - weight) <= rounding * weight)
+        return 0;
+    return (uint64_t)fmax(fmin(amount.squares / weight + 0.5, 0x1p63), 1);
 }
 
 static struct site site_at(const struct tables *tables, size_t index)
@@ -249,9 +261,10 @@ static void put_columns(const struct tables *tables, struct buffer *out)
     put_column(out, i, row_count, rows[i].state);
     put_column(out, i, wait_count, rows[i].cause);
     put_column(out, i, wait_count, rows[i].length_ns);
+    put_column(out, i, wait_count, rows[i].carried);
     put_column(out, i, row_count, rows[i].amount.samples);
     put_column(out, i, row_count, rows[i].amount.weight);
-    put_column(out, i, row_count, spread_of(rows[i].amount));
+    put_column(out, i, row_count, typical_weight(rows[i].amount));
 }
 
 static void put_tables(struct tables *tables)

@@ -53,7 +53,11 @@ export class Amounts {
 
     /** @param {number} index */
     isEmpty(index) {
-        return !this.cells[index * LANES] && !this.cells[index * LANES + BASE];
+        const { cells } = this;
+        const cell = index * LANES;
+
+        // In a store, the later minutes of a long wait have weight and no sample.
+        return !(cells[cell] || cells[cell + 1] || cells[cell + BASE] || cells[cell + BASE + 1]);
     }
 
     /**

@@ -95,7 +95,9 @@ function switchWords(model) {
     const { data, origin } = model;
     const end = model.waitEnd();
     const isIdleChoice =
-        data.waits && !data.isWall && (model.switches().idle.exists || data.lacksIdleSamples);
+        data.waits &&
+        !data.isWall &&
+        (model.switches().idle.exists || data.lacksIdleSamples || data.base?.scaling);
 
     return [
         model.isOn('kernel')

@@ -37,7 +37,7 @@
  * @property {number} noisePercent
  * @property {boolean} byShare
  * @property {boolean} commandFailed
- * @property {boolean} isScaled to the time that was recorded, and so neither side can be cut shorter
+ * @property {string} scaling how a base of other times or hosts was chosen and scaled; else ''
  */
 
 /**
@@ -78,6 +78,7 @@
  * @property {boolean} hidesKernel
  * @property {boolean} showsKernel in waits too
  * @property {boolean} filtersCode by where a sample fell, which folding frames away would change
+ * @property {boolean} foldsInterpreter the page has its frames, and may fold them by itself
  * @property {boolean} asksForSource
  */
 
@@ -105,9 +106,10 @@
  * @property {Record<'kind' | 'flags' | 'waker' | 'wakerStack', Uint32Array>} causes 0 is for no wait
  * @property {Uint32Array} firstRow of each thread, and then the number of rows
  * @property {{time: Float64Array, stack: Uint32Array, state: Uint32Array, cause: Uint32Array,
- *     length: Float64Array, samples: Float64Array,
- *     weight: Float64Array, spread: Float64Array}} rows `spread` is how far the weight of a sample,
- *     averaged by weight, exceeds the plain mean
+ *     length: Float64Array, carried: Float64Array, samples: Float64Array,
+ *     weight: Float64Array, typical: Float64Array}} rows `typical` is the weight of a sample,
+ *     averaged by weight, or 0 where that is the plain mean. `carried` are the waits in a sum that
+ *     began before its tick
  */
 
 /** @typedef {EventData & Tables & {groups: Map<string, number>, codeJson: Uint8Array}} Dataset */
@@ -219,9 +221,10 @@ async function unpackEvent(event) {
         state: read.column(Uint32Array),
         cause: read.column(Uint32Array),
         length: read.column(Float64Array),
+        carried: read.column(Float64Array),
         samples: read.column(Float64Array),
         weight: read.column(Float64Array),
-        spread: read.column(Float64Array),
+        typical: read.column(Float64Array),
     };
     const [kind, flags, waker, wakerStack] = [0, 0, 0, 0].map(() => read.column(Uint32Array));
     const [call, own] = [0, 0].map(() => read.column(Uint32Array));

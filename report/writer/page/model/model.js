@@ -107,7 +107,7 @@ export class Model {
     canNarrowTime() {
         const { base, tick, start, end } = this.data;
 
-        return !base?.isScaled && (!this.data.hasSums || tick < end - start);
+        return !base?.scaling && (!this.data.hasSums || tick < end - start);
     }
 
     /** Ranges are multiples of this, so that they hold exactly what rpt --time would. */

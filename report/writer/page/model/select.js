@@ -114,7 +114,7 @@ export class RowCounter {
      */
     #add(amounts, range, sign) {
         const data = this.#data;
-        const { samples, weight: wholeWeight, spread } = data.rows;
+        const { samples, weight: wholeWeight, typical, carried } = data.rows;
         const { selected, withIdle } = this.#choice;
         const rowIndex = this.#rowIndex;
 
@@ -123,12 +123,15 @@ export class RowCounter {
             visitRows(data, thread, range, (row, weight) => {
                 if (!withIdle && isIdleWait(data, row)) return;
 
+                const isFirst = data.hasSums && data.rows.time[row] === range?.from;
+                const count = samples[row] + ((isFirst && carried[row]) || 0);
                 const mean = weight / samples[row];
-                const squares = weight * (weight === wholeWeight[row] ? mean + spread[row] : mean);
+                const squares =
+                    weight * ((weight === wholeWeight[row] && typical[row]) || mean || 0);
 
                 amounts.addSamples(
                     rowIndex[row],
-                    sign * samples[row],
+                    sign * count,
                     sign * weight,
                     sign * squares,
                     ofBase,

@@ -28,7 +28,11 @@ export function switchesOf(data, origin) {
     const hasRole = (role) => functions.some((func) => func.role === role);
     const showsKernel = !waits || filtersCode || origin.showsKernel;
     const hasIdle = waits && !isWall && causes.flags.some((flags) => flags & WAIT_FLAGS.idle);
-    const busyNs = hasIdle ? threadWeights(data, null, false).reduce((sum, ns) => sum + ns, 0) : 0;
+    const knowsIdle = !base?.scaling;
+    const busyNs =
+        hasIdle && knowsIdle
+            ? threadWeights(data, null, false).reduce((sum, ns) => sum + ns, 0)
+            : 0;
 
     return {
         invert: { exists: true, isFixed: false, byDefault: false },
@@ -40,12 +44,12 @@ export function switchesOf(data, origin) {
         },
         interpreter: {
             exists: hasRole('language') && hasRole('interpreter'),
-            isFixed: filtersCode,
+            isFixed: !origin.foldsInterpreter,
             byDefault: wasGiven(origin, 'interpreter-frames'),
         },
         idle: {
             exists: hasIdle,
-            isFixed: !hasIdle,
+            isFixed: !hasIdle || !knowsIdle,
             byDefault:
                 !(waits && !isWall && data.lacksIdleSamples) &&
                 (wasGiven(origin, 'idle') || busyNs < LEAST_BUSY_WAITS_NS),

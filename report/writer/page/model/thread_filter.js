@@ -103,7 +103,7 @@ function chooseByNumber(data, tracks, step) {
         const narrower = applyFilter(data, { ...choice.filter, [option]: values });
 
         // Other hosts would give a scaled base another scale.
-        if (option === 'host' && data.base?.isScaled) continue;
+        if (option === 'host' && data.base?.scaling) continue;
         if (!values.has('') && unwanted(narrower).length < unwanted(choice).length)
             choice = narrower;
     }

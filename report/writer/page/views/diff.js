@@ -145,7 +145,9 @@ export class DiffView {
     }
 
     render() {
-        fill(byId('diff-summary'), this.#summary());
+        const scaling = this.#model.data.base?.scaling;
+
+        fill(byId('diff-summary'), [...this.#summary(), scaling && ` The base is ${scaling}.`]);
         this.#table.render();
 
         const func = this.currentFunction();

@@ -175,6 +175,7 @@ export class RangePicker {
             tick.style.left = `${this.#offsetOf(time)}px`;
             ticks.push(tick);
         }
+        this.#ruler.title = data.originNs && 'In your time zone';
         fill(this.#ruler, ticks);
         fill(
             byId('gaps'),
