@@ -11,6 +11,10 @@
  * A runtime may hand the mask a further range, such as that of the handles in its interpreter's
  * frames. It maps its jitdump as executable, with the range's start for the offset and with the
  * range's size. The kernel reports that like any code, and so before any sample that needs it.
+ *
+ * Below 4 GiB a program's own numbers would pass for such handles. There they stay only in two
+ * places of an interpreter's frame, which is known by its link: a pointer up the stack, two words
+ * below a return address. The far place needs a handle in the near one.
  */
 #pragma once
 
@@ -19,7 +23,9 @@
 /* No code and no stack lies at this address. */
 #define MASKED_WORD UINT64_C(1)
 
-/* Smaller offsets are true ones, and smaller numbers are too common to pass. */
+enum { SMALL_HANDLE_NEAR_WORDS = 2, SMALL_HANDLE_FAR_WORDS = 7 }; /* below the link */
+
+/* A smaller offset is a true one. */
 #define MIN_HANDED_ADDRESS (UINT64_C(1) << 24)
 
 /* In a sample's `misc`: some code of the process may have been unknown to the mask. */

@@ -45,6 +45,7 @@ struct jit_scopes {
     ARRAY(struct jit_range) ranges;
     ARRAY(struct jit_scope) scopes;
     struct bytes notes; /* for its runtime to read */
+    uint32_t machine;   /* EM_* */
     /* What the runtime makes of the code when it is first needed, as one block for free(). */
     struct once analysed;
     void *analysis;

@@ -213,7 +213,7 @@ static void add_method_frame(struct jit *jit, const struct jit_code *code,
     free(written);
 }
 
-/* The address is that of a bytecode, unless the method has none. */
+/* The address is that of a bytecode, or else the handle. */
 static void describe_interpreted(struct jit *jit, const struct jit_code *code, uint64_t address,
                                  struct code_name *name)
 {
@@ -224,6 +224,8 @@ static void describe_interpreted(struct jit *jit, const struct jit_code *code, u
         name->size = method->bytecode_size;
     }
     add_method_frame(jit, code, method, address - name->start, name);
+    if (address == code->start)
+        array_last(&name->frames)->line = 0;
 }
 
 static const struct jit_scope *scope_numbered(const struct jit_scopes *scopes, uint32_t number)
@@ -232,12 +234,17 @@ static const struct jit_scope *scope_numbered(const struct jit_scopes *scopes, u
 }
 
 /* NULL unless the whole chain has names. */
-static const struct jit_scope *scope_at(const struct jit_scopes *scopes, uint64_t offset)
+static const struct jit_scope *scope_at(const struct jit_code *code, uint64_t offset)
 {
+    const struct jit_scopes *scopes = code->scopes;
     const struct jit_range *ranges = scopes->ranges.items;
     size_t index = first_index_where(i, scopes->ranges.count, ranges[i].end > offset), depth = 0;
-    const struct jit_scope *innermost =
-        index < scopes->ranges.count ? scope_numbered(scopes, ranges[index].scope) : NULL;
+    uint32_t number = index < scopes->ranges.count ? ranges[index].scope : 0;
+
+    if (code->runtime && code->runtime->scope_at)
+        number = code->runtime->scope_at(code, offset, index);
+
+    const struct jit_scope *innermost = scope_numbered(scopes, number);
 
     for (const struct jit_scope *one = innermost; one; one = scope_numbered(scopes, one->outer))
         if (!one->method || ++depth > PROFILE_MAX_INLINE_DEPTH)
@@ -248,7 +255,7 @@ static const struct jit_scope *scope_at(const struct jit_scopes *scopes, uint64_
 static void describe_scopes(struct jit *jit, const struct jit_code *code, uint64_t address,
                             struct code_name *name)
 {
-    const struct jit_scope *scope = scope_at(code->scopes, address - code->start);
+    const struct jit_scope *scope = scope_at(code, address - code->start);
 
     for (; scope && scope->outer; scope = scope_numbered(code->scopes, scope->outer))
         add_method_frame(jit, code, scope->method, scope->bytecode_index, name);

@@ -282,7 +282,8 @@ static bool read_header(struct reader *reader, struct cursor *file, struct error
 {
     uint32_t magic = cursor_u32(file), version = cursor_u32(file), size = cursor_u32(file);
 
-    cursor_u64(file); /* machine, padding */
+    reader->source->machine = cursor_u32(file);
+    cursor_u32(file); /* padding */
     reader->pid = cursor_u32(file);
     cursor_u64(file); /* time */
 

@@ -106,6 +106,7 @@ bool method_table_read_scopes(const struct method_table *table, struct jit_sourc
 
     array_push(&source->scopes, scopes);
     cursor_u64(&body); /* the code's address */
+    scopes->machine = source->machine;
     scopes->notes = cursor_bytes(&body, cursor_varint(&body));
     read_ranges(table, &body, code->size, scopes);
     code->scopes = body.failed ? NULL : scopes;

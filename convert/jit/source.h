@@ -46,6 +46,7 @@ struct jit_source {
     ARRAY(struct jit_scopes *) scopes;
     uint64_t bad_count;      /* lines or records */
     uint64_t began_after_ns; /* when the file that it replaced was last seen; 0 if unknown */
+    uint32_t machine;        /* of a jitdump */
     bool stamps_are_tsc;
     bool is_whole; /* nothing is missing at its end but what had yet to be written */
 };

@@ -32,7 +32,7 @@ struct known_process {
 };
 
 /* In the order in which they take effect at equal times. */
-enum change_kind { CHANGE_FORK, CHANGE_EXEC, CHANGE_MAP, CHANGE_READING };
+enum change_kind { CHANGE_FORK, CHANGE_EXEC, CHANGE_MAP, CHANGE_HAND, CHANGE_READING };
 
 struct space_change {
     enum change_kind kind;
@@ -125,7 +125,7 @@ static void see_mapping(struct address_spaces *spaces, uint32_t pid,
     add_change(spaces, (struct space_change){CHANGE_MAP, time_ns, pid,
                                              .mapped = range_of(mapping, time_ns)});
     if (handed.size)
-        add_change(spaces, (struct space_change){CHANGE_MAP, time_ns, pid,
+        add_change(spaces, (struct space_change){CHANGE_HAND, time_ns, pid,
                                                  .mapped = range_of(&handed, time_ns)});
 }
 
@@ -161,7 +161,7 @@ void address_spaces_see_reading(struct address_spaces *spaces, const struct tape
         if (is_user_memory(mapping))
             code_ranges_add(&reading->code, range_of(mapping, 0));
         if (handed.size)
-            code_ranges_add(&reading->code, range_of(&handed, 0));
+            code_ranges_add_handed(&reading->code, range_of(&handed, 0));
     }
     add_change(spaces, (struct space_change){CHANGE_READING, process->after_ns, process->pid,
                                              .reading = reading});
@@ -236,10 +236,12 @@ static void apply_map(struct address_spaces *spaces, const struct space_change *
 {
     struct space *space = process_of(spaces, change->pid)->latest;
 
-    if (space->code.sorted.count < MAX_RANGES)
-        code_ranges_add(&space->code, change->mapped);
-    else
+    if (space->code.sorted.count >= MAX_RANGES)
         space->complete_ns = 0;
+    else if (change->kind == CHANGE_HAND)
+        code_ranges_add_handed(&space->code, change->mapped);
+    else
+        code_ranges_add(&space->code, change->mapped);
 }
 
 /* A reading comes late. By then the process may have mapped more, or be another program. */
@@ -276,7 +278,7 @@ void address_spaces_advance(struct address_spaces *spaces, uint64_t time_ns)
             spaces->pending.items[waiting++] = *change;
         else if (change->kind == CHANGE_READING)
             apply_reading(spaces, change);
-        else if (change->kind == CHANGE_MAP)
+        else if (change->kind == CHANGE_MAP || change->kind == CHANGE_HAND)
             apply_map(spaces, change);
         else
             apply_fork_or_exec(spaces, change);

@@ -17,7 +17,7 @@ void address_spaces_free(struct address_spaces *spaces);
 void address_spaces_see_record(struct address_spaces *spaces, const struct kernel_record *record,
                                uint64_t time_ns);
 void address_spaces_see_reading(struct address_spaces *spaces, const struct tape_process *process);
-/* For a language runtime: pointers into this range pass the mask too, until the next exec. */
+/* Pointers into this range pass the mask too, until the next exec. */
 void address_spaces_allow(struct address_spaces *spaces, uint32_t pid, uint64_t time_ns,
                           uint64_t start, uint64_t size);
 

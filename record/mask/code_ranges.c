@@ -22,12 +22,27 @@ void code_ranges_add(struct code_ranges *ranges, struct code_range range)
     ranges->sorted.count = count + 1 - (past - first);
 }
 
+void code_ranges_add_handed(struct code_ranges *ranges, struct code_range range)
+{
+    struct code_range *small = &ranges->small_handles;
+
+    if (range.start > UINT32_MAX)
+        code_ranges_add(ranges, range);
+    else if (!small->end)
+        *small = range;
+    else
+        *small = (struct code_range){MIN(small->start, range.start), MAX(small->end, range.end),
+                                     MAX(small->mapped_ns, range.mapped_ns)};
+}
+
 void code_ranges_add_all(struct code_ranges *ranges, const struct code_ranges *from,
                          uint64_t since_ns)
 {
     array_each (range, &from->sorted)
         if (range->mapped_ns >= since_ns)
             code_ranges_add(ranges, *range);
+    if (from->small_handles.end && from->small_handles.mapped_ns >= since_ns)
+        code_ranges_add_handed(ranges, from->small_handles);
 }
 
 /* The index of the range that follows the widest gap within any zone, or 0 if there is no gap. */

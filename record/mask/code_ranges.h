@@ -21,9 +21,12 @@ struct code_ranges {
     ARRAY(struct code_range) sorted; /* and disjoint */
     struct zone zones[ZONE_COUNT];
     bool zones_are_stale;
+    struct code_range small_handles; /* covers what was handed below 4 GiB; `end` is 0 if nothing */
 };
 
 void code_ranges_add(struct code_ranges *ranges, struct code_range range);
+/* For a range that a runtime hands to the mask. */
+void code_ranges_add_handed(struct code_ranges *ranges, struct code_range range);
 /* Adds those of `from` that were mapped at `since_ns` or later. */
 void code_ranges_add_all(struct code_ranges *ranges, const struct code_ranges *from,
                          uint64_t since_ns);

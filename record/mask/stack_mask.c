@@ -5,6 +5,8 @@
  */
 #include "record/mask/stack_mask.h"
 
+#include "format/mask.h"
+
 #if defined(__x86_64__)
 #include <immintrin.h>
 #else
@@ -171,6 +173,27 @@ mask_words(enum mask_path path, const struct word_rule *shared_rule, uint64_t ad
     }
 }
 
+/* See format/mask.h. `out` has been masked, so a word in it is 0 unless it is an address. */
+static void keep_small_handles(const struct word_rule *rule, uint64_t address, const uint8_t *in,
+                               size_t count, uint8_t *out)
+{
+    static const size_t words_below_link[] = {SMALL_HANDLE_NEAR_WORDS, SMALL_HANDLE_FAR_WORDS};
+    const struct code_range *small = &rule->code->small_handles;
+
+    for (size_t link = 0; link + 2 < count; link++) {
+        if (!is_stack_pointer(rule, load_word(out + link * 8, 8), address + (link + 1) * 8) ||
+            !keep_code(rule, load_word(out + (link + 2) * 8, 8)))
+            continue;
+        for (size_t i = 0; i < COUNT_OF(words_below_link) && words_below_link[i] <= link; i++) {
+            size_t offset = (link - words_below_link[i]) * 8;
+
+            if (load_word(in + offset, 8) - small->start > small->end - small->start)
+                break;
+            memcpy(out + offset, in + offset, 8);
+        }
+    }
+}
+
 void mask_stack(enum mask_path path, const struct word_rule *rule, uint64_t address,
                 const uint8_t *stack, size_t size, uint8_t *out)
 {
@@ -180,5 +203,7 @@ void mask_stack(enum mask_path path, const struct word_rule *rule, uint64_t addr
         mask_words(MASK_PLAIN, rule, address, stack, size / 4, out, 4);
     else
         mask_words(path, rule, address, stack, size / 8, out, 8);
+    if (rule->word_bytes == 8 && rule->code->small_handles.end)
+        keep_small_handles(rule, address, stack, size / 8, out);
     memset(out + size - rest, 0, rest);
 }

@@ -22,6 +22,10 @@ static inline void use_source(struct jit_source *source)
 
     struct jit *jit = jit_load(&(struct tape_header){0}, bundle, UINT64_MAX, NULL);
 
+    bool has_unused_places = false;
+
+    array_each (placement, &source->placements)
+        has_unused_places |= placement->vacates && placement->is_punctual;
     code_index_add(&index, source);
     code_index_finish(&index);
     array_each (placement, &source->placements) {
@@ -29,7 +33,8 @@ static inline void use_source(struct jit_source *source)
         struct jit_period holds = {0, UINT64_MAX};
         uint64_t address = code->start + code->size / 2;
 
-        if (code->size && !code_index_find(&index, placement->by_ns, address, &holds).current)
+        if (code->size && !code_index_find(&index, placement->by_ns, address, &holds).current &&
+            !has_unused_places)
             abort();
         if (code->size % 2)
             code->runtime = runtime_of_code(&(struct bundle_file){.from_jvm = true}, code->name);

@@ -97,6 +97,15 @@ test_warm_javac_has_whole_stacks_and_the_compilers_keep_theirs() {
     expect_match stacks ';thread_native_entry;.*;CompileBroker::compiler_thread_loop;.*Compil'
 }
 
+# JDK 8 is too slow at making jmethodIDs for so many methods, and the agent goes another way.
+test_jdk_8_with_many_methods_names_interpreted_frames() {
+    use_jdk_for_stacks 8
+    start_java "${java[@]}" -Xint Paths crowd unloading
+    record_main 30
+    expect_known_paths 99
+    expect_match stacks ';Paths\.useOdds;Paths[$]Odds\.applyAsLong;Paths[$]Odds\.work'
+}
+
 # line_of TEXT: in Paths.java.
 line_of() {
     grep -n -F -e "$1" "$workloads/Paths.java" | cut -d : -f 1

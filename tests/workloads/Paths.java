@@ -191,6 +191,17 @@ public class Paths {
         ((Runnable) loader.make("Paths$Optimist")).run();
     }
 
+    static Object[] crowd;
+
+    /* Loads 15,000 methods, once. */
+    static void crowd() throws Exception {
+        if (crowd != null)
+            return;
+        crowd = new Object[5000];
+        for (int i = 0; i < crowd.length; i++)
+            crowd[i] = new Loader().make("Paths$Even");
+    }
+
     static void nap() throws InterruptedException { Thread.sleep(2); }
     static void waiting() throws InterruptedException { nap(); }
 
@@ -207,6 +218,7 @@ public class Paths {
                 case "indirect": indirect(); break;
                 case "unloading": unloading(); break;
                 case "deoptimising": deoptimising(); break;
+                case "crowd": crowd(); break;
                 case "waiting": waiting(); break;
                 default: throw new IOException(scene);
                 }

@@ -128,6 +128,8 @@ struct runtime {
      * code gets its frames from its line table without this.
      */
     bool (*expand_frame)(const struct runtime_frame *frame, struct code_name *name);
+    /* For code with scopes: the one to show for an offset in that range, if not always its own. */
+    uint32_t (*scope_at)(const struct jit_code *code, uint64_t offset, size_t range);
 
     /* Whether `code` runs in place of the call that seems to have called it. */
     bool (*takes_over_from)(const struct jit_code *code, const struct jit_code *caller);

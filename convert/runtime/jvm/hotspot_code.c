@@ -9,6 +9,15 @@ struct jvm_frame_notes hotspot_code_notes(const struct jit_code *code)
     return notes;
 }
 
+const struct jit_range *hotspot_code_place_at(const struct jit_code *code, uint64_t offset)
+{
+    const struct jit_range *ranges = code->scopes->ranges.items;
+    size_t count = code->scopes->ranges.count;
+    size_t index = first_index_where(i, count, ranges[i].end >= offset);
+
+    return index < count && ranges[index].end == offset ? &ranges[index] : NULL;
+}
+
 /* Releases put different words around a stub's name. */
 static bool is_named(const struct jit_code *code, const char *part)
 {

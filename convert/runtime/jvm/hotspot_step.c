@@ -98,18 +98,13 @@ static void name_interpreted(struct runtime_step *step, struct value_place place
     const struct jit_method *method = code->method;
     uint64_t address = kind == JVM_BYTECODE ? find_bytecode(step, method) : 0;
 
-    if (address || kind == JVM_METHOD_ENTRY || !method->bytecode_size)
-        step->location = finder->locate(finder, code, address ?: method->bytecodes ?: handle);
-}
-
-/* Whether the JVM describes the frame at this very offset, as it does at each safepoint. */
-static bool is_safepoint(const struct jit_code *code, uint64_t offset)
-{
-    const struct jit_range *ranges = code->scopes->ranges.items;
-    size_t count = code->scopes->ranges.count;
-    size_t index = first_index_where(i, count, ranges[i].end >= offset);
-
-    return index < count && ranges[index].end == offset;
+    if (!address && kind == JVM_BYTECODE && method->bytecode_size)
+        return;
+    /* If the mask dropped r13, the saved pointer is that of some earlier line. */
+    if (address && step->interrupted &&
+        (step->stepper->frame.dropped & register_bit(dwarf_numbers[X86_R13])))
+        address = handle;
+    step->location = finder->locate(finder, code, address ?: method->bytecodes ?: handle);
 }
 
 /* A frame that is to be deoptimised returns to a handler, and keeps its own pc in a slot. */
@@ -152,7 +147,7 @@ static const struct frame_places *find_places(struct runtime_step *step,
     /* The interpreter pushes its return addresses, and a poll is left through a signal. */
     if (!places && notes->kind == JVM_BYTECODE)
         return &interpreted_frame;
-    return places ?: is_safepoint(code, offset) ? frame_map_before(map, offset) : NULL;
+    return places ?: hotspot_code_place_at(code, offset) ? frame_map_before(map, offset) : NULL;
 }
 
 /* Between a method's call and its interpreted callee lies a stub of the same method. */

@@ -2,6 +2,9 @@
 
 #include "format/support/text.h"
 
+/* There is a pair for each signature, which follows this name. */
+#define ADAPTERS "I2C/C2I adapters"
+
 /*
  * A lambda's class ends in an address, "/0x00007f3a5c001000", or in JDK 8 in a decimal number. That
  * differs from run to run. No other part of a name starts with a digit.
@@ -33,7 +36,7 @@ void java_name_put(struct buffer *out, const char *name)
     } else if (memchr(method, '.', method_length) && (!space || ends_with(name, ")"))) {
         put_dotted(out, method, parameters);
     } else {
-        buffer_put_string(out, name);
+        buffer_put_string(out, starts_with(name, ADAPTERS) ? ADAPTERS : name);
     }
 }
 
@@ -60,7 +63,7 @@ void java_name_put_parameters(struct buffer *out, const char *name)
 {
     const char *start = strchr(name, '('), *end = start ? strchr(start, ')') : NULL;
 
-    if (!end)
+    if (!end || starts_with(name, ADAPTERS))
         return;
     buffer_put_u8(out, '(');
     /* A descriptor has its return type after them. */

@@ -2,6 +2,7 @@
 #include "convert/jit/code.h"
 #include "convert/runtime/jvm/hotspot_step.h"
 #include "convert/runtime/jvm/java_name.h"
+#include "convert/runtime/jvm/sparse_scopes.h"
 #include "convert/unwind/rule.h"
 #include "format/bundle.h"
 #include "format/support/text.h"
@@ -47,6 +48,7 @@ const struct runtime jvm_runtime = {
     .frame_pointer_option = FRAME_POINTER_OPTION,
     .can_step = hotspot_can_step,
     .step = hotspot_step,
+    .scope_at = hotspot_scope_at,
     .advice.names = "Record with --jvm to get the names of Java methods.",
     .advice.lines = "Record with --jvm, and see that its agent can load. Stubs, native methods and "
                     "classes built with -g:none have no lines.",

@@ -48,15 +48,27 @@ static bool write_agent(const char *name, struct error *err)
     return ok;
 }
 
+struct agent_file {
+    char path[64];
+};
+
+/* A JVM keeps a library under its name, and may have that of another release. */
+static struct agent_file agent_file_for(const struct hotspot *jvm)
+{
+    struct agent_file file;
+
+    snprintf(file.path, sizeof file.path, "/tmp/.ringtape-jvmti-%016" PRIx64 "-%u.so",
+             hash_bytes(agent_library()), jvm->visit.owner.inner_pid);
+    return file;
+}
+
 static bool load_agent(const struct hotspot *jvm, uint64_t since_ns, struct error *err)
 {
-    char path[64], options[32];
-    const char *name = path + strlen("/tmp/");
+    struct agent_file file = agent_file_for(jvm);
+    const char *path = file.path, *name = path_base_name(path);
     struct hotspot_reply reply;
+    char options[32];
 
-    /* A JVM keeps a library under its name, and may have that of another release. */
-    snprintf(path, sizeof path, "/tmp/.ringtape-jvmti-%016" PRIx64 "-%u.so",
-             hash_bytes(agent_library()), jvm->visit.owner.inner_pid);
     snprintf(options, sizeof options, "since=%" PRIu64, since_ns);
 
     bool ok = write_agent(name, err) &&
@@ -112,8 +124,11 @@ static bool ask(const struct runtime_question *question, struct runtime_answer *
             return false;
         answer->keeps_frame_pointer = strstr(reply.text, "+PreserveFramePointer");
     }
-    if (!question->wants_names)
+    if (!question->wants_names) {
+        /* An earlier asker may have been ended while the agent loaded. */
+        unlink(path_base_name(agent_file_for(&jvm).path));
         return true;
+    }
     if (question->fell_back)
         return ask_for_map(&jvm, err);
     return load_agent(&jvm, question->since_ns, err) || fall_back(&jvm, answer, err);

@@ -2,8 +2,8 @@
 
 #include "convert/runtime/jvm/java_name.h"
 #include "format/support/units.h"
+#include "tests/unit/convert/made_up_jvm.h"
 #include "tests/unit/test.h"
-#include "tests/workloads/jitdump.h"
 
 enum { PID = 42 };
 
@@ -348,7 +348,7 @@ TEST(path_that_node_garbled_is_taken_from_the_functions_name)
     finish(&fixture);
 }
 
-TEST(agents_record_gives_inlined_methods)
+TEST(record_of_inline_chains_in_older_tapes_gives_inlined_methods)
 {
     static const char entries[] = "\x10\x10\0\0\0\0\0\0\2\0\0\0"
                                   "\5\0\0\0Lp/In;.get()I\0In.java\0"
@@ -369,6 +369,42 @@ TEST(agents_record_gives_inlined_methods)
     ck_assert_str_eq(fixture.name.frames.items[0].name, "p.In.get");
     ck_assert_uint_eq(fixture.name.frames.items[0].line, 5);
     ck_assert_str_eq(fixture.name.frames.items[1].file.path, "Out.java");
+    finish(&fixture);
+}
+
+#define MS(count) ((count)*NS_PER_MS)
+
+TEST_EACH(reused_place_is_ambiguous_unless_it_was_seen_unused_in_between, 2)
+{
+    struct fixture fixture = {0};
+    FILE *dump = begin_dump(&fixture, 0);
+    uint64_t place[] = {0x1000, 4};
+    struct bytes code = {(const uint8_t *)"code", 4}, none = {0};
+
+    array_last(&fixture.parts.files)->from_jvm = true;
+    jvm_put_code(dump, MS(5000), 0x1000, "old", (struct jvm_frame_notes){0}, none, code);
+    if (_i)
+        jvm_put_record(dump, JITDUMP_UNUSED, MS(5100),
+                       (struct bytes){(uint8_t *)place, sizeof place});
+    jvm_put_code(dump, MS(5200), 0x1000, "new", (struct jvm_frame_notes){0}, none, code);
+    load(&fixture);
+    ck_assert_str_eq(name_at(&fixture, MS(5050), 0x1000), _i ? "old" : "?");
+    ck_assert_str_eq(name_at(&fixture, MS(5150), 0x1000), _i ? "new" : "?");
+    ck_assert_str_eq(name_at(&fixture, MS(5250), 0x1000), "new");
+    finish(&fixture);
+}
+
+TEST(handle_names_the_method_that_had_it_at_that_time)
+{
+    struct fixture fixture = {0};
+    FILE *dump = begin_dump(&fixture, 0);
+
+    array_last(&fixture.parts.files)->from_jvm = true;
+    jvm_put_method(dump, MS(5000), 1, 0x1000, "unloaded");
+    jvm_put_method(dump, MS(5100), 2, 0x1000, "loaded");
+    load(&fixture);
+    ck_assert_str_eq(name_at(&fixture, MS(5099), 0x1000), "C.unloaded");
+    ck_assert_str_eq(name_at(&fixture, MS(5100), 0x1000), "C.loaded");
     finish(&fixture);
 }
 
@@ -435,8 +471,9 @@ static const char *const java_names[][2] = {
     {"Main.run()V", "Main.run"},
     {"void Main$$Lambda$1/0x0000000800c00a00.run()", "Main$$Lambda$1.run"},
     {"LMain$$Lambda.0x00007f3a5c001000;.run()V", "Main$$Lambda.run"},
+    {"LMain$$Lambda$1/791452441;.run()V", "Main$$Lambda$1.run"},
     {"Interpreter", "Interpreter"},
-    {"I2C/C2I adapters(0xbb)", "I2C/C2I adapters(0xbb)"},
+    {"I2C/C2I adapters(0xbb)", "I2C/C2I adapters"},
     {"StubRoutines (1)", "StubRoutines (1)"},
 };
 

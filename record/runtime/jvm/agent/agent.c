@@ -60,11 +60,10 @@ static uint64_t event_time_ns(void)
     return agent.replayer == pthread_self() ? agent.replay_ns : dump_now_ns();
 }
 
-static void JNICALL on_class(jvmtiEnv *jvmti, UNUSED JNIEnv *jni, UNUSED jthread thread,
-                             jclass class)
+static void JNICALL on_class(jvmtiEnv *jvmti, JNIEnv *jni, UNUSED jthread thread, jclass class)
 {
     if (is_wanted(jvmti))
-        methods_list_class(jvmti, class, dump_now_ns());
+        methods_list_class(jvmti, jni, class, dump_now_ns());
 }
 
 static void JNICALL on_method(jvmtiEnv *jvmti, jmethodID id, jint size, const void *code,
@@ -128,21 +127,21 @@ static bool start_watching(void)
     return started;
 }
 
-static void replay(jvmtiEnv *jvmti, uint64_t time_ns)
+static void replay(jvmtiEnv *jvmti, JNIEnv *jni, uint64_t time_ns)
 {
     agent.is_live = true;
     agent.replay_ns = time_ns;
     agent.replayer = pthread_self();
     (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
-    methods_list_all(jvmti, time_ns);
+    methods_list_all(jvmti, jni, time_ns);
     (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
     agent.replayer = 0;
 }
 
 /* Nothing could be named before. */
-static void JNICALL on_live(jvmtiEnv *jvmti, UNUSED JNIEnv *jni, UNUSED jthread thread)
+static void JNICALL on_live(jvmtiEnv *jvmti, JNIEnv *jni, UNUSED jthread thread)
 {
-    replay(jvmti, agent.replay_ns);
+    replay(jvmti, jni, agent.replay_ns);
 }
 
 /* A JVM accepts attachments a little before it is ready for agents. */
@@ -230,9 +229,11 @@ JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, UNUSED void *re
 {
     const char *since = options ? strstr(options, "since=") : NULL;
     enum dump_opening opening = begin_dump(vm, since != NULL);
+    JNIEnv *jni = NULL;
 
+    (*vm)->GetEnv(vm, (void **)&jni, JNI_VERSION_1_6);
     if (opening == DUMP_CREATED)
-        replay(agent.jvmti, since ? number_at(since + strlen("since=")) : dump_now_ns());
+        replay(agent.jvmti, jni, since ? number_at(since + strlen("since=")) : dump_now_ns());
     return opening == DUMP_FAILED ? JNI_ERR : JNI_OK;
 }
 

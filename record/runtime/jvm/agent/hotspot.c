@@ -6,6 +6,7 @@
 enum {
     /* From JDK 26 on, a jmethodID is no pointer. */
     LAST_RELEASE_WITH_HANDLES = 25,
+    VERSION_OF_JDK_8 = 1,
     LOWEST_HANDLE = 4096, /* JDK 8 marks a free jmethodID with a small number */
     CODELET_ALIGNMENT = 32,
     FREE_SEGMENT = 0xff,
@@ -20,7 +21,8 @@ struct field {
 };
 
 static struct {
-    bool has_handles, has_frames;
+    bool has_handles, has_frames, has_slow_ids;
+    struct field mirror_class, class_methods, array_length, array_items;
     struct field const_method, const_method_size;
     struct field only_heap, heaps, list_length, list_items;
     struct field heap_memory, heap_segment_map, heap_segment_bits, space_low, space_high;
@@ -30,6 +32,12 @@ static struct {
     struct field deopt[2], deopt_offset[2];
     struct field codelets, queue_buffer, queue_end, codelet_bytes, codelet_name, codelet_size;
 } layout;
+
+/* The one way to read a hidden field of an object that the collector may move. */
+static struct {
+    _Atomic jobject instance;
+    jmethodID get_long;
+} unsafe;
 
 static const void *pointer_at(const void *base, uintptr_t offset)
 {
@@ -46,14 +54,15 @@ static const uint8_t *read_pointer(const void *base, struct field field)
 
 static int32_t read_number(const void *base, struct field field)
 {
+    const void *place = (const void *)((uintptr_t)base + field.at);
     int16_t narrow;
     int32_t wide;
 
     if (field.bytes == sizeof narrow) {
-        memcpy(&narrow, (const uint8_t *)base + field.at, sizeof narrow);
+        memcpy(&narrow, place, sizeof narrow);
         return narrow;
     }
-    memcpy(&wide, (const uint8_t *)base + field.at, sizeof wide);
+    memcpy(&wide, place, sizeof wide);
     return wide;
 }
 
@@ -102,6 +111,10 @@ static void find_fields(const struct vm_table *members, const struct vm_table *t
 
     layout.const_method = find(members, "Method", "_constMethod");
     layout.const_method_size = find(types, "ConstMethod", NULL);
+    layout.mirror_class = find(members, "java_lang_Class", "_klass_offset");
+    layout.class_methods = find(members, "InstanceKlass", "_methods");
+    layout.array_length = find(members, "Array<int>", "_length");
+    layout.array_items = find(members, "Array<Method*>", "_data");
     layout.only_heap = find(members, "CodeCache", "_heap");
     layout.heaps = find(members, "CodeCache", "_heaps");
     layout.list_length = find(members, arrays, "_len");
@@ -208,9 +221,51 @@ void hotspot_learn_layout(jvmtiEnv *jvmti)
     find_fields(&members, &types);
     (*jvmti)->GetVersionNumber(jvmti, &version);
     layout.has_frames = knows_frames();
+    version = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
     layout.has_handles = layout.const_method.exists && layout.const_method_size.exists &&
-                         (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR <=
-                             LAST_RELEASE_WITH_HANDLES;
+                         version <= LAST_RELEASE_WITH_HANDLES;
+    layout.has_slow_ids = version == VERSION_OF_JDK_8 && layout.mirror_class.exists &&
+                          layout.class_methods.exists && layout.array_length.exists &&
+                          layout.array_items.exists;
+}
+
+void hotspot_prepare_method_arrays(JNIEnv *jni)
+{
+    if (!layout.has_slow_ids || unsafe.instance || !jni || (*jni)->PushLocalFrame(jni, 2) != 0)
+        return;
+
+    jclass class = (*jni)->FindClass(jni, "sun/misc/Unsafe");
+    jfieldID field =
+        class ? (*jni)->GetStaticFieldID(jni, class, "theUnsafe", "Lsun/misc/Unsafe;") : NULL;
+
+    unsafe.get_long =
+        field ? (*jni)->GetMethodID(jni, class, "getLong", "(Ljava/lang/Object;J)J") : NULL;
+    if (unsafe.get_long)
+        unsafe.instance =
+            (*jni)->NewGlobalRef(jni, (*jni)->GetStaticObjectField(jni, class, field));
+    (*jni)->ExceptionClear(jni);
+    (*jni)->PopLocalFrame(jni, NULL);
+}
+
+struct hotspot_method_array hotspot_method_array_of(JNIEnv *jni, jclass class)
+{
+    if (!unsafe.instance || !jni || (*jni)->PushLocalFrame(jni, 1) != 0)
+        return (struct hotspot_method_array){0};
+
+    jlong offset = read_number(NULL, layout.mirror_class);
+    uintptr_t address =
+        (uintptr_t)(*jni)->CallLongMethod(jni, unsafe.instance, unsafe.get_long, class, offset);
+    bool failed = (*jni)->ExceptionCheck(jni) || !address;
+
+    (*jni)->ExceptionClear(jni);
+    (*jni)->PopLocalFrame(jni, NULL);
+    if (failed)
+        return (struct hotspot_method_array){0};
+
+    const uint8_t *array = read_pointer((const void *)address, layout.class_methods);
+
+    return (struct hotspot_method_array){(const void *)(array + layout.array_items.at),
+                                         (size_t)read_number(array, layout.array_length)};
 }
 
 uintptr_t hotspot_handle_of(jmethodID id)

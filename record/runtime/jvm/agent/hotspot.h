@@ -21,6 +21,21 @@ uintptr_t hotspot_handle_of(jmethodID id);
 /* Where its bytecodes lie. The method's class must not be unloaded meanwhile. */
 uintptr_t hotspot_bytecodes_of(uintptr_t handle);
 
+/*
+ * JDK 8 takes time for each new jmethodID in proportion to their number, a minute in all for a
+ * large program. But it accepts any pointer to a Method* for one, and a class has an array of
+ * those.
+ */
+struct hotspot_method_array {
+    const uintptr_t *slots; /* NULL on other releases */
+    size_t count;
+};
+
+/* Call it from one thread, before the next. */
+void hotspot_prepare_method_arrays(JNIEnv *jni);
+/* For a class that has been prepared. Redefining it replaces the array. */
+struct hotspot_method_array hotspot_method_array_of(JNIEnv *jni, jclass class);
+
 struct hotspot_method {
     struct jvm_frame_notes notes;
     size_t size;         /* with its stubs, which JDK 8 leaves out */

@@ -10,6 +10,8 @@
 #include "record/runtime/jvm/agent/table.h"
 
 enum { ACCESS_ABSTRACT = 0x400 };
+/* Beyond this, JDK 8 is too slow at making jmethodIDs. Methods without one cannot be followed. */
+enum { MAX_SLOW_IDS = 20000 };
 
 struct listed_method {
     jmethodID id;
@@ -24,6 +26,7 @@ static struct {
      */
     struct table methods;
     _Atomic uint32_t last_number;
+    _Atomic size_t id_count; /* asked for in the JVM's whole life */
 } listed = {PTHREAD_MUTEX_INITIALIZER};
 
 void methods_forget_all(void)
@@ -123,25 +126,32 @@ static bool put_method(jvmtiEnv *jvmti, struct listed_method *method, struct lis
     return true;
 }
 
-/* Returns the number of the last method that could be listed, or 0. */
-static uint32_t list_methods(jvmtiEnv *jvmti, jclass class, const jmethodID *ids, size_t id_count,
-                             uint64_t time_ns, uint64_t flags)
+/* Some methods of one class: by their jmethodIDs, or else by the class's own array. */
+struct method_set {
+    jclass class;
+    const jmethodID *ids;
+    struct hotspot_method_array array; /* its count is that of either */
+};
+
+/* Returns the number of the last method that could be listed by its jmethodID, or 0. */
+static uint32_t list_methods(jvmtiEnv *jvmti, struct method_set set, uint64_t time_ns,
+                             uint64_t flags)
 {
-    struct listed_method *methods = calloc(id_count, sizeof *methods);
+    struct listed_method *methods = calloc(set.array.count + 1, sizeof *methods);
     struct listing listing = {0};
     size_t count = 0;
     uint32_t number = 0;
 
     records_begin(&listing.records, JITDUMP_METHODS, time_ns);
     records_put_varint(&listing.records, flags);
-    if (methods && begin_class(jvmti, class, &listing.records))
-        for (size_t i = 0; i < id_count; i++) {
-            methods[count].id = ids[i];
+    if (methods && begin_class(jvmti, set.class, &listing.records))
+        for (size_t i = 0; i < set.array.count; i++) {
+            methods[count].id = set.ids ? set.ids[i] : (jmethodID)&set.array.slots[i];
             count += put_method(jvmti, &methods[count], &listing);
         }
     pthread_mutex_lock(&listed.lock);
     if (count && dump_write(&listing.records))
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = 0; set.ids && i < count; i++) {
             number = methods[i].number;
             table_set(&listed.methods,
                       (struct table_entry){methods[i].id, methods[i].handle, number});
@@ -152,25 +162,35 @@ static uint32_t list_methods(jvmtiEnv *jvmti, jclass class, const jmethodID *ids
     return number;
 }
 
-void methods_list_class(jvmtiEnv *jvmti, jclass class, uint64_t time_ns)
+void methods_list_class(jvmtiEnv *jvmti, JNIEnv *jni, jclass class, uint64_t time_ns)
 {
+    struct method_set set = {class};
     jmethodID *ids = NULL;
-    jint count = 0;
+    jint status = 0, count = 0;
 
-    if (!(*jvmti)->GetClassMethods(jvmti, class, &count, &ids) && count > 0)
-        list_methods(jvmti, class, ids, (size_t)count, time_ns, 0);
+    if ((*jvmti)->GetClassStatus(jvmti, class, &status) || !(status & JVMTI_CLASS_STATUS_PREPARED))
+        return;
+    if (listed.id_count > MAX_SLOW_IDS)
+        set.array = hotspot_method_array_of(jni, class);
+    if (!set.array.slots && !(*jvmti)->GetClassMethods(jvmti, class, &count, &ids)) {
+        set = (struct method_set){class, ids, {.count = (size_t)count}};
+        listed.id_count += (size_t)count;
+    }
+    if (set.array.count)
+        list_methods(jvmti, set, time_ns, 0);
     release(jvmti, ids);
 }
 
-void methods_list_all(jvmtiEnv *jvmti, uint64_t time_ns)
+void methods_list_all(jvmtiEnv *jvmti, JNIEnv *jni, uint64_t time_ns)
 {
     jclass *classes = NULL;
     jint count = 0;
 
+    hotspot_prepare_method_arrays(jni);
     if ((*jvmti)->GetLoadedClasses(jvmti, &count, &classes))
         return;
     for (jint i = 0; i < count; i++)
-        methods_list_class(jvmti, classes[i], time_ns);
+        methods_list_class(jvmti, jni, classes[i], time_ns);
     release(jvmti, classes);
 }
 
@@ -187,7 +207,8 @@ uint32_t methods_number_of(jvmtiEnv *jvmti, jmethodID id)
         return known.number;
     if (!id || (*jvmti)->GetMethodDeclaringClass(jvmti, id, &class))
         return 0;
-    return list_methods(jvmti, class, &id, 1, dump_now_ns(), JITDUMP_METHODS_ARE_LATE);
+    return list_methods(jvmti, (struct method_set){class, &id, {.count = 1}}, dump_now_ns(),
+                        JITDUMP_METHODS_ARE_LATE);
 }
 
 char *methods_full_name(jvmtiEnv *jvmti, jmethodID id)

@@ -7,9 +7,9 @@
 #include <jvmti.h>
 #include <stdint.h>
 
-void methods_list_class(jvmtiEnv *jvmti, jclass class, uint64_t time_ns);
+void methods_list_class(jvmtiEnv *jvmti, JNIEnv *jni, jclass class, uint64_t time_ns);
 /* Those that were loaded before the agent came. */
-void methods_list_all(jvmtiEnv *jvmti, uint64_t time_ns);
+void methods_list_all(jvmtiEnv *jvmti, JNIEnv *jni, uint64_t time_ns);
 
 /* Lists the method first, if it is new. 0 if it cannot be named. */
 uint32_t methods_number_of(jvmtiEnv *jvmti, jmethodID id);
