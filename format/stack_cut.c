@@ -27,11 +27,11 @@ static const struct {
     [CUT_NO_FILE] = {"no_file", "a binary and its unwind rules were not found",
                      "Give " CONV_NAME " the binaries with --sysroot or --symbol-path, or record "
                      "with the bundle on."},
-    [CUT_NO_FRAME_POINTER] =
-        {"no_frame_pointer", "a function keeps no frame pointer",
-         "Waits and tracepoints have only frame pointers to go by, so " BUILD_WITH_FRAME_POINTERS
-         ".",
-         "Record with '" REC_NAME " --call-graph auto', or " BUILD_WITH_FRAME_POINTERS "."},
+    [CUT_NO_FRAME_POINTER] = {"no_frame_pointer", "a function keeps no frame pointer",
+                              "Tracepoints without fields, and waits without BPF, have only frame "
+                              "pointers to go by, so " BUILD_WITH_FRAME_POINTERS ".",
+                              "Record with '" REC_NAME
+                              " --call-graph auto', or " BUILD_WITH_FRAME_POINTERS "."},
     [CUT_JVM_FRAME_POINTER] = {"jvm_frame_pointer", "a runtime's code keeps no frame pointer",
                                "Start the runtime with its option that keeps frame pointers."},
     [CUT_BAD_FRAME] = {"bad_frame", "a frame led out of the stack or the code",
