@@ -48,7 +48,9 @@ static struct profile_image image_of(const struct module *module, const char *na
         image.kind = IMAGE_JIT;
         break;
     case MODULE_PLACEHOLDER:
-        image.kind = module->unnamed ? IMAGE_UNKNOWN : IMAGE_MARKER;
+        image.kind = module->unnamed    ? IMAGE_UNKNOWN
+                     : module->function ? IMAGE_MARKER
+                                        : IMAGE_KERNEL;
         break;
     }
     return image;
@@ -180,6 +182,8 @@ static uint32_t nameless_function_row(struct filling *filling, uint32_t image,
         function.name = "[ambiguous generated code]";
     if (function.unnamed == UNNAMED_KERNEL_HIDDEN)
         function.name = "[kernel symbols hidden]";
+    if (module == &filling->modules->rows.items[PLACEHOLDER_KERNEL_FUNCTION])
+        function.name = filling->profile->texts.items[description->start - 1];
     if (function.name)
         return function_row(filling, function, false);
 

@@ -17,6 +17,7 @@ static const struct {
     [PLACEHOLDER_GUEST_USER] = {"[guest]", "[guest user]", UNNAMED_GUEST},
     [PLACEHOLDER_BAD_RECORD] = {"[unknown]", "[unreadable sample]", UNNAMED_BAD_RECORD},
     [PLACEHOLDER_UNREADABLE_FRAME] = {"[unknown]", "[unreadable frame]", UNNAMED_INTERPRETED},
+    [PLACEHOLDER_KERNEL_FUNCTION] = {"[kernel]", NULL, NAMED},
 };
 
 void modules_init(struct modules *modules)

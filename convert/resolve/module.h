@@ -53,6 +53,8 @@ enum placeholder {
     PLACEHOLDER_GUEST_USER,
     PLACEHOLDER_BAD_RECORD,
     PLACEHOLDER_UNREADABLE_FRAME,
+    /* A function of the kernel that is known by its name alone: the profile's text `address`. */
+    PLACEHOLDER_KERNEL_FUNCTION,
 };
 
 struct modules {
