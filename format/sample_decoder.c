@@ -1,8 +1,10 @@
 #include "format/sample_model.h"
+#include "format/task_delta.h"
 
 struct sample_decoder {
     struct cursor streams[STREAM_COUNT];
     bool has_streams; /* of this chunk */
+    struct task_decoder tasks;
     uint64_t body[MAX_BODY_WORDS];
     struct sample_model model;
 };
@@ -25,6 +27,7 @@ void sample_decoder_start_chunk(struct sample_decoder *decoder)
 {
     decoder->streams[STREAM_CODES] = (struct cursor){0};
     decoder->has_streams = false;
+    decoder->tasks = (struct task_decoder){0};
 }
 
 /* cursor_u8(), less the checks that a stream does not need. */
@@ -256,7 +259,7 @@ bool sample_decoder_next(struct sample_decoder *decoder, struct cursor *records,
                          struct kernel_record *record)
 {
     while (!cursor_left(&decoder->streams[STREAM_CODES])) {
-        if (!kernel_record_next(records, record))
+        if (!task_decoder_next(&decoder->tasks, records, record))
             return false;
         if (record->type != RECORD_CODED)
             return true;

@@ -1,5 +1,7 @@
 #include "record/output/draft.h"
 
+#include "format/task_delta.h"
+
 enum {
     FULL_PAYLOAD_BYTES = 512 << 10,
     FULL_BLOCK_COUNT = 32,
@@ -76,8 +78,15 @@ void draft_pack(struct draft *draft, struct chunk_packer *packer)
         draft->payload.size = 0;
         sample_encoder_finish(draft->encoder, &draft->payload);
     }
+
+    struct buffer coded = {0};
+    bool is_coded = draft->header.kind == TAPE_SIDE_BAND &&
+                    task_delta_encode(buffer_bytes(&draft->payload), &coded);
+
     draft->packed.size = 0;
-    chunk_pack(packer, &draft->header, buffer_bytes(&draft->payload), &draft->packed);
+    chunk_pack(packer, &draft->header, buffer_bytes(is_coded ? &coded : &draft->payload),
+               &draft->packed);
+    buffer_free(&coded);
 }
 
 void draft_clear(struct draft *draft)

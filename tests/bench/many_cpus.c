@@ -12,6 +12,7 @@
 #include "format/sample_delta.h"
 #include "format/support/file.h"
 #include "format/support/hash.h"
+#include "format/task_delta.h"
 #include "record/output/writer.h"
 #include "record/pump/pump.h"
 #include "tests/unit/record/simulated_rings.h"
@@ -44,9 +45,10 @@ static void keep_samples(struct host *host, struct bytes payload)
 static void keep_code_ranges(struct host *host, struct bytes payload)
 {
     struct cursor records = cursor_over(payload);
+    struct task_decoder decoder = {0};
     struct kernel_mmap map;
 
-    for (struct kernel_record record; kernel_record_next(&records, &record);)
+    for (struct kernel_record record; task_decoder_next(&decoder, &records, &record);)
         if (record.type == PERF_RECORD_MMAP2 && kernel_mmap_parse(&record, &map))
             address_spaces_allow(host->spaces, PID, 0, map.mapping.start, map.mapping.size);
 }

@@ -135,6 +135,13 @@ seeds_jvm_code() {
     done
 }
 
+seeds_task_delta() {
+    local zeros='\x00\x00\x00\x00' id='\x07\x00\x00\x00'
+    local fork="$id\\x00\\x00\\x40\\x00$id$id$id$id$id$zeros$id$id$id$zeros$zeros$zeros$id$zeros"
+    printf '%b' "$fork$fork" >"$seeds/plain"
+    printf '%b' "\\x04\\x10\\x00\\x00\\x00\\x00\\x08\\x00\\x03\\x00\\x01\\x02\\x02\\x10\\x02$fork" >"$seeds/coded"
+}
+
 seeds_bundler_reply() {
     printf '\x0a\x02no\x10\x08' >"$seeds/failure"
     printf '\x18\x01\x3a\x1f\x0a\x100123456789abcdef\x12\x02id\x42\x07a.debug' >"$seeds/facts"

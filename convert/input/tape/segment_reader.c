@@ -5,6 +5,7 @@
 #include "convert/timeline/repeats.h"
 #include "format/support/text.h"
 #include "format/support/units.h"
+#include "format/task_delta.h"
 
 enum { MAX_EVENTS = 1024 };
 /* For each chunk of totals, which replaces the one before it. */
@@ -233,8 +234,9 @@ static bool read_side_band(struct segment_reader *reader, const struct chunk_hea
     struct cursor records = cursor_over(payload);
     struct kernel_record record;
     struct record_origin origin;
+    struct task_decoder decoder = {0};
 
-    while (kernel_record_next(&records, &record)) {
+    while (task_decoder_next(&decoder, &records, &record)) {
         size_t file_count = recording->history.files.count;
         bool is_code = record.type == RECORD_INTERPRETED_CODE;
 

@@ -160,10 +160,17 @@ static bool is_visible(uint32_t pid)
 
 bool inbox_put_record(struct inbox *inbox, const struct kernel_record *record, uint64_t time_ns)
 {
-    bool was_empty = lock_and_tell_if_empty(inbox);
     struct kernel_mmap map;
     struct kernel_comm comm;
     struct kernel_task task;
+    bool starts_process = record->type == PERF_RECORD_FORK && kernel_task_parse(record, &task) &&
+                          task.pid != task.parent_pid && is_visible(task.pid);
+
+    /* Most records are of threads that come and go, and need no lock. */
+    if (!starts_process && record->type != PERF_RECORD_MMAP2 && record->type != PERF_RECORD_COMM)
+        return false;
+
+    bool was_empty = lock_and_tell_if_empty(inbox);
 
     if (record->type == PERF_RECORD_MMAP2 && kernel_mmap_parse(record, &map) && map.executable &&
         is_visible(map.pid))
@@ -171,8 +178,7 @@ bool inbox_put_record(struct inbox *inbox, const struct kernel_record *record, u
     if (record->type == PERF_RECORD_COMM && kernel_comm_parse(record, &comm) && comm.exec &&
         is_visible(comm.pid))
         put_birth(inbox, NOTICE_EXEC, comm.pid, 0, time_ns);
-    if (record->type == PERF_RECORD_FORK && kernel_task_parse(record, &task) &&
-        task.pid != task.parent_pid && is_visible(task.pid))
+    if (starts_process)
         put_birth(inbox, NOTICE_FORK, task.pid, task.parent_pid, time_ns);
     return unlock_and_tell_if_filled(inbox, was_empty);
 }
