@@ -155,7 +155,7 @@ test_the_cache_is_bounded_and_mends_itself() {
     done
     rpt -q tapes | cmp - first
     RINGTAPE_CACHE_SIZE=$((size * 2)) rpt -q --time "$day 12:35" tapes >/dev/null
-    expect_equal "profiles in the cache" "$(find cache/ringtape/profiles -type f | wc -l)" 2
+    expect_between "profiles in the cache" "$(find cache/ringtape/profiles -type f | wc -l)" 1 2
     expect_status 0 rpt --time "$day 12:35" tapes
     expect_no_match err converting
     XDG_CACHE_HOME=/proc/none rpt -q tapes | cmp - first

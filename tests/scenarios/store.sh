@@ -3,6 +3,7 @@
 . "$(dirname "$0")/lib.bash"
 . "$(dirname "$0")/history.bash"
 . "$(dirname "$0")/clickhouse.bash"
+. "$(dirname "$0")/runtimes.bash"
 
 make_usual_fleet() {
     make_fleet tapes --hosts 3 --files 3 --samples 1500 --slow-host 2 --spike 12 --waits
@@ -103,6 +104,25 @@ test_real_recordings_keep_their_lines_code_and_events() {
     done
     expect_status 1 conv --store "$store" data.profile
     expect_match err 'load the tapes'
+}
+
+test_an_interpreter_s_frames_fold_as_they_do_in_a_file() {
+    need_clickhouse
+    need_bpf
+    need /usr/bin/python3
+    own_home
+    start_one_clickhouse
+    rec -q --runtimes /usr/bin/python3 -c 'import time
+def counting():
+    for _ in range(100000): pass
+while time.process_time() < 1.5: counting()'
+    conv -q
+    conv -q --store "$store"
+    for question in --tree '--tree --interpreter-frames' '--timeline --step 1m' '--hosts -i counting'; do
+        # shellcheck disable=SC2086 # they are words
+        expect_same_answer data.profile "--store $store" $question
+    done
+    expect_between "samples in the Python function" "$(samples_of --hosts -i counting --store "$store")" 100 3000
 }
 
 test_threads_that_share_a_name_are_one_row() {
