@@ -5,7 +5,7 @@
 
 struct line_record {
     struct bytes body;
-    bool has_inline_chains; /* the JVMTI agent's kind: see doc/jit.md */
+    bool has_inline_chains; /* JITDUMP_INLINES */
 };
 
 /* Gives `code` its lines, which `source` then owns. False if the record is malformed. */

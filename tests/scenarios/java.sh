@@ -128,6 +128,7 @@ test_hundred_attaches_leave_the_jvm_unharmed() {
     record_jvm --jvm
     expect_match stacks ';Paths\.descend'
     wait_until agent_has_left
+    expect_equal "the copies of the agent" "$(grep -c 'r-xp.*ringtape-jvmti' "/proc/$jvm/maps")" 1
     [ ! -e "/tmp/jit-$jvm.dump" ] || fail "the jitdump was left"
     expect_undisturbed_jvm
 }
