@@ -110,19 +110,15 @@ test_runtime_in_a_container_is_found_by_its_inner_pid() {
     done
 }
 
-js() {
-    echo "JS:[~^+*']*$1 [^;]*chain\.js[^;]*;"
-}
-
 test_node_has_names_and_chains_from_both_of_its_flags() {
     local flag mode
     need node
     for flag in --perf-basic-prof --perf-prof; do
         for mode in fp dwarf; do
             record_runtime "$mode" node "$flag" --no-turbo-inlining "$workloads/chain.js" 0.4
-            expect_stacks 99 "$(js inner)" "$(js outer)$(js middle)$(js inner)|(Builtins_Interpreter\w+;){2}$(js inner)"
+            expect_stacks 99 ';inner;' ';outer;middle;inner;|(Builtins_Interpreter\w+;){2}inner;'
             expect_between "the share of inner" \
-                "$(report '[.rows[] | select(.symbol | test("inner .*chain.js")) | .percent] | add' -l)" 40 100
+                "$(report '[.rows[] | select(.symbol == "inner") | .percent] | add' -l)" 40 100
         done
     done
     rpt --lines >lines
@@ -133,6 +129,8 @@ test_python_functions_appear_among_the_c_frames() {
     local python=$tools_dir/python/bin/python3 native='(?:(?!py::)[^;]+;)+'
     need "$python"
     record_runtime dwarf "$python" -X perf "$workloads/chain.py" 0.5
+    expect_stacks 99.5 'py::inner:' '^_start;.*;py::outer:[^;]+;py::middle:[^;]+;py::inner:'
+    fold_stacks --interpreter-frames
     expect_stacks 99.5 'py::inner:' \
         "^_start;${native}py::<module>:[^;]+;${native}py::outer:[^;]+;${native}py::middle:[^;]+;${native}py::inner:"
 }

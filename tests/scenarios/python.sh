@@ -72,7 +72,7 @@ test_each_version_has_exact_stacks_with_lines_at_their_native_place() {
     local version native='(?:(?!by_callback|key|burn)[^;]+;)*' evaluator='(?:_PyEval_EvalFrameDefault[^;]*|python3.11\+0x\w+);'
     need_bpf
     for version in debian 3.8 3.9 3.10 3.11 3.12 3.13 3.14; do
-        attach 0.7 "$(python_of "$version")" "$workloads/paths.py"
+        attach 1.2 "$(python_of "$version")" "$workloads/paths.py"
         expect_known_paths "$version"
         rpt --lines --image '[python]' --top all --format json >lines.json
         expect_equal "$version: the lines of burn" "$(jq -c '[.rows[] | select(.symbol == "burn").line] |
@@ -206,7 +206,7 @@ test_each_rotated_file_has_its_own_names() {
     need_bpf
     need "$debian_python"
     start_ready "$debian_python" "$workloads/paths.py"
-    start_rec rec --runtimes -F 2000 --pid "$target" --rotate 1s
+    start_rec rec --runtimes -F 4000 --pid "$target" --rotate 1s
     wait_until has_files 4 'data-*.zst'
     stop_rec
     for tape in $(compgen -G 'data-*.zst' | sort | head -n 3); do
@@ -228,8 +228,8 @@ test_each_lost_sample_is_counted_once() {
     kill -CONT "$rec_pid"
     watch_steal stop_rec
     conv -q
-    read -r sampled charged < <(report '.info | "\(.samples + .samples_lost) \(.charged_ns / 250000)"' -q)
-    expect_between "lost samples" "$(report .info.samples_lost -q)" 500 1000000
+    read -r sampled charged < <(report '.info | "\(.samples + .lost) \(.charged_ns / 250000)"' -q)
+    expect_between "lost samples" "$(report .info.lost -q)" 500 1000000
     expect_share "kept and lost, in percent of the CPU time" "$(jq -n "100 * $sampled / $charged")" 85 115
 }
 
