@@ -15,6 +15,14 @@ const struct askable_runtime *askable_runtime_mapping(const char *name)
     return NULL;
 }
 
+bool askable_runtime_has_agent(const char *name)
+{
+    for (const struct askable_runtime *const *row = askable_runtimes; *row; row++)
+        if ((*row)->agent && starts_with(name, (*row)->agent))
+            return true;
+    return false;
+}
+
 runtime_rows runtime_row_of(const struct askable_runtime *runtime)
 {
     for (size_t i = 0; askable_runtimes[i]; i++)

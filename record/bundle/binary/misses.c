@@ -2,8 +2,10 @@
 
 #include <errno.h>
 
+#include "format/support/file.h"
 #include "format/support/text.h"
 #include "record/bundle/opener/locate.h"
+#include "record/runtime/interface/runtime.h"
 
 #define FIRST_PAUSE_NS (10 * NS_PER_MS)
 #define LONGEST_PAUSE_NS (60 * NS_PER_S)
@@ -47,13 +49,17 @@ static struct miss *find_or_add(struct misses *misses, const struct tape_mapping
 void misses_add(struct misses *misses, const struct tape_mapping *mapping, const struct error *err)
 {
     struct miss *miss = find_or_add(misses, mapping);
+    /* Only root can open the agent that rec itself has deleted, and the user can do nothing about
+     * it. */
+    bool is_omission =
+        err->code != ENOEXEC && !askable_runtime_has_agent(path_base_name(mapping->path));
 
     if (!miss) {
-        misses->unlisted += err->code != ENOEXEC;
+        misses->unlisted += is_omission;
         return;
     }
     free(miss->reason);
-    miss->reason = err->code == ENOEXEC ? NULL : string_copy(err->cause);
+    miss->reason = is_omission ? string_copy(err->cause) : NULL;
     miss->rewritten = err->code == ESTALE;
     miss->hung = err->code == ETIMEDOUT;
     misses->has_hung |= miss->hung;

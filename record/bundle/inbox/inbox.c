@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "format/proc_maps.h"
 #include "format/support/hash.h"
 #include "format/support/text.h"
 #include "record/bundle/inbox/lineage.h"
@@ -121,7 +122,7 @@ static void put_mapping(struct inbox *inbox, const struct mapped *mapped)
         put(inbox, NOTICE_RUNTIME, mapped);
     if (same_string(path, "[vdso]") && mapped->mapping.start <= UINT32_MAX)
         put(inbox, NOTICE_VDSO, mapped);
-    else if (starts_with(name, "jit-") && strstr(name, ".dump"))
+    else if (path_is_jitdump(path))
         put(inbox, NOTICE_JITDUMP, mapped);
     else if (path[0] == '/' && !is_anonymous(path))
         put(inbox, NOTICE_FILE, mapped);

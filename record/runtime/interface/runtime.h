@@ -39,6 +39,7 @@ struct askable_runtime {
     struct bundle_file marks; /* the kind of the map that it writes anew each time, and its flags */
     uint64_t patience_ns;
     bool needs_head_start; /* its stacks are poorer until it is asked, so ask before sampling */
+    const char *agent; /* how the name starts of a library that it is given, and that is deleted */
     /*
      * Runs in a child process of its own, which it may give the runtime's user. On success a new
      * map is in the runtime's /tmp, or the runtime writes a jitdump.
@@ -73,6 +74,7 @@ extern const struct askable_runtime *const askable_runtimes[];
 
 /* The runtime whose processes map a file of this base name, or NULL. */
 const struct askable_runtime *askable_runtime_mapping(const char *name);
+bool askable_runtime_has_agent(const char *name);
 runtime_rows runtime_row_of(const struct askable_runtime *runtime);
 
 /* Whether a word of the command holds `text`, as that of a shell may. */
