@@ -16,6 +16,9 @@ enum wait_record_flag {
     RECORD_IS_OPEN = 1 << 4,        /* it goes on */
     RECORD_BEGAN_EARLIER = 1 << 5,  /* than the recording */
     RECORD_IS_THROTTLED = 1 << 6,
+    /* It only says where the thread sleeps. `waker_chain` is the name of a function of the kernel.
+     */
+    RECORD_IS_PLACE = 1 << 7,
 };
 
 enum { WAKER_MAX_FRAMES = 40 };

@@ -2,6 +2,7 @@
 
 #include "convert/assemble/sorter.h"
 #include "format/support/units.h"
+#include "format/wait.h"
 
 #define SORT_MEMORY_BYTES (32 * MIB)
 
@@ -23,6 +24,7 @@ struct waits {
 struct pairing {
     uint64_t thread;
     struct switch_mark stack, out;
+    struct switch_mark place; /* from before its first switch */
     bool any_switch;
 };
 
@@ -70,6 +72,23 @@ bool waits_add(struct waits *waits, const struct switch_mark *mark, struct error
     return sorter_add(waits->sorter, &entry, err);
 }
 
+bool waits_add_place(struct waits *waits, const struct wait_sample *place, struct error *err)
+{
+    struct location_tree *tree = &waits->assembly->tree;
+    struct bytes name = wait_record_waker_chain(&place->record, place->record_bytes);
+    struct switch_mark mark = {place->time_ns, place->thread, place->stack,         CPU_UNKNOWN,
+                               MARK_PLACE,     place->cut,    place->record.syscall};
+
+    name.size = name.size ? strnlen((const char *)name.data, name.size) : 0;
+    if (name.size) {
+        struct location function = {PLACEHOLDER_KERNEL_FUNCTION,
+                                    assembly_text_number(waits->assembly, name)};
+
+        mark.stack = location_tree_node(tree, mark.stack, location_tree_location(tree, function));
+    }
+    return waits_add(waits, &mark, err);
+}
+
 static uint32_t placeholder_stack(struct waits *waits, enum placeholder placeholder)
 {
     struct location_tree *tree = &waits->assembly->tree;
@@ -85,6 +104,8 @@ static void add_wait(struct waits *waits, const struct switch_mark *out, uint64_
     struct recording *recording = waits->indexed->recording;
     uint64_t start_ns = MAX(out->time_ns, recording->first_ns);
     enum sample_state state = out->kind == MARK_PREEMPTED ? STATE_PREEMPTED : STATE_BLOCKED;
+    uint64_t flags = (out->time_ns < start_ns ? WAIT_BEGAN_EARLIER : 0) |
+                     (end_ns > recording->last_ns ? WAIT_IS_OPEN : 0);
 
     end_ns = MIN(end_ns, recording->last_ns);
     if (end_ns <= start_ns) {
@@ -109,6 +130,8 @@ static void add_wait(struct waits *waits, const struct switch_mark *out, uint64_
     };
 
     sample_block_add(&waits->samples, values);
+    sample_block_set_field(&waits->samples, WAIT_FIELD_FLAGS, flags);
+    sample_block_set_field(&waits->samples, WAIT_FIELD_SYSCALL, out->syscall);
 }
 
 /* NULL for a thread that the timeline does not know. */
@@ -120,10 +143,13 @@ static const struct lifetime *lifetime_of(const struct waits *waits, uint64_t th
 }
 
 /* It is taken to be blocked: had it only been preempted, it would have run within a time slice. */
-static void add_wait_from_start(struct waits *waits, uint32_t thread, uint32_t cpu, uint64_t end_ns)
+static void add_wait_from_start(struct waits *waits, struct switch_mark place, uint32_t thread,
+                                uint32_t cpu, uint64_t end_ns)
 {
-    add_wait(waits, &(struct switch_mark){.thread = thread, .cpu = cpu, .kind = MARK_BLOCKED},
-             end_ns, true);
+    add_wait(
+        waits,
+        &(struct switch_mark){0, thread, place.stack, cpu, MARK_BLOCKED, place.cut, place.syscall},
+        end_ns, true);
 }
 
 static void pair(struct waits *waits, struct pairing *pairing, const struct switch_mark *mark)
@@ -132,6 +158,11 @@ static void pair(struct waits *waits, struct pairing *pairing, const struct swit
     struct profile_health *health = &waits->indexed->recording->health;
     struct switch_mark stack = pairing->stack;
 
+    if (mark->kind == MARK_PLACE) {
+        if (!pairing->any_switch && !pairing->place.thread)
+            pairing->place = *mark;
+        return;
+    }
     pairing->stack = mark->kind == MARK_STACK ? *mark : (struct switch_mark){0};
     if (mark->kind == MARK_STACK || mark->kind == MARK_RESUMED)
         health->samples_unpaired += stack.thread != 0;
@@ -141,7 +172,7 @@ static void pair(struct waits *waits, struct pairing *pairing, const struct swit
         add_wait(waits, &pairing->out, mark->time_ns, mark->kind == MARK_RESUMED);
     else if (mark->kind == MARK_RESUMED && !pairing->any_switch && life &&
              life->from_ns <= waits->indexed->recording->first_ns)
-        add_wait_from_start(waits, mark->thread, mark->cpu, mark->time_ns);
+        add_wait_from_start(waits, pairing->place, mark->thread, mark->cpu, mark->time_ns);
     pairing->any_switch = true;
     pairing->out = mark->kind == MARK_RESUMED ? (struct switch_mark){0} : *mark;
     if (pairing->out.thread && stack.thread) {
@@ -159,6 +190,10 @@ static void end_thread(struct waits *waits, const struct pairing *pairing)
     waits->indexed->recording->health.samples_unpaired += pairing->stack.thread != 0;
     if (pairing->out.thread)
         add_wait(waits, &pairing->out, life ? life->exit_ns : UINT64_MAX, true);
+    else if (!pairing->any_switch && pairing->place.thread && life &&
+             life->from_ns <= waits->indexed->recording->first_ns)
+        add_wait_from_start(waits, pairing->place, pairing->place.thread, CPU_UNKNOWN,
+                            life->exit_ns);
 }
 
 /* A thread that was there all along, and neither switched nor was sampled, waited all along. */
@@ -191,7 +226,8 @@ static void add_sleepers(struct waits *waits)
                                             reading->pid, listed->tid};
 
             ran[task.thread->lifetime] = true;
-            add_wait_from_start(waits, assembly_thread_row(waits->assembly, &thread), CPU_UNKNOWN,
+            add_wait_from_start(waits, (struct switch_mark){0},
+                                assembly_thread_row(waits->assembly, &thread), CPU_UNKNOWN,
                                 UINT64_MAX);
         }
     }

@@ -151,6 +151,8 @@ static void add_sample(struct resolver *resolver, const struct indexed_recording
 
         if (wait.record_bytes)
             memcpy(&wait.record, sample->raw.data, wait.record_bytes);
+        if (wait.record.flags & RECORD_IS_PLACE && !sample->ip)
+            wait.stack = wait.cut = 0;
         array_push(&resolved->waits, wait);
         return;
     }

@@ -6,14 +6,16 @@
 #include "convert/resolve/sampled_thread.h"
 #include "format/wait_record.h"
 
-enum mark_kind { MARK_STACK, MARK_BLOCKED, MARK_PREEMPTED, MARK_RESUMED };
+enum mark_kind { MARK_STACK, MARK_BLOCKED, MARK_PREEMPTED, MARK_RESUMED, MARK_PLACE };
 
-/* One step of a thread off or onto a CPU. A MARK_STACK comes just before its switch-out. */
+/* One step of a thread off or onto a CPU. A MARK_STACK comes just before its switch-out. A
+MARK_PLACE is no step, and has the stack in which the thread was found asleep. */
 struct switch_mark {
     uint64_t time_ns; /* on the tape's clock */
     uint32_t thread, stack;
     uint32_t cpu;
     uint8_t kind, cut;
+    uint16_t syscall; /* as in a wait_record */
 };
 
 /* A sample of an EVENT_WAITS event. */
