@@ -119,7 +119,10 @@ static bool join(struct task_list *tasks, struct worker *worker, struct error *e
     array_each (wait, &resolved->waits) {
         wait->thread = thread_row(assembly, worker, wait->thread);
         wait->stack = stack_row(assembly, worker, wait->stack);
-        ok = ok && traced_waits_add(tasks->traced_waits, wait, err);
+        if (wait->record.flags & RECORD_IS_PLACE)
+            ok = ok && (!tasks->waits || waits_add_place(tasks->waits, wait, err));
+        else
+            ok = ok && traced_waits_add(tasks->traced_waits, wait, err);
     }
     join_counts(tasks->indexed->recording, resolved);
     pass->bytes_done += worker->bytes;

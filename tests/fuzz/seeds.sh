@@ -15,6 +15,7 @@ make_tapes() {
     build tiny tiny.c -static -nostartfiles -e begin
     rec "${small[@]}" -o flat.zst --bundle none --call-graph none -e page-faults:20:0:0:1 ./tiny
     rec "${small[@]}" -o inherit.zst --bundle none --method inherit --off-cpu ./tiny
+    rec "${small[@]}" -o waits.zst --bundle none --stack-size 256 --off-cpu sh -c 'sleep 0.002; sleep 0.002'
     env -i "$(command -v rec)" "${small[@]}" -o dwarf.zst --bundle none --call-graph dwarf ./tiny
     rec "${small[@]}" -o flight.zst --bundle none --keep-last 20ms --label a=b ./tiny
     rec "${small[@]}" -o bundle.zst --call-graph dwarf --stack-size 256 ./tiny
@@ -41,6 +42,12 @@ seeds_tape_sealed() {
 
 seeds_tape_parts() {
     seeds_tape
+}
+
+seeds_event_fields() {
+    printf '%s\n' 'a:b/fields,field=path,weight=n/' 'field:int n; offset:8; size:8; signed:0;' \
+        'field:__data_loc char[] path; offset:4; size:4;' 'field:char c[4]; offset:0; size:4;' >"$seeds/tracepoint"
+    printf 'uprobe:./a/b:f/weight=arg1:int/,{x,y}:u' >"$seeds/uprobe"
 }
 
 seeds_typed_time() {
