@@ -157,7 +157,7 @@ TESTS = $(unit_tests) $(scenarios)
 TEST_EXTENSIONS = .sh
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/.build-aux/tap-driver.sh
 SH_LOG_DRIVER = $(LOG_DRIVER)
-AM_TESTS_ENVIRONMENT = export RINGTAPE_BUILD='$(abs_builddir)' RINGTAPE_SOURCE='$(abs_srcdir)';
+AM_TESTS_ENVIRONMENT = export RINGTAPE_CACHE_SIZE=0 RINGTAPE_BUILD='$(abs_builddir)' RINGTAPE_SOURCE='$(abs_srcdir)';
 
 unit_sources = tests/unit/runner.c tests/unit/test.h
 

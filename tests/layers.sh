@@ -7,7 +7,7 @@ cd "${1:-$(dirname "$0")/..}"
 layers=(
     "format/support format"
     "format record" "format convert" "format report"
-    "report/source report/select report/aggregate report/view report/writer report/command"
+    "report/source report/select report/aggregate report/view report/writer report/terminal report/command"
 )
 tools=(record convert report)
 core=(record/attach record/mask record/output record/pump record/snapshot)

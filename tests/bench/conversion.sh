@@ -1,21 +1,27 @@
 #!/usr/bin/env bash
 # conversion.sh [WORKLOAD...]: from a recording to a table of functions, beside perf and samply.
 #
-# Each tool records the same workload at the same rate, and starts with no cache of its own. With
-# stacks, both tables have totals with callees. perf is spared the lines and inlined functions,
-# which Ringtape resolves too. samply only unwinds: it leaves names and tables to the browser. It
-# finds no samples in what `perf record -z` writes, so it gets a file of its own, of some gigabytes.
+# Each tool records the same workload at the same rate. With stacks, both tables have totals with
+# callees. perf is spared the lines and inlined functions, which Ringtape resolves too. samply only
+# unwinds: it leaves names and tables to the browser. It finds no samples in what `perf record -z`
+# writes, so it gets a file of its own, of some gigabytes.
+#
+# "cold" starts with an empty cache, and fills it. "cached" starts with the cache that another
+# recording of the workload has left. Each ratio is of samples a second in one round.
 #
 # A recording without stack copies lasts RINGTAPE_SECONDS, and holds for each busy core what 20
 # cores give at rec's default rate. One with them is shorter: perf needs 64 KiB for each sample.
+# The workload "short" is g++ for about 10,000 samples. "jvm" has a large C++ library with DWARF,
+# if the JDK's debug package is installed, and so has "clang" with its own.
 # shellcheck source=lib.bash
 . "$(dirname "$0")/lib.bash"
 # shellcheck source=../scenarios/servers.bash
 . "$(dirname "$0")/../scenarios/servers.bash"
 
 long_seconds=${RINGTAPE_SECONDS:-30}
-call_graphs=${RINGTAPE_CALL_GRAPHS:-none fp auto dwarf}
+call_graphs=${RINGTAPE_CALL_GRAPHS:-none auto}
 samply=$(PATH=$PATH:$tools_dir/samply/bin command -v samply || true)
+compile="-O2 -c -o large.o $workloads/large_source.cc"
 samply_import=("$samply" import --save-only -o samply.json plain.data)
 
 # record WORKLOAD SECONDS RECORDER...
@@ -24,10 +30,10 @@ record() {
     shift 2
     case $workload in
     python3) target=(-- /usr/bin/python3 "$workloads/busy.py" "$seconds") ;;
-    g++)
-        target=(-- bash -ec
-            "while ((SECONDS < $seconds)); do g++ -O2 -c -o large.o '$workloads/large_source.cc'; done")
-        ;;
+    short) target=(-- sh -c "timeout 2.5 sh -c 'while :; do g++ $compile; done' || true") ;;
+    g++) target=(-- bash -ec "while ((SECONDS < $seconds)); do g++ $compile; done") ;;
+    clang) target=(-- bash -ec "while ((SECONDS < $seconds)); do clang++ $compile; done") ;;
+    jvm) target=(-- bash -ec "while ((SECONDS < ($seconds + 1) / 2)); do javac -d . '$workloads'/*.java; done") ;;
     *)
         "load_$workload" "$seconds"
         target=(--pid "$server" -- sleep "$seconds")
@@ -44,19 +50,25 @@ measure_rate() {
     note "$1.cpu_rate" "$(calculate "$2 / 1000 / $(tail -n 1 "series/$1.cpu")")"
 }
 
-# show_peer NAME PEER SAMPLES
-show_peer() {
-    printf '  %-6s %7d samples, %-20s k/s, in %4.0f MiB' "$2" "$3" "$(spread "$1.$2.rate")" \
-        "$(median "$1.$2.mib")"
-    [ "$2" = ours ] || printf ': Ringtape is %.1f times as fast, and %.1f by CPU time' \
-        "$(calculate "$(median "$1.ours.rate") / $(median "$1.$2.rate")")" \
-        "$(calculate "$(median "$1.ours.cpu_rate") / $(median "$1.$2.cpu_rate")")"
-    echo
+# show_tool NAME TOOL SAMPLES
+show_tool() {
+    printf '  %-6s %7d samples in %-21s s, and %-21s s of CPU time, in %4.0f MiB\n' "$2" "$3" \
+        "$(spread "$1.$2.wall")" "$(spread "$1.$2.cpu")" "$(median "$1.$2.mib")"
+}
+
+# show_ratios NAME OURS PEER
+show_ratios() {
+    local kind
+    for kind in rate cpu_rate; do
+        paste "series/$1.$2.$kind" "series/$1.$3.$kind" | awk '{ print $1 / $2 }' >"series/$kind"
+    done
+    printf '  %s is %s times as fast as %s, and %s by CPU time\n' "$2" "$(spread rate)" "$3" \
+        "$(spread cpu_rate)"
 }
 
 # run WORKLOAD CALL_GRAPH
 run() {
-    local name=$1.$2 hz=20000 seconds=$long_seconds peers=(ours perf) peer
+    local name=$1.$2 hz=20000 seconds=$long_seconds peers=(perf) peer ours
     local -A samples
     local perf_options=(-N -m 16M -e cpu-clock) children=--children inclusive=--inclusive
     case $2 in
@@ -68,6 +80,9 @@ run() {
         [ -z "$samply" ] || peers+=(samply)
         ;;
     esac
+    rm -rf warm
+    record "$1" "$seconds" rec -F "$hz" --call-graph "$2"
+    XDG_CACHE_HOME=$PWD/warm conv -q 2>/dev/null
     record "$1" "$seconds" rec -F "$hz" --call-graph "$2"
     conv -q 2>/dev/null
     samples[ours]=$(report .info.samples -q 2>/dev/null)
@@ -79,33 +94,43 @@ run() {
         "${samply_import[@]}" >/dev/null 2>&1
         samples[samply]=$(jq '[.threads[].samples.length] | add' samply.json)
     fi
-    for peer in "${peers[@]}"; do
+    for peer in ours "${peers[@]}"; do
         [ "${samples[$peer]:-0}" -gt 0 ] || fail "$peer found no samples"
     done
     # Or the disk would still be busy with those files.
     sync -f .
     for _ in $(seq "$rounds"); do
         rm -rf cache data.profile samply.json
-        measure_rate "$name.ours" "${samples[ours]}" sh -c "conv && rpt --symbols $inclusive"
+        measure_rate "$name.cold" "${samples[ours]}" sh -c "conv && rpt --symbols $inclusive"
+        rm -rf cache data.profile
+        cp -a warm cache
+        measure_rate "$name.cached" "${samples[ours]}" sh -c "conv && rpt --symbols $inclusive"
+        measure "$name.zstd" zstd -q -t data.zst
         measure_rate "$name.perf" "${samples[perf]}" "${perf[@]}" report -i perf.data --stdio --no-inline \
             "$children" -g none --sort dso,symbol
         [ "${peers[-1]}" != samply ] || measure_rate "$name.samply" "${samples[samply]}" "${samply_import[@]}"
     done
     rm -f plain.data
-    echo "$1, call graph $2, $seconds s at $hz Hz"
+    echo "$1, call graph $2, at $hz Hz"
+    for ours in cold cached zstd; do
+        show_tool "$name" "$ours" "${samples[ours]}"
+    done
     for peer in "${peers[@]}"; do
-        show_peer "$name" "$peer" "${samples[$peer]}"
+        show_tool "$name" "$peer" "${samples[$peer]}"
+        show_ratios "$name" cold "$peer"
+        show_ratios "$name" cached "$peer"
     done
 }
 
 begin_benchmark "From a recording to a report"
 need_root
-need perf jq
+need perf jq zstd
 perf=(perf --buildid-dir "$PWD/cache")
-[ $# -gt 0 ] || set -- python3 g++ redis postgres
+[ $# -gt 0 ] || set -- short python3 g++ redis postgres clang jvm
 for workload; do
-    [ "$workload" = python3 ] || [ "$workload" = g++ ] || "start_$workload"
+    case $workload in redis | postgres) "start_$workload" ;; esac
     for call_graph in $call_graphs; do
+        case $workload.$call_graph in short.none | clang.none | jvm.none) continue ;; esac
         run "$workload" "$call_graph"
     done
 done

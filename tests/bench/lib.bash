@@ -22,6 +22,7 @@ enter_scratch_folder() {
     cd "$suite_dir"
     mkdir series
     PATH=$build_dir:$PATH
+    export XDG_CACHE_HOME=$suite_dir/cache
 }
 
 # begin_benchmark TITLE

@@ -10,6 +10,7 @@
 set -euo pipefail
 
 unset DEBUGINFOD_URLS
+export RINGTAPE_CACHE_SIZE=0
 source_dir=$(cd "$(dirname "$0")/../.." && pwd)
 fuzz_dir=$source_dir/.build/fuzz
 sanitizers=address,undefined

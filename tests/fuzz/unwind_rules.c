@@ -48,5 +48,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                       (struct bytes){(uint8_t *)stack, sizeof stack});
 
     array_free(&out.locations);
+    array_free(&out.stack_pointers);
     return 0;
 }

@@ -58,6 +58,7 @@ static void assert_walk(uint32_t machine, struct buffer *table, const uint64_t *
     buffer_free(&text);
     buffer_free(table);
     array_free(&out.locations);
+    array_free(&out.stack_pointers);
 }
 
 TEST(frame_that_hangs_on_a_register_that_a_callee_saved_is_found)
@@ -172,6 +173,7 @@ TEST_EACH(walk_ends_whatever_the_table_holds, 20)
 
         ck_assert_uint_le(out.locations.count, COUNT_OF(stack) + 2);
         array_free(&out.locations);
+        array_free(&out.stack_pointers);
         buffer_free(&table);
     }
 }
