@@ -124,6 +124,19 @@ static bool start_tape(struct recorder *recorder, struct error *err)
     return recorder->relay.bundle != NULL;
 }
 
+static void ask_for_open_waits(struct recorder *recorder)
+{
+    const struct sampler *sampler = &recorder->sampler;
+
+    if (!sampler->plan.open_waits_event)
+        return;
+    open_waits_free(recorder->open_waits);
+    recorder->open_waits =
+        open_waits_start(sampler->wait_tracer, recorder->target,
+                         &sampler->header->events.items[sampler->plan.open_waits_event]);
+    recorder->open_waits_due_ns = now_ns() + OPEN_WAITS_PATIENCE_NS;
+}
+
 struct recorder *recorder_start(const struct settings *settings, struct target *target,
                                 const struct signals *signals, struct writer *writer,
                                 struct error *err)
@@ -138,6 +151,9 @@ struct recorder *recorder_start(const struct settings *settings, struct target *
         return NULL;
     }
     watch_rings(recorder);
+    /* Without a tracer, a wait that is under way now gets no sample when it ends. */
+    if (!recorder->sampler.wait_tracer)
+        ask_for_open_waits(recorder);
     recorder->cpus_checked_ns = recorder->recording.header.start_ns;
     /* For this thread alone, if it is allowed, and unless the user chose a niceness. */
     if (getpriority(PRIO_PROCESS, 0) == 0)
@@ -260,18 +276,6 @@ static void follow_cpus(struct recorder *recorder)
     array_free(&added);
 }
 
-static void ask_for_open_waits(struct recorder *recorder)
-{
-    const struct sampler *sampler = &recorder->sampler;
-
-    if (!sampler->wait_tracer)
-        return;
-    open_waits_free(recorder->open_waits);
-    recorder->open_waits = open_waits_start(
-        sampler->wait_tracer, &sampler->header->events.items[sampler->plan.deep_waits_event]);
-    recorder->open_waits_due_ns = now_ns() + OPEN_WAITS_PATIENCE_NS;
-}
-
 /* True once there are none left to write. */
 static bool write_open_waits(struct recorder *recorder)
 {
@@ -372,6 +376,7 @@ static enum stop_cause find_stop_cause(struct recorder *recorder)
 /* Sampling goes on meanwhile, so that a wait which ends just now is not missed. */
 static void await_open_waits(struct recorder *recorder)
 {
+    write_open_waits(recorder);
     ask_for_open_waits(recorder);
     while (!write_open_waits(recorder) && now_ns() < recorder->open_waits_due_ns) {
         poll(NULL, 0, 1);
@@ -390,6 +395,7 @@ void recorder_run(struct recorder *recorder)
         pump_once(recorder);
         if (!recorder->relay.scan && recorder->round_ns >= recorder->cpus_checked_ns + CPU_CHECK_NS)
             follow_cpus(recorder);
+        write_open_waits(recorder);
         cause = serve_writer(recorder);
     }
     await_open_waits(recorder);

@@ -51,7 +51,7 @@ static int open_events(struct opener *opener, int pid, uint32_t cpu, unsigned lo
         const struct attach_event *event = &opener->events->items[i];
         struct perf_event_attr attr = event->attr;
 
-        if (event->source && !event_exists_on_cpu(event->source, cpu))
+        if (event->is_never_opened || (event->source && !event_exists_on_cpu(event->source, cpu)))
             continue;
         attr.read_format |= READING_FORMAT;
         attr.inherit = opener->inherit;

@@ -13,6 +13,7 @@ struct attach_event {
     const struct event *source; /* what the user named; NULL for the recorder's own */
     /* Unless the first is 0, the event is opened once with each period that is not. */
     uint64_t timers_ns[MAX_TIMERS];
+    bool is_never_opened; /* it only describes samples that the recorder makes */
     bool is_shallow; /* of the two events that a BPF program writes to, the one for small stacks */
 };
 

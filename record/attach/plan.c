@@ -39,6 +39,9 @@ enum {
     MIN_COPYING_PERIOD = 100,
 };
 
+/* The kernel counts its ids up from 1. */
+#define ID_OF_NO_DESCRIPTOR (UINT64_C(1) << 62)
+
 #define MIN_WANTED_RING_BYTES (512 * KIB)
 #define MAX_WANTED_RING_BYTES (64 * MIB)
 /* Of all CPUs together. The default rate of masked stacks fits on up to 64, and 249 Hz on 256. */
@@ -279,23 +282,37 @@ static void add_off_cpu(struct planner *planner)
 }
 
 /* Even without stacks, the kernel's frames tell a wait's kind and its waker. */
+static const struct perf_event_attr whole_waits = {
+    .size = sizeof whole_waits,
+    .type = PERF_TYPE_SOFTWARE,
+    .config = PERF_COUNT_SW_BPF_OUTPUT,
+    .sample_period = 1,
+    .sample_type = PERF_SAMPLE_RAW | PERF_SAMPLE_CALLCHAIN,
+    .exclude_callchain_user = 1,
+};
+
 static void add_traced_waits(struct planner *planner)
 {
-    struct perf_event_attr attr = {
-        .size = sizeof attr,
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_BPF_OUTPUT,
-        .sample_period = 1,
-        .sample_type = PERF_SAMPLE_RAW | PERF_SAMPLE_CALLCHAIN,
-        .exclude_callchain_user = 1,
-    };
-
-    add_with_stack_limit(planner, (struct attach_event){attr, .is_shallow = true},
+    add_with_stack_limit(planner, (struct attach_event){whole_waits, .is_shallow = true},
                          (struct tape_event){string_copy("off-cpu"), EVENT_WAITS},
                          SHALLOW_STACK_BYTES);
-    planner->plan->deep_waits_event = (uint32_t)planner->plan->events.count;
-    add_event(planner, (struct attach_event){attr},
+    planner->plan->open_waits_event = (uint32_t)planner->plan->events.count;
+    add_event(planner, (struct attach_event){whole_waits},
               (struct tape_event){string_copy("off-cpu"), EVENT_WAITS});
+}
+
+/* Its samples go through no ring, and so have no say in the rings' size. */
+static void add_sleepers(struct planner *planner)
+{
+    struct plan *plan = planner->plan;
+    uint64_t stack_bytes = plan->stack_bytes;
+
+    plan->open_waits_event = (uint32_t)plan->events.count;
+    add_event(planner, (struct attach_event){whole_waits, .is_never_opened = true},
+              (struct tape_event){string_copy("off-cpu"), EVENT_WAITS});
+    array_last(&plan->events)->attr.sample_period = 0;
+    array_push(&array_last(&planner->header->events)->ids, ID_OF_NO_DESCRIPTOR);
+    plan->stack_bytes = stack_bytes;
 }
 
 bool plan_make(struct plan *plan, const struct sampling_request *request,
@@ -313,10 +330,13 @@ bool plan_make(struct plan *plan, const struct sampling_request *request,
     array_each (event, &events->events)
         if (!add_sampling(&planner, event, err))
             return false;
-    if (host->traces_waits)
+    if (host->traces_waits) {
         add_traced_waits(&planner);
-    else if (request->off_cpu)
+    } else if (request->off_cpu) {
+        if (header->target_kind != TARGET_COMMAND)
+            add_sleepers(&planner);
         add_off_cpu(&planner);
+    }
     if (planner.left_kernel_out)
         array_push(
             &header->notes,

@@ -41,7 +41,7 @@ struct plan {
     attach_event_array events;
     uint64_t stack_bytes; /* 0 if no event copies its stack */
     size_t cpu_count;
-    uint32_t deep_waits_event; /* 0 without a wait_tracer */
+    uint32_t open_waits_event; /* whose layout the samples of open waits have; or 0 */
 };
 
 /* Fails if the method that the target or the user needs is not permitted. */

@@ -89,8 +89,7 @@ static bool ask_child(int fd, const char *function, struct reply *reply, struct 
     if (!child_start(&child, "ringtape-symbol", search, (void *)function, err))
         return false;
 
-    bool ok = send_token(child.socket, 0, fd) &&
-              child_await_word(&child, &never_hurry, &state) &&
+    bool ok = send_token(child.socket, 0, fd) && child_await_word(&child, &never_hurry, &state) &&
               read(child.socket, reply, sizeof *reply) == sizeof *reply &&
               reply->outcome != REPLY_NOT_CONFINED;
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "format/support/file.h"
+#include "format/support/units.h"
 
 enum { MAX_USER_FRAMES = 127, TAIL_BYTES = 3 * sizeof(uint64_t) };
 
@@ -118,7 +119,10 @@ void made_sample_put(struct buffer *out, const struct tape_event *event,
                    wait->frame_count ? wait->frames[0] : wait->registers[REGISTER_INSTRUCTION]);
     buffer_put_u32(out, wait->pid);
     buffer_put_u32(out, wait->tid);
-    buffer_put_u64(out, wait->time_ns);
+
+    size_t time_offset = out->size;
+
+    buffer_put_u64(out, 0);
     buffer_put_u64(out, wait->cpu);
     if (type & PERF_SAMPLE_CALLCHAIN)
         put_chain(out, event, wait, memory_fd);
@@ -130,6 +134,7 @@ void made_sample_put(struct buffer *out, const struct tape_event *event,
                   wait, memory_fd);
     if (type & PERF_SAMPLE_CGROUP)
         buffer_put_u64(out, 0);
+    memcpy(out->data + time_offset, &(uint64_t){wait->time_ns ?: now_ns()}, sizeof(uint64_t));
     header.size = (uint16_t)(out->size - start);
     memcpy(out->data + start, &header, sizeof header);
     close_fd(&memory_fd);

@@ -6,7 +6,8 @@
 
 /*
  * Appends a record in the layout of `event`, not yet masked, with `raw` as its raw data. It reads
- * the thread's stack from /proc, which may block, unless `with_user_state` is false.
+ * the thread's stack from /proc, which may block, unless `with_user_state` is false. A wait
+ * without a time gets that at which the reading ends.
  */
 void made_sample_put(struct buffer *out, const struct tape_event *event,
                      const struct open_wait *wait, struct bytes raw, bool with_user_state);

@@ -9,6 +9,7 @@
 #include "format/support/hash.h"
 #include "record/runtime/frames/sleeping.h"
 #include "record/waits/made_sample.h"
+#include "record/waits/sleepers.h"
 
 enum stage { STARTED, LISTED, COPIED };
 
@@ -18,6 +19,7 @@ struct open_waits {
     atomic_int owners; /* a reader that is stuck outlives the recorder's interest */
     _Atomic enum stage stage;
     int listings[2];
+    u32_array pids; /* to read from /proc, without a tracer */
     struct tape_event event;
     uint64_t event_id;
     open_wait_array listed; /* from LISTED on */
@@ -99,13 +101,15 @@ static void *read_waits(void *argument)
     buffer_free(&waits->copied);
     waits->copied = frames.code;
     id_map_free(&frames.described);
+    array_each (pid, &waits->pids)
+        sleepers_put_samples(&waits->copied, &waits->event, *pid);
     array_free(&ends);
     waits->stage = COPIED;
     open_waits_free(waits);
     return NULL;
 }
 
-struct open_waits *open_waits_start(const struct wait_tracer *tracer,
+struct open_waits *open_waits_start(const struct wait_tracer *tracer, const struct target *target,
                                     const struct tape_event *event)
 {
     struct open_waits *waits = NEW(struct open_waits);
@@ -113,7 +117,9 @@ struct open_waits *open_waits_start(const struct wait_tracer *tracer,
 
     waits->owners = 2;
     for (size_t i = 0; i < COUNT_OF(waits->listings); i++)
-        waits->listings[i] = wait_tracer_list_open_waits(tracer);
+        waits->listings[i] = tracer ? wait_tracer_list_open_waits(tracer) : -1;
+    if (!tracer)
+        sleepers_list_processes(target, &waits->pids);
     waits->event = *event;
     waits->event_id = event->ids.items[0];
     waits->event.ids.items = &waits->event_id;
@@ -131,6 +137,7 @@ void open_waits_free(struct open_waits *waits)
     for (size_t i = 0; i < COUNT_OF(waits->listings); i++)
         close_fd(&waits->listings[i]);
     array_free(&waits->listed);
+    array_free(&waits->pids);
     buffer_free(&waits->copied);
     buffer_free(&waits->without_stacks);
     free(waits);

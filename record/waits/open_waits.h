@@ -10,8 +10,11 @@
 
 struct open_waits;
 
-/* `event` gives their layout. Neither argument is used after the call. */
-struct open_waits *open_waits_start(const struct wait_tracer *tracer,
+/*
+ * `event` gives their layout. With a `tracer` of NULL, they only say where threads sleep: see
+ * sleepers.h. No argument is used after the call.
+ */
+struct open_waits *open_waits_start(const struct wait_tracer *tracer, const struct target *target,
                                     const struct tape_event *event) NEVER_NULL;
 void open_waits_free(struct open_waits *waits);
 

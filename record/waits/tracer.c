@@ -9,6 +9,7 @@
 
 #include "format/support/file.h"
 #include "record/bpf/carried.h"
+#include "record/waits/sleepers.h"
 
 CARRY_BPF_OBJECT(waits_object, "record/waits/waits.bpf.o")
 
@@ -115,18 +116,11 @@ static struct bpf_link *attach(const struct wait_tracer *tracer, const char *nam
  */
 static void list_first_pids(const struct wait_tracer *tracer)
 {
-    process_stat_array members = {0};
     u32_array pids = {0};
 
-    if (target_is_processes(tracer->target))
-        target_list_processes(tracer->target, &members);
-    else if (tracer->target->kind == TARGET_CGROUP)
-        cgroup_list(&tracer->target->cgroup, &pids, NULL);
-    array_each (member, &members)
-        array_push(&pids, member->pid);
+    sleepers_list_processes(tracer->target, &pids);
     array_each (pid, &pids)
         bpf_map_update_elem(map_fd(tracer, "first_pids"), pid, &(uint8_t){1}, 0);
-    array_free(&members);
     array_free(&pids);
 }
 

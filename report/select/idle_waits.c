@@ -109,7 +109,7 @@ static bool is_idle_home(const struct idle_place *home, const struct idle_thread
         return seldom_answered;
     case HABIT_SLEEPS:
         return home->never_moved ||
-               (threads_in_process > 1 && !thread->wakes &&
+               (seldom_answered && threads_in_process > 1 && !thread->wakes &&
                 reaches_percent(home->ns, thread->blocked_ns, ONLY_SLEEPS_PERCENT));
     case HABIT_REAPS:
         return home->never_moved;

@@ -22,6 +22,10 @@ static char *const views[][3] = {
     {"--export=firefox", "--idle", "--quiet"},
     {"--export=callgrind", "--idle", "--quiet"},
     {"--export=samples", "--idle", "--quiet"},
+    {"--waits", "--format=json", "--time=1us,1h"},
+    {"--wakers", "--quiet", "--wait-kind=lock,sleep,cpu"},
+    {"--tree", "--event=wall", "--quiet"},
+    {"--group-by=count,fd", "--field=fd>0", "--weight=fd"},
     {"--symbols", "--diff", NULL}, /* against itself */
     {"--symbols", "--idle", NULL}, /* merged with itself */
 };

@@ -123,10 +123,10 @@ start_deadlock() {
     wait_until is_asleep_in "$started" right futex
 }
 
-# expect_deadlock [RPT_ARGUMENT...]: its two threads come first, each waiting to the end.
+# Its two threads come first, each waiting to the end.
 expect_deadlock() {
     expect_equal "the first two rows" "$(report '[.rows[:2][] |
-        "\(.thread) \(.kind) \(.open) \(.stack[-2:] | join(" "))"] | sort | join(", ")' -q --waits "$@")" \
+        "\(.thread) \(.kind) \(.open) \(.stack[-2:] | join(" "))"] | sort | join(", ")' -q --waits)" \
         "left lock true take_left_first pthread_mutex_lock, right lock true take_right_first pthread_mutex_lock"
 }
 
@@ -216,6 +216,17 @@ test_without_bpf_kinds_remain_and_rec_says_what_is_missing() {
     expect_total mutex
     expect_cause mutex '.kind == "lock" and .waker == null'
     expect_cause pipe '.kind == "pipe"'
+}
+
+test_without_bpf_a_deadlock_from_before_the_recording_has_its_stacks_and_its_place_in_the_kernel() {
+    need_root
+    build stalls stalls.c -fomit-frame-pointer
+    start_deadlock
+    rec -q --off-cpu --method inherit --duration 300ms --pid "$started"
+    conv -q
+    expect_deadlock
+    expect_equal "where it sleeps" "$(report '.rows[0].kernel_stack | join(" ")' -q --waits)" \
+        "$(cat "/proc/$started/task/$(report '.rows[0].tid' -q --waits)/wchan")"
 }
 
 test_a_user_who_may_sample_but_not_load_bpf_burdens_only_the_target() {

@@ -1,10 +1,12 @@
 /*
- * Two processes on one CPU pass a byte to and fro. For each line of input they play for a second,
+ * turns [STEPS]: two processes on one CPU pass a byte to and fro, with that much work in a round.
+ * For each line of input they play for a second,
  * and print the CPU time of a round in the best tenth of it, in microseconds, and the switches
  * made.
  */
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -18,8 +20,9 @@ static double seconds_of(clockid_t clock)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    long work = argc > 1 ? atol(argv[1]) : 0;
     int there[2], back[2];
     char byte = 0, line[16];
     clockid_t partner;
@@ -35,7 +38,8 @@ int main(void)
     if (!child) {
         close(there[1]);
         while (read(there[0], &byte, 1) == 1 && write(back[1], &byte, 1) == 1)
-            continue;
+            for (long step = 0; step < work; step++)
+                __asm__ volatile("");
         return 0;
     }
     if (clock_getcpuclockid(child, &partner))
