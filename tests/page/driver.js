@@ -103,17 +103,18 @@ export class Driver {
     }
 
     /**
-     * Drags over the first track.
+     * Drags over the first track in sight.
      * @param {number} from a share of the timeline's width
      * @param {number} to
      */
     async drag(from, to) {
-        const { x, y, width, height } = await this.bounds('.track canvas');
+        const { x, width } = await this.bounds('.track canvas');
+        const y = (await this.bounds('#tracks')).y + 10;
         const { mouse } = this.page;
 
-        await mouse.move(x + from * width, y + height / 2);
+        await mouse.move(x + from * width, y);
         await mouse.down();
-        await mouse.move(x + to * width, y + height / 2, { steps: 3 });
+        await mouse.move(x + to * width, y, { steps: 3 });
         await mouse.up();
         await settle(this.page);
     }

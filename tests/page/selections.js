@@ -10,11 +10,24 @@ const STEPS = Number(process.env.RINGTAPE_STEPS ?? 5);
 /** A table has elements only for the rows in sight, which are more than this. */
 const ROWS_IN_SIGHT = 20;
 
+/**
+ * A history refuses a time that lies wholly in a gap, where the page shows nothing.
+ * @param {string} command
+ */
+function answerTo(command) {
+    try {
+        return runCopied(command);
+    } catch (error) {
+        assert.match(`${error}`, /has no recording from/);
+        return { info: { selected_samples: 0 }, rows: [], base: null };
+    }
+}
+
 /** The page shows Functions, or for a diff the Diff. */
 export async function assertCommandAgrees() {
     const command = await shownCommand();
     const message = `${command} on ${user.page.url()}`;
-    const { info, rows, base } = runCopied(command);
+    const { info, rows, base } = answerTo(command);
     const cells = await user.cells(base ? '#diff .table-row' : '#function-table .table-row');
     const shown = cells.map((row) =>
         (base ? row.slice(-3) : [numberIn(row[2]), numberIn(row[5]), row[6], row[7]]).join(' '),
@@ -45,7 +58,7 @@ export async function takeRandomSteps(random) {
         () => user.clickTrack(random.fraction(), 'Control'),
         () => user.clickTrack(random.fraction(), 'Control'),
         () => user.press(random.pick([']', '+', 'z', 'Escape'])),
-        () => user.press(random.pick(['n', 'k'])),
+        () => user.press(random.pick(['n', 'k', 'f'])),
         () => user.nextEvent(),
     ];
 

@@ -29,7 +29,8 @@ test_the_page_of_a_store_works_on_sums_by_the_minute() {
     need_browser
     need_clickhouse
     start_one_clickhouse
-    make_fleet tapes --hosts 2 --files 3 --samples 500 --stacks 30 --spike 12 --waits
+    make_fleet tapes --hosts 2 --files 3 --samples 500 --stacks 30 --spike 12 --waits \
+        --start "$(date -d "$day 12:00:17" +%s)"
     conv -q --store "$store" tapes
     expect_pages_to_agree --store "$store"
 }

@@ -231,6 +231,9 @@ struct code_place page_code_place(struct page_code *code, uint32_t row, uint32_t
 
     if (code->with_source && place.line)
         add_lines(code, frame, number);
+    /* The addresses of an interpreted function are made up. */
+    if (function->role == FUNCTION_OF_LANGUAGE && !function->code.size)
+        return place;
     if (frame->inlined_into || offset >= MIN(function->size, UINT32_MAX))
         return place;
     if (!code->body_numbers[frame->function]) {

@@ -2,12 +2,31 @@
 
 #include <inttypes.h>
 
+#include "format/store/schema.h"
 #include "format/support/units.h"
+#include "report/source/sums.h"
 #include "report/writer/quote.h"
 
 static uint64_t start_date_ns(const struct selection *selection)
 {
     return selection->profile.realtime_ns + selection->start_ns;
+}
+
+/* A store's ticks count from the start of its window, and the page's must be the same. */
+static uint64_t start_of_tick(const struct sources *sources, uint64_t date_ns)
+{
+    const struct sums *sums = sources->sums;
+    uint64_t tick_ns = sources->tick_ns ?: NS_PER_S, phase_ns = 0;
+
+    if (sums) {
+        uint64_t last_ns = 0;
+
+        /* Only the first tick's rows may have been moved, up to the profile's time 0. */
+        for (size_t row = 0; row < sums->rows.count; row++)
+            last_ns = MAX(last_ns, sums->rows.columns[COLUMN_TIME][row]);
+        phase_ns = (sums->tables.realtime_ns + last_ns) / MINUTE_NS * MINUTE_NS % tick_ns;
+    }
+    return date_ns - (date_ns % tick_ns + tick_ns - phase_ns) % tick_ns;
 }
 
 struct time_axis time_axis_of(const struct report *report)
@@ -23,7 +42,7 @@ struct time_axis time_axis_of(const struct report *report)
         .by_date = selection->sources->is_history ||
                    selection->filter.from.kind == TIME_SINCE_EPOCH ||
                    selection->filter.to.kind == TIME_SINCE_EPOCH,
-        .zero_ns = zero_ns - zero_ns % (selection->sources->tick_ns ?: NS_PER_S),
+        .zero_ns = start_of_tick(selection->sources, zero_ns),
     };
 }
 

@@ -9,7 +9,7 @@ const HUES = {
     native: { label: 'Native', hue: 36, saturation: 92 },
     inlined: { label: 'Inlined', hue: 268, saturation: 60 },
     kernel: { label: 'Kernel', hue: 208, saturation: 80 },
-    jit: { label: 'JIT', hue: 135, saturation: 50 },
+    jit: { label: 'JIT or script', hue: 135, saturation: 50 },
     other: { label: 'Unknown', hue: 10, saturation: 22 },
     group: { label: 'Group', hue: 220, saturation: 10 },
     running: { label: 'Running', hue: 36, saturation: 92 },
