@@ -5,12 +5,15 @@
 #include "convert/jit/method_table.h"
 #include "format/demangle/demangle.h"
 #include "format/support/hash.h"
+#include "format/support/text.h"
 
 struct jit_process {
     struct announcements *jitdumps, *snapshots, *perf_maps; /* each may be NULL */
     const struct jit_process *parent;
     uint64_t fork_ns;
     bool only_inherits;
+    const struct jit_source *files;
+    size_t file_count;
 };
 
 struct jit {
@@ -44,6 +47,7 @@ struct jit *jit_load(const struct tape_header *header, const struct bundle *bund
         struct jit_source *source = array_add(&jit->files);
 
         jit_source_load(source, header, bundle, file, notes);
+        source->read_count = source->placements.count;
         source->began_after_ns = file->runs.count ? file->runs.items[0].after_ns : 0;
         array_each (placement, &source->placements)
             placement->unwatched_ns = MIN(placement->unwatched_ns, unwatched_ns);
@@ -83,6 +87,31 @@ static size_t first_file_from(const struct jit *jit, uint32_t pid, uint64_t time
                                  (files[i].about.pid == pid && files[i].about.time_ns >= time_ns));
 }
 
+static bool is_same_jitdump(const struct bundle_file *a, const struct bundle_file *b)
+{
+    return a->kind == BUNDLE_JITDUMP && b->kind == BUNDLE_JITDUMP && a->inode == b->inode &&
+           same_string(or_empty(a->path), or_empty(b->path));
+}
+
+/*
+ * A forked child has its parent's jitdump mapped too, but not the code that the parent loads later.
+ * It keeps what it wrote itself, and what came after the end of its ancestors' copies: a daemon
+ * goes on writing to the file.
+ */
+static void leave_loads_to_ancestors(struct jit_source *file, const struct jit_process *ancestor)
+{
+    size_t shared = 0, kept = 0;
+
+    for (; ancestor; ancestor = ancestor->parent)
+        for (size_t i = 0; i < ancestor->file_count; i++)
+            if (is_same_jitdump(&ancestor->files[i].about, &file->about))
+                shared = MAX(shared, ancestor->files[i].read_count);
+    for (size_t i = 0; i < file->placements.count; i++)
+        if (i >= shared || file->placements.items[i].is_by_heir)
+            file->placements.items[kept++] = file->placements.items[i];
+    file->placements.count = kept;
+}
+
 const struct jit_process *jit_process_for(struct jit *jit, uint32_t pid, uint64_t from_ns,
                                           uint64_t to_ns, const struct jit_process *parent)
 {
@@ -96,6 +125,8 @@ const struct jit_process *jit_process_for(struct jit *jit, uint32_t pid, uint64_
     struct jit_source *files = jit->files.items + first;
     size_t count = only_inherits ? 0 : end - first;
 
+    for (size_t i = 0; parent && i < count; i++)
+        leave_loads_to_ancestors(&files[i], parent);
     *process = (struct jit_process){
         announcements_new(files, count, BUNDLE_JITDUMP),
         announcements_new(files, count, BUNDLE_JVM_MAP),
@@ -103,6 +134,8 @@ const struct jit_process *jit_process_for(struct jit *jit, uint32_t pid, uint64_
         .parent = parent,
         .fork_ns = from_ns,
         .only_inherits = only_inherits,
+        .files = files,
+        .file_count = count,
     };
     array_push(&jit->processes, process);
     return process;

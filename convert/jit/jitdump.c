@@ -96,6 +96,7 @@ static void attach_scopes(struct reader *reader, struct jit_code *code)
 
 static bool read_load(struct reader *reader, struct record *record)
 {
+    struct cursor start = record->body;
     struct jit_code code;
 
     if (!parse_load(&record->body, &code))
@@ -109,8 +110,10 @@ static bool read_load(struct reader *reader, struct record *record)
     id_map_remove(&reader->awaiting_load, code.start, 0);
     attach_unwind_data(reader, &code);
     attach_scopes(reader, &code);
-    if (code.size)
-        place(reader, record->stamp, code);
+    if (!code.size)
+        return true;
+    place(reader, record->stamp, code);
+    array_last(&reader->source->placements)->is_by_heir = cursor_u32(&start) != reader->pid;
     return true;
 }
 

@@ -14,6 +14,7 @@ struct jit_placement {
     uint64_t unwatched_ns; /* what was announced from then on may be missing from the recording */
     bool vacates;          /* the code has moved away from there instead */
     struct jit_code code;
+    bool is_by_heir; /* another process than the file's maker wrote it */
     bool
         is_punctual; /* it was announced before it could run, whatever its runtime does otherwise */
 };
@@ -44,6 +45,7 @@ struct jit_source {
     ARRAY(jit_line_array) line_tables;      /* none is empty */
     ARRAY(struct jit_method *) methods;
     ARRAY(struct jit_scopes *) scopes;
+    size_t read_count;       /* of placements, before any was left to an ancestor */
     uint64_t bad_count;      /* lines or records */
     uint64_t began_after_ns; /* when the file that it replaced was last seen; 0 if unknown */
     uint32_t machine;        /* of a jitdump */

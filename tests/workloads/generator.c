@@ -165,6 +165,9 @@ static void fork_child(void)
     if (child && !writes_map)
         generate(region, "later", 1);
     run(region, UNIT_US);
+    /* The recorder then has time to see that the child, too, has the jitdump mapped. */
+    if (!child && !writes_map)
+        usleep(300000);
     if (!child)
         _exit(0);
     wait(NULL);

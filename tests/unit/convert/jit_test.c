@@ -261,6 +261,29 @@ TEST(file_belongs_only_to_the_program_that_ran_then_and_to_its_forks)
     finish(&fixture);
 }
 
+TEST(child_that_has_its_parents_jitdump_mapped_gets_only_its_own_later_loads)
+{
+    struct fixture fixture = {0};
+    FILE *dump = begin_dump(&fixture, 0);
+
+    jitdump_load(dump, PID, 10, 0x1000, 16, "inherited", NULL);
+    jitdump_load(dump, PID, 30, 0x1000, 16, "the parent's", NULL);
+    jitdump_load(dump, PID + 1, 31, 0x2000, 16, "the child's", NULL);
+    fflush(dump);
+    add_piece(&fixture, 0, fixture.dumped, fixture.dumped_bytes);
+    jitdump_load(dump, PID, 40, 0x3000, 16, "after the parent's end", NULL);
+    fflush(dump);
+    add_file(&fixture, BUNDLE_JITDUMP, 21)->pid = PID + 1;
+    add_piece(&fixture, 0, fixture.dumped, fixture.dumped_bytes);
+    load(&fixture);
+    ck_assert_str_eq(name_at(&fixture, 50, 0x1000), "the parent's");
+    fixture.process = jit_process_for(fixture.jit, PID + 1, 20, UINT64_MAX, fixture.process);
+    ck_assert_str_eq(name_at(&fixture, 50, 0x1000), "inherited");
+    ck_assert_str_eq(name_at(&fixture, 50, 0x2000), "the child's");
+    ck_assert_str_eq(name_at(&fixture, 50, 0x3000), "after the parent's end");
+    finish(&fixture);
+}
+
 TEST_EACH(jitdump_agrees_with_a_search_of_every_load, 20)
 {
     enum { LOADS = 200, SPACE = 1000, TIMES = 100 };
