@@ -11,6 +11,8 @@
 #include "record/runtime/interface/runtime.h"
 #include "record/runtime/jvm/attach.h"
 
+#define AGENT_PREFIX ".ringtape-jvmti-"
+
 #ifdef HAVE_JVMTI
 /* The agent travels inside the recorder, so that it is there on any host and in any container. */
 __asm__(".pushsection .rodata\n"
@@ -57,7 +59,7 @@ static struct agent_file agent_file_for(const struct hotspot *jvm)
 {
     struct agent_file file;
 
-    snprintf(file.path, sizeof file.path, "/tmp/.ringtape-jvmti-%016" PRIx64 "-%u.so",
+    snprintf(file.path, sizeof file.path, "/tmp/" AGENT_PREFIX "%016" PRIx64 "-%u.so",
              hash_bytes(agent_library()), jvm->visit.owner.inner_pid);
     return file;
 }
@@ -142,5 +144,6 @@ const struct askable_runtime askable_jvm = {
     .marks = {.kind = BUNDLE_JVM_MAP, .from_jvm = true},
     .patience_ns = JVM_PATIENCE_NS,
     .needs_head_start = true,
+    .agent = AGENT_PREFIX,
     .ask = ask,
 };
