@@ -1,5 +1,5 @@
 # For the benchmarks of folders and stores.
-# shellcheck disable=SC2154 # the other variables are from lib.bash
+# shellcheck disable=SC2154,SC2034 # the other variables are from lib.bash, or for it
 
 # shellcheck source=../scenarios/servers.bash
 . "$(dirname "${BASH_SOURCE[0]}")/../scenarios/servers.bash"

@@ -34,7 +34,7 @@ done
 echo "Real recordings"
 ask real real
 measure all conv -o week.profile real/*.zst
-compare "  converting all instead: seconds" real-first.wall conv all.wall
+compare "  the first time: seconds" real-first.wall "conv of the whole week" all.wall
 rm -r real
 
 mkdir made
