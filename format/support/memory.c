@@ -10,8 +10,17 @@
 
 enum { HUGE_PAGE_BYTES = 2 << 20 };
 
+static void (*last_step)(void);
+
+void memory_set_last_step(void (*step)(void))
+{
+    last_step = step;
+}
+
 void out_of_memory(void)
 {
+    if (last_step)
+        last_step();
     /* Outputs have no name until they are whole, so there is nothing to clean up. */
     fprintf(stderr, "%s: out of memory; free some, or raise the limit (ulimit -v, memory.max).\n",
             program_invocation_short_name);

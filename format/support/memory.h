@@ -18,6 +18,8 @@
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 _Noreturn void out_of_memory(void);
+/* out_of_memory() calls it before its message. It must not allocate. */
+void memory_set_last_step(void (*step)(void));
 
 /*
  * For the start of a program that runs briefly and fills much memory: the heap lies on huge pages,

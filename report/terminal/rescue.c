@@ -1,5 +1,6 @@
 #include "report/terminal/rescue.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <termios.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@ enum { PATIENCE_S = 2 };
 static struct {
     volatile sig_atomic_t armed;
     int fd;
+    int standard_error; /* a copy, since it leads elsewhere while a screen is loaded */
     struct termios modes;
     const char *codes;
     bool is_handled[NSIG];
@@ -26,6 +28,7 @@ static void restore_terminal(void)
     if (!rescue.armed || (owner > 0 && owner != getpgrp()))
         return;
     rescue.armed = false;
+    dup2(rescue.standard_error, STDERR_FILENO);
     tcsetattr(rescue.fd, TCSANOW, &rescue.modes);
     write_all(rescue.fd, rescue.codes, strlen(rescue.codes));
 }
@@ -59,7 +62,8 @@ void rescue_arm(int fd, const char *codes)
     rescue.fd = fd;
     rescue.codes = codes;
     rescue.armed = tcgetattr(fd, &rescue.modes) == 0;
-    atexit(restore_terminal);
+    rescue.standard_error = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+    memory_set_last_step(restore_terminal);
     for (int number = 1; number < NSIG; number++)
         rescue.is_handled[number] =
             is_deadly(number) && sigaction(number, NULL, &rescue.earlier[number]) == 0 &&
@@ -69,6 +73,7 @@ void rescue_arm(int fd, const char *codes)
 void rescue_disarm(void)
 {
     rescue.armed = false;
+    close_fd(&rescue.standard_error);
     for (int number = 1; number < NSIG; number++)
         if (rescue.is_handled[number])
             sigaction(number, &rescue.earlier[number], NULL);

@@ -375,7 +375,7 @@ test_any_signal_gives_the_terminal_back() {
 
 test_it_can_be_suspended_and_ends_with_its_terminal() {
     known_profile p.profile
-    open_terminal env PS1='prompt>' HISTFILE=/dev/null bash --norc -i
+    open_terminal env ASAN_OPTIONS=detect_leaks=0 HISTFILE=/dev/null bash --norc -i
     # shellcheck disable=SC2016 # for that shell
     type_line 'sh -c '\''trap "" HUP; echo $$ >rpt-pid; exec rpt --browse p.profile'\'
     wait_for_screen '1 Functions'
@@ -387,7 +387,7 @@ test_it_can_be_suspended_and_ends_with_its_terminal() {
     wait_for_screen '1 Functions'
     press 6
     wait_for_screen worker
-    close_terminal
+    in_tmux kill-server
     wait_until has_ended "$(cat rpt-pid)"
 }
 

@@ -30,8 +30,11 @@ open_terminal() {
     wait_until test -s pid
 }
 
-# The hangup ends what runs there.
+# What runs there is killed first: a hangup in the midst of a sanitizer's search for leaks hangs that.
 close_terminal_at() {
+    local shell
+    shell=$(tmux -S "$1" display -p '#{pane_pid}' 2>/dev/null) || return 0
+    pkill -KILL -P "$shell" || true
     tmux -S "$1" kill-server 2>/dev/null || true
 }
 
