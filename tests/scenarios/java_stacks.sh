@@ -1,6 +1,7 @@
 #!/bin/bash
 # Stacks of JVMs that were started with no special flag, and that rec attaches to.
 . "$(dirname "$0")/lib.bash"
+. "$(dirname "$0")/runtimes.bash"
 . "$(dirname "$0")/java.bash"
 
 plain_scenes=(calls natives exceptions indirect)
@@ -132,6 +133,7 @@ test_method_is_one_row_in_all_tiers() {
 }
 
 test_waits_have_java_frames() {
+    need_bpf
     use_jdk_for_stacks 21
     start_java "${java[@]}" Paths waiting calls
     record_main 5 --off-cpu
