@@ -18,7 +18,7 @@ struct report {
     struct error failure;
 };
 
-void asker_init(struct asker *asker, const struct askable_runtime *runtime, uint32_t pid,
+void asker_init(struct asker *asker, const struct known_runtime *runtime, uint32_t pid,
                 uint64_t start_ticks, uint64_t born_ns)
 {
     *asker = (struct asker){

@@ -8,7 +8,7 @@
 #include "record/runtime/interface/runtime.h"
 
 struct asker {
-    const struct askable_runtime *runtime;
+    const struct known_runtime *runtime;
     struct runtime_question question;
     struct child child;
     uint64_t due_ns; /* 0: never */
@@ -19,7 +19,7 @@ struct asker {
     bool must_dismiss;            /* it was asked for something that it goes on doing */
 };
 
-void asker_init(struct asker *asker, const struct askable_runtime *runtime, uint32_t pid,
+void asker_init(struct asker *asker, const struct known_runtime *runtime, uint32_t pid,
                 uint64_t start_ticks, uint64_t born_ns);
 /* Gives up a question that is under way, and asks no other. */
 void asker_end(struct asker *asker);

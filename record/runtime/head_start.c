@@ -30,13 +30,12 @@ static void list_pids(const struct target *target, u32_array *pids)
 }
 
 /* NULL also if the process has answered already, with a jitdump. */
-static const struct askable_runtime *runtime_to_ask(const struct tape_process *process)
+static const struct known_runtime *runtime_to_ask(const struct tape_process *process)
 {
-    const struct askable_runtime *found = NULL;
+    const struct known_runtime *found = NULL;
 
     array_each (mapping, &process->mappings) {
-        const struct askable_runtime *runtime =
-            askable_runtime_mapping(path_base_name(mapping->path));
+        const struct known_runtime *runtime = known_runtime_mapping(path_base_name(mapping->path));
 
         if (path_is_jitdump(mapping->path))
             return NULL;
@@ -48,7 +47,7 @@ static const struct askable_runtime *runtime_to_ask(const struct tape_process *p
 static void start_asking(const struct tape_snapshot *readings, asker_array *askers)
 {
     array_each (process, &readings->processes) {
-        const struct askable_runtime *runtime = runtime_to_ask(process);
+        const struct known_runtime *runtime = runtime_to_ask(process);
         struct process_stat stat;
 
         if (!runtime || askers->count == MAX_ASKED || !proc_read_stat(process->pid, &stat))

@@ -2,31 +2,31 @@
 
 #include "format/support/text.h"
 
-extern const struct askable_runtime askable_jvm, askable_python, askable_node, askable_dotnet;
+extern const struct known_runtime known_jvm, known_python, known_node, known_dotnet;
 
-const struct askable_runtime *const askable_runtimes[] = {&askable_jvm, &askable_python,
-                                                          &askable_node, &askable_dotnet, NULL};
+const struct known_runtime *const known_runtimes[] = {&known_jvm, &known_python, &known_node,
+                                                      &known_dotnet, NULL};
 
-const struct askable_runtime *askable_runtime_mapping(const char *name)
+const struct known_runtime *known_runtime_mapping(const char *name)
 {
-    for (const struct askable_runtime *const *row = askable_runtimes; *row; row++)
+    for (const struct known_runtime *const *row = known_runtimes; *row; row++)
         if ((*row)->library ? starts_with(name, (*row)->library) : (*row)->is_own_file(name))
             return *row;
     return NULL;
 }
 
-bool askable_runtime_has_agent(const char *name)
+bool known_runtime_has_scratch_file(const char *name)
 {
-    for (const struct askable_runtime *const *row = askable_runtimes; *row; row++)
-        if ((*row)->agent && starts_with(name, (*row)->agent))
+    for (const struct known_runtime *const *row = known_runtimes; *row; row++)
+        if ((*row)->scratch_file && starts_with(name, (*row)->scratch_file))
             return true;
     return false;
 }
 
-runtime_rows runtime_row_of(const struct askable_runtime *runtime)
+runtime_rows runtime_row_of(const struct known_runtime *runtime)
 {
-    for (size_t i = 0; askable_runtimes[i]; i++)
-        if (askable_runtimes[i] == runtime)
+    for (size_t i = 0; known_runtimes[i]; i++)
+        if (known_runtimes[i] == runtime)
             return 1U << i;
     return 0;
 }

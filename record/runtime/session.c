@@ -9,7 +9,7 @@ enum { PATIENCE_SAMPLES = 50, WATCHED_SLOTS = 256 };
 
 /* An interpreter's code in a process that has yet to show a frame. */
 struct watched {
-    const struct askable_runtime *runtime; /* NULL in a free slot */
+    const struct known_runtime *runtime; /* NULL in a free slot */
     uint32_t pid, samples;
     uint64_t start, size, first_ns;
 };
@@ -28,7 +28,7 @@ static void give_variables(struct runtime_session *session, struct command *comm
 {
     struct runtime_launch launch = {words, session->reader != NULL};
 
-    for (const struct askable_runtime *const *row = askable_runtimes; *row; row++) {
+    for (const struct known_runtime *const *row = known_runtimes; *row; row++) {
         string_array variables = {0};
 
         if ((*row)->add_variables)
@@ -83,7 +83,7 @@ uint64_t runtime_session_read_lost(const struct runtime_session *session)
     return session && session->reader ? frame_reader_read_lost(session->reader) : 0;
 }
 
-static void warn_once(struct runtime_session *session, const struct askable_runtime *runtime,
+static void warn_once(struct runtime_session *session, const struct known_runtime *runtime,
                       uint32_t pid)
 {
     runtime_rows row = runtime_row_of(runtime);
@@ -109,7 +109,7 @@ void runtime_session_see_mapping(struct runtime_session *session, uint32_t pid,
         return;
 
     const char *name = path_base_name(mapping->path);
-    const struct askable_runtime *runtime = askable_runtime_mapping(name);
+    const struct known_runtime *runtime = known_runtime_mapping(name);
     struct watched *slot = &session->watched[pid % WATCHED_SLOTS];
 
     if (!runtime || !runtime->knows_build)

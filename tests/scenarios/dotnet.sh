@@ -26,6 +26,7 @@ expect_chain() {
         '^dotnet\+.*;coreclr_execute_assembly;(?:libcoreclr[^;]+;)+Shop.Chain.Main;Shop.Chain.Outer;Shop.Chain.Middle\((?:int32|string)\);Shop.Chain.Inner;(?!Shop)'
     expect_stacks 97 'IntroSort' ';Shop.Chain.Main;Shop.Chain.Tidy;.*Sort;.*IntroSort'
     expect_stacks 97 . '^(?!.*\[(?:truncated|unnamed|unknown|ambiguous))'
+    expect_equal "complaints about the bundle" "$(conv 2>&1 | grep -c "left out" || true)" 0
     expect_equal "the rows of Inner, which ran in several tiers" \
         "$(report '[.rows[] | select(.symbol | test("Inner"))] | length' -l --top all)" 1
 }

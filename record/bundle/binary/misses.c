@@ -49,10 +49,8 @@ static struct miss *find_or_add(struct misses *misses, const struct tape_mapping
 void misses_add(struct misses *misses, const struct tape_mapping *mapping, const struct error *err)
 {
     struct miss *miss = find_or_add(misses, mapping);
-    /* Only root can open the agent that rec itself has deleted, and the user can do nothing about
-     * it. */
     bool is_omission =
-        err->code != ENOEXEC && !askable_runtime_has_agent(path_base_name(mapping->path));
+        err->code != ENOEXEC && !known_runtime_has_scratch_file(path_base_name(mapping->path));
 
     if (!miss) {
         misses->unlisted += is_omission;

@@ -118,7 +118,7 @@ static void put_mapping(struct inbox *inbox, const struct mapped *mapped)
     if (is_anonymous(path) || starts_with(path, "/memfd:") || starts_with(path, "/dev/shm/"))
         lineage->generates_code =
             lineage->generates_code || put(inbox, NOTICE_GENERATED_CODE, mapped);
-    if (askable_runtime_mapping(name))
+    if (known_runtime_mapping(name))
         put(inbox, NOTICE_RUNTIME, mapped);
     if (same_string(path, "[vdso]") && mapped->mapping.start <= UINT32_MAX)
         put(inbox, NOTICE_VDSO, mapped);

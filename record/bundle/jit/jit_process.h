@@ -19,9 +19,9 @@ struct jit_process {
     struct mapped dump_mapping; /* its path is NULL if there is none */
     uint64_t next_look_ns;      /* for a map */
 
-    const struct askable_runtime *runtime; /* or NULL */
-    bool writes_for_rec;                   /* so rec removes its files */
-    struct asker asker;                    /* has no runtime unless the process must be asked */
+    const struct known_runtime *runtime; /* or NULL */
+    bool writes_for_rec;                 /* so rec removes its files */
+    struct asker asker;                  /* has no runtime unless the process must be asked */
     int64_t map_seen_ns,
         map_copied_ns; /* times of modification of a map that it writes when asked */
 };

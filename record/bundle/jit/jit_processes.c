@@ -45,13 +45,13 @@ static struct jit_process **find(const struct jit_processes *processes, uint32_t
     return NULL;
 }
 
-static bool is_wanted(const struct bundle_settings *settings, const struct askable_runtime *runtime)
+static bool is_wanted(const struct bundle_settings *settings, const struct known_runtime *runtime)
 {
     return settings->all_runtimes || (settings->jvm && runtime->marks.from_jvm);
 }
 
 /* Says once for each runtime what would give its names. */
-static void suggest(struct jit_processes *processes, const struct askable_runtime *runtime,
+static void suggest(struct jit_processes *processes, const struct known_runtime *runtime,
                     uint32_t pid)
 {
     const struct bundle_context *context = processes->context;
@@ -134,8 +134,8 @@ static void see_birth(struct jit_processes *processes, const struct notice *noti
 static void see_runtime(struct jit_processes *processes, const struct notice *notice)
 {
     const struct bundle_settings *settings = &processes->context->settings;
-    const struct askable_runtime *runtime =
-        askable_runtime_mapping(path_base_name(notice->mapped.mapping.path));
+    const struct known_runtime *runtime =
+        known_runtime_mapping(path_base_name(notice->mapped.mapping.path));
     bool was_launched = settings->launched & runtime_row_of(runtime);
 
     /* An interpreter generates no code, unless rec has asked it to. */

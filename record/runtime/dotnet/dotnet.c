@@ -113,8 +113,9 @@ static void add_variables(const struct runtime_launch *launch, string_array *var
         array_push(variables, string_copy("DOTNET_PerfMapStubGranularity=2"));
 }
 
-const struct askable_runtime askable_dotnet = {
+const struct known_runtime known_dotnet = {
     .library = "libcoreclr.so",
+    .scratch_file = "memfd:doublemapper",
     .noun = ".NET",
     .option = "--runtimes",
     .its_code = ".NET methods",

@@ -27,7 +27,7 @@ struct runtime_launch {
     bool reads_frames; /* the BPF program is loaded */
 };
 
-struct askable_runtime {
+struct known_runtime {
     const char *library; /* how the name of a file starts that only its processes map */
     bool (*is_own_file)(const char *name); /* in place of `library` */
     const char *noun;                      /* "a JVM" */
@@ -39,7 +39,8 @@ struct askable_runtime {
     struct bundle_file marks; /* the kind of the map that it writes anew each time, and its flags */
     uint64_t patience_ns;
     bool needs_head_start; /* its stacks are poorer until it is asked, so ask before sampling */
-    const char *agent; /* how the name starts of a library that it is given, and that is deleted */
+    /* How the name starts of a file that it maps, and that is no loss to the bundle. */
+    const char *scratch_file;
     /*
      * Runs in a child process of its own, which it may give the runtime's user. On success a new
      * map is in the runtime's /tmp, or the runtime writes a jitdump.
@@ -70,12 +71,12 @@ struct askable_runtime {
 typedef uint32_t runtime_rows;
 
 /* They end with NULL. */
-extern const struct askable_runtime *const askable_runtimes[];
+extern const struct known_runtime *const known_runtimes[];
 
 /* The runtime whose processes map a file of this base name, or NULL. */
-const struct askable_runtime *askable_runtime_mapping(const char *name);
-bool askable_runtime_has_agent(const char *name);
-runtime_rows runtime_row_of(const struct askable_runtime *runtime);
+const struct known_runtime *known_runtime_mapping(const char *name);
+bool known_runtime_has_scratch_file(const char *name);
+runtime_rows runtime_row_of(const struct known_runtime *runtime);
 
 /* Whether a word of the command holds `text`, as that of a shell may. */
 bool runtime_launch_mentions(const struct runtime_launch *launch, const char *text);

@@ -136,7 +136,7 @@ static bool ask(const struct runtime_question *question, struct runtime_answer *
     return load_agent(&jvm, question->since_ns, err) || fall_back(&jvm, answer, err);
 }
 
-const struct askable_runtime askable_jvm = {
+const struct known_runtime known_jvm = {
     .library = "libjvm.so",
     .noun = "a JVM",
     .option = "--jvm",
@@ -144,6 +144,6 @@ const struct askable_runtime askable_jvm = {
     .marks = {.kind = BUNDLE_JVM_MAP, .from_jvm = true},
     .patience_ns = JVM_PATIENCE_NS,
     .needs_head_start = true,
-    .agent = AGENT_PREFIX,
+    .scratch_file = AGENT_PREFIX,
     .ask = ask,
 };

@@ -23,7 +23,7 @@ static void add_variables(const struct runtime_launch *launch UNUSED, string_arr
                                  *own ? " " : "", own));
 }
 
-const struct askable_runtime askable_node = {
+const struct known_runtime known_node = {
     .is_own_file = is_own_file,
     .noun = "Node.js",
     .option = "--runtimes",

@@ -68,7 +68,7 @@ static void add_variables(const struct runtime_launch *launch, string_array *var
         array_push(variables, string_copy("PYTHONPERFSUPPORT=1"));
 }
 
-const struct askable_runtime askable_python = {
+const struct known_runtime known_python = {
     .is_own_file = is_own_file,
     .noun = "Python",
     .option = "--runtimes",
