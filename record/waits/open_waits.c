@@ -80,9 +80,8 @@ static void keep_those_still_open(struct open_waits *waits, const u64_array *end
     array_free(&later);
 }
 
-static void *read_waits(void *argument)
+static void read_waits(struct open_waits *waits)
 {
-    struct open_waits *waits = argument;
     struct sleeping_frames frames = {0};
     u64_array ends = {0};
 
@@ -105,6 +104,11 @@ static void *read_waits(void *argument)
         sleepers_put_samples(&waits->copied, &waits->event, *pid);
     array_free(&ends);
     waits->stage = COPIED;
+}
+
+static void *read_and_let_go(void *waits)
+{
+    read_waits(waits);
     open_waits_free(waits);
     return NULL;
 }
@@ -123,10 +127,12 @@ struct open_waits *open_waits_start(const struct wait_tracer *tracer, const stru
     waits->event = *event;
     waits->event_id = event->ids.items[0];
     waits->event.ids.items = &waits->event_id;
-    if (pthread_create(&thread, NULL, read_waits, waits) == 0)
+    if (pthread_create(&thread, NULL, read_and_let_go, waits) == 0) {
         pthread_detach(thread);
-    else
+    } else {
+        waits->owners = 1;
         read_waits(waits);
+    }
     return waits;
 }
 

@@ -14,11 +14,12 @@ enum mark {
     HAS_OWN_CODE = 1 << 4,
     HAS_LANGUAGE = 1 << 5,
     AWAITS = 1 << 6, /* Python builds its condition variables on locks */
-    INHERITED = (1 << 7) - 1,
+    IS_INCOMPLETE = 1 << 7,
+    INHERITED = (1 << 8) - 1,
     /* These are of the last frame alone. */
-    IS_KERNEL = 1 << 7,
-    IS_MARKER = 1 << 8,
-    IS_OWN_CODE = 1 << 9,
+    IS_KERNEL = 1 << 8,
+    IS_MARKER = 1 << 9,
+    IS_OWN_CODE = 1 << 10,
 };
 
 struct wait_function {
@@ -41,8 +42,8 @@ static bool is_plumbing(const struct profile *profile, const struct profile_func
     const char *path = profile->files.items[function->file].path;
     static const char *const images[] = {"libc.so",    "libc-2.",   "libpthread", "librt.so",
                                          "ld-",        "libstdc++", "libc++",     "libgcc_s",
-                                         "libgomp.so", "libjvm.so", "libjava.so", "libnio.so",
-                                         "libnet.so",  "libpython", "libcoreclr"};
+                                         "libgomp.so", "libjvm.so", "libjava.so", "libjli.so",
+                                         "libnio.so",  "libnet.so", "libpython",  "libcoreclr"};
     static const char *const scopes[] = {"std::",    "core::",    "__gthread", "java.",
                                          "jdk.",     "sun.",      "runtime.",  "runtime/",
                                          "sync.",    "syscall.",  "internal/", "System.",
@@ -98,7 +99,8 @@ static struct wait_function judge_function(const struct profile *profile, size_t
         return (struct wait_function){wait_cause_of_kernel_function(name),
                                       IS_KERNEL | (is_no_answer(name) ? IS_NO_ANSWER : 0)};
     if (image->kind == IMAGE_MARKER)
-        return (struct wait_function){.marks = IS_MARKER};
+        return (struct wait_function){.marks = IS_MARKER | IS_INCOMPLETE};
+    marks |= image->kind == IMAGE_UNKNOWN ? IS_INCOMPLETE : 0;
     if (has_word(last, "lock") || has_word(last, "mutex") || has_word(last, "rdlock") ||
         has_word(last, "wrlock") || has_word(last, "gil") ||
         starts_with(name, "ObjectMonitor::enter"))
@@ -191,6 +193,9 @@ struct wait_cause wait_stack_cause(const struct wait_stack *stack, uint32_t mach
     }
     if (stack->marks & TAKES_LOCK)
         cause.habit = HABIT_NEVER_IDLE;
+    else if (cause.habit == HABIT_PARKS && stack->user_depth &&
+             !(stack->marks & (HAS_OWN_CODE | IS_INCOMPLETE)))
+        cause.habit = HABIT_LISTENS; /* a runtime's own thread, such as a garbage collector */
     else if (!stack->user_depth && !wait_cause_is_known(cause))
         cause.habit = HABIT_PARKS;
     return cause;

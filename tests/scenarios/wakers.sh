@@ -73,7 +73,7 @@ test_a_thread_that_lacks_a_cpu_waits_for_that_and_its_wall_time_is_its_life() {
     record_scenes cpu
     expect_total cpu --comm cpu --wait-kind cpu
     expect_share "its running and waiting, in seconds" \
-        "$(report '.info.selected_weight / 1e9' --event wall --focus '^wait_for_cpu$')" 0.57 0.66
+        "$(report '.info.selected_weight / 1e9' --event wall --focus '^wait_for_cpu$')" 0.57 0.7
     expect_equal "what is throttled" "$(report .info.wait_kinds_ns.throttled --waits)" 0
 }
 

@@ -9,18 +9,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define SEEN __attribute__((noinline, noclone))
+#include "tests/workloads/burn.h"
 
 static char secret[4096] = "QQQQQQQQQQQQQQQQQQQQQQQQ";
 static int rounds, null_fd;
 static void *volatile kept;
 
-SEEN static void allocate(size_t bytes)
+SEPARATE static void allocate(size_t bytes)
 {
     kept = malloc(bytes);
 }
 
-SEEN static void spend(size_t bytes)
+SEPARATE static void spend(size_t bytes)
 {
     void *volatile memory = malloc(bytes);
 
@@ -30,7 +30,7 @@ SEEN static void spend(size_t bytes)
 }
 
 #define SPENDER(name, bytes)                                                                       \
-    SEEN static void *name(void *unused)                                                           \
+    SEPARATE static void *name(void *unused)                                                       \
     {                                                                                              \
         for (int round = 0; round < rounds; round++)                                               \
             spend(bytes);                                                                          \
@@ -41,7 +41,7 @@ SPENDER(spend_small, 24)
 SPENDER(spend_in_thread, 1000)
 SPENDER(spend_in_child, 300)
 
-SEEN static void spend_once(void)
+SEPARATE static void spend_once(void)
 {
     allocate(1 << 30);
     free(kept);
@@ -52,7 +52,7 @@ int main(int argc, char **argv)
     pthread_t thread;
     int status;
 
-    rounds = argc > 1 ? atoi(argv[1]) : 1;
+    rounds = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 1;
     null_fd = open("/dev/null", O_WRONLY);
     if (argc > 2 && getchar() == EOF)
         return 1;

@@ -18,8 +18,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "tests/workloads/burn.h"
+
 /* The barrier keeps the last call from becoming a jump. */
-#define SEEN __attribute__((noinline, noclone))
 #define KEEP_FRAME __asm__ volatile("" ::: "memory")
 
 enum {
@@ -92,14 +93,14 @@ static int64_t play_rounds(void (*wait)(void), void (*holder)(void), sem_t *held
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static sem_t mutex_held;
 
-SEEN static void wait_for_mutex(void)
+SEPARATE static void wait_for_mutex(void)
 {
     pthread_mutex_lock(&mutex);
     pthread_mutex_unlock(&mutex);
     KEEP_FRAME;
 }
 
-SEEN static void end_mutex(void)
+SEPARATE static void end_mutex(void)
 {
     pthread_mutex_lock(&mutex);
     sem_post(&mutex_held);
@@ -117,7 +118,7 @@ static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
 static int is_signalled;
 
-SEEN static void wait_for_condition(void)
+SEPARATE static void wait_for_condition(void)
 {
     pthread_mutex_lock(&guard);
     while (!is_signalled)
@@ -127,7 +128,7 @@ SEEN static void wait_for_condition(void)
     KEEP_FRAME;
 }
 
-SEEN static void end_condition(void)
+SEPARATE static void end_condition(void)
 {
     usleep(HOLD_US);
     pthread_mutex_lock(&guard);
@@ -144,11 +145,11 @@ static int64_t play_condition(void)
 
 #define BYTE_SCENE(name)                                                                           \
     static int name##_fds[2];                                                                      \
-    SEEN static void wait_for_##name(void)                                                         \
+    SEPARATE static void wait_for_##name(void)                                                     \
     {                                                                                              \
         must(read(name##_fds[0], &(char){0}, 1) == 1);                                             \
     }                                                                                              \
-    SEEN static void end_##name(void)                                                              \
+    SEPARATE static void end_##name(void)                                                          \
     {                                                                                              \
         usleep(HOLD_US);                                                                           \
         must(write(name##_fds[1], "", 1) == 1);                                                    \
@@ -182,14 +183,14 @@ static int64_t play_socket(void)
 static pthread_mutex_t chained = PTHREAD_MUTEX_INITIALIZER;
 static sem_t chained_held;
 
-SEEN static void wait_for_chain(void)
+SEPARATE static void wait_for_chain(void)
 {
     pthread_mutex_lock(&chained);
     pthread_mutex_unlock(&chained);
     KEEP_FRAME;
 }
 
-SEEN static void end_chain(void)
+SEPARATE static void end_chain(void)
 {
     pthread_mutex_lock(&chained);
     sem_post(&chained_held);
@@ -209,25 +210,30 @@ static int64_t play_chain(void)
 
 static int file_fd;
 
-SEEN static void wait_for_fsync(void)
+SEPARATE static void wait_for_fsync(void)
 {
     must(fsync(file_fd) == 0);
 }
 
-static int64_t play_fsync(void)
+static void write_and_sync(void)
 {
     static char block[4 << 20];
+
+    must(pwrite(file_fd, block, sizeof block, 0) > 0);
+    wait_for_fsync();
+}
+
+static int64_t play_fsync(void)
+{
     int64_t us = 0;
 
     file_fd = open(".", O_TMPFILE | O_WRONLY, 0600);
-    for (int round = 0; round < 10 * ROUNDS && us < 100000; round++) {
-        must(pwrite(file_fd, block, sizeof block, 0) > 0);
-        us += time_us(wait_for_fsync);
-    }
+    for (int round = 0; round < 50 * ROUNDS && us < 200000; round++)
+        us += time_us(write_and_sync);
     return us;
 }
 
-SEEN static void wait_for_sleep(void)
+SEPARATE static void wait_for_sleep(void)
 {
     for (int round = 0; round < ROUNDS; round++)
         usleep(HOLD_US);
@@ -240,7 +246,7 @@ static int64_t play_sleep(void)
 
 static pid_t child;
 
-SEEN static void wait_for_child(void)
+SEPARATE static void wait_for_child(void)
 {
     must(waitpid(child, NULL, 0) == child);
 }
@@ -263,14 +269,14 @@ static void stay_on_this_cpu(void)
     must(sched_setaffinity(0, sizeof cpus, &cpus) == 0);
 }
 
-SEEN static void wait_for_cpu(void)
+SEPARATE static void wait_for_cpu(void)
 {
     for (int64_t end = clock_us(CLOCK_MONOTONIC) + 2 * ROUNDS * HOLD_US;
          clock_us(CLOCK_MONOTONIC) < end;)
         continue;
 }
 
-SEEN static void compete(void)
+SEPARATE static void compete(void)
 {
     for (int64_t end = clock_us(CLOCK_MONOTONIC) + 2 * ROUNDS * HOLD_US;
          clock_us(CLOCK_MONOTONIC) < end;)
@@ -292,13 +298,13 @@ static int64_t play_cpu(void)
 /* Waits of microseconds, far below the length from which each is recorded. */
 static int there[2], back[2];
 
-SEEN static void wait_for_short(void)
+SEPARATE static void wait_for_short(void)
 {
     for (int round = 0; round < SHORT_ROUNDS; round++)
         must(write(there[1], "", 1) == 1 && read(back[0], &(char){0}, 1) == 1);
 }
 
-SEEN static void end_short(void)
+SEPARATE static void end_short(void)
 {
     for (int round = 0; round < SHORT_ROUNDS; round++) {
         must(read(there[0], &(char){0}, 1) == 1);
@@ -323,7 +329,7 @@ static int64_t play_short(void)
 /* More waits than any budget allows, and one long one among them. */
 static _Atomic int64_t crowd_us;
 
-SEEN static void wait_for_crowd(void)
+SEPARATE static void wait_for_crowd(void)
 {
     for (int64_t end = clock_us(CLOCK_MONOTONIC) + 1500000; clock_us(CLOCK_MONOTONIC) < end;)
         usleep(20000);
@@ -334,7 +340,7 @@ static void join_crowd(void)
     crowd_us += time_us(wait_for_crowd);
 }
 
-SEEN static void wait_for_longest(void)
+SEPARATE static void wait_for_longest(void)
 {
     usleep(2200000);
     KEEP_FRAME;
@@ -354,7 +360,7 @@ static int64_t play_crowd(void)
 }
 
 /* Workers that never get work. They end with the program. */
-SEEN static void wait_for_pool(void)
+SEPARATE static void wait_for_pool(void)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
@@ -375,7 +381,7 @@ static int64_t play_pool(void)
 static pthread_mutex_t left = PTHREAD_MUTEX_INITIALIZER, right = PTHREAD_MUTEX_INITIALIZER;
 static pthread_barrier_t both_hold_one;
 
-SEEN static void take_left_first(void)
+SEPARATE static void take_left_first(void)
 {
     pthread_mutex_lock(&left);
     pthread_barrier_wait(&both_hold_one);
@@ -383,7 +389,7 @@ SEEN static void take_left_first(void)
     KEEP_FRAME;
 }
 
-SEEN static void take_right_first(void)
+SEPARATE static void take_right_first(void)
 {
     pthread_mutex_lock(&right);
     pthread_barrier_wait(&both_hold_one);
@@ -400,7 +406,7 @@ static int64_t play_deadlock(void)
 }
 
 /* Whoever started the program ends these waits. */
-SEEN static void wait_for_input(void)
+SEPARATE static void wait_for_input(void)
 {
     while (read(STDIN_FILENO, &(char){0}, 1) == 1)
         continue;

@@ -22,7 +22,7 @@ static double seconds_of(clockid_t clock)
 
 int main(int argc, char **argv)
 {
-    long work = argc > 1 ? atol(argv[1]) : 0;
+    long work = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
     int there[2], back[2];
     char byte = 0, line[16];
     clockid_t partner;

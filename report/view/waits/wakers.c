@@ -206,8 +206,9 @@ static void add_rows(struct pairs *pairs)
                                 : layout_row_limit(layout, ordered.count * LINES_FOR_A_PAIR) /
                                       LINES_FOR_A_PAIR;
 
-    for (size_t i = 0; i < shown; i++)
-        add_pair(pairs, &ordered.items[i]);
+    array_each (entry, &ordered)
+        if (entry < ordered.items + shown)
+            add_pair(pairs, entry);
     if (shown < ordered.count && !options->top)
         layout->table->footer =
             string_printf("%s more pair%s; --top all or a pipe shows all.",

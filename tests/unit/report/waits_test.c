@@ -94,7 +94,7 @@ TEST_EACH(a_kind_comes_from_the_outermost_kernel_frame_or_the_system_call, 12)
     ck_assert_str_eq(text_at(rpt_json("--waits"), "rows.0.kind"), cases[_i].kind);
 }
 
-TEST_EACH(only_a_thread_that_waits_for_work_is_idle, 13)
+TEST_EACH(only_a_thread_that_waits_for_work_is_idle, 15)
 {
     static const struct {
         const char *stack;
@@ -106,6 +106,8 @@ TEST_EACH(only_a_thread_that_waits_for_work_is_idle, 13)
         {"work" IN_CONDITION, WAKER_TIMER, 0, 1, true},
         {"work" IN_CONDITION, WAKER_OTHER_PROCESS, 0, 1, false},
         {"work" IN_CONDITION, WAKER_OTHER_PROCESS, 0, 3, true},
+        {"libjvm.so!VMThread::run" IN_CONDITION, WAKER_OTHER_PROCESS, 0, 1, true},
+        {"[truncated]![truncated]" IN_CONDITION, WAKER_OTHER_PROCESS, 0, 1, false},
         {"work" IN_MUTEX, WAKER_UNKNOWN, BOTH_ENDS, 3, false},
         {"work" IN_EPOLL, WAKER_INTERRUPT, 0, 1, true},
         {"work;LockAcquire" IN_EPOLL, WAKER_UNKNOWN, BOTH_ENDS, 1, false},
