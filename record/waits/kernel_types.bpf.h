@@ -28,6 +28,10 @@ struct sched_entity {
     struct cfs_rq *cfs_rq;
 } RELOCATED;
 
+struct sched_info {
+    unsigned long long run_delay;
+} RELOCATED;
+
 struct thread_info {
     __u32 cpu;
 } RELOCATED;
@@ -49,6 +53,7 @@ struct task_struct {
     int exit_state, pid;
     _Bool throttled;
     struct sched_entity se;
+    struct sched_info sched_info;
     struct mm_struct *mm;
     struct task_struct *real_parent, *group_leader;
     struct pid *thread_pid;
@@ -110,6 +115,12 @@ static __always_inline __u16 syscall_of(struct task_struct *task)
     __u32 number = user_register(task, PT_REGS_SYSCALL);
 
     return task->mm && !is_32_bit(task) && number < 0xffff ? number + 1 : 0;
+}
+
+/* The scheduler's own sum of the time for which the task was ready; 0 if it keeps none. */
+static __always_inline __u64 run_delay_ns(struct task_struct *task)
+{
+    return bpf_core_field_exists(task->sched_info.run_delay) ? task->sched_info.run_delay : 0;
 }
 
 /* Linux 6.18 throttles each task on its way out of the kernel; earlier ones, the whole queue. */

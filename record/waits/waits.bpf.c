@@ -46,7 +46,8 @@ struct lottery {
 };
 
 struct waiter {
-    __u64 ready_ns; /* when it was woken; 0 until then */
+    __u64 ready_ns;     /* when it was woken; 0 until then */
+    __u64 run_delay_ns; /* as of when it last came back */
     struct lottery blocked, ready;
     __u32 is_seeded, waker_bytes;
     struct wait_record record;
@@ -70,8 +71,9 @@ struct {
     __type(value, __u64);
 } out_times SEC(".maps");
 
-/* Its lowest bit. */
+/* Its lowest bits. */
 #define LEFT_THROTTLED 1ULL
+#define LEFT_ASLEEP 2ULL
 
 /* The address of the task that runs on each CPU, if that is one of the target's; or 0. */
 struct {
@@ -153,7 +155,12 @@ static __always_inline void set_out_time(struct task_struct *task, __u64 time_ns
 
 static __always_inline __u64 now_as_out_time(void)
 {
-    return bpf_ktime_get_ns() & ~LEFT_THROTTLED;
+    return bpf_ktime_get_ns() & ~(LEFT_THROTTLED | LEFT_ASLEEP);
+}
+
+static __always_inline __u64 how_it_left(struct task_struct *task)
+{
+    return task->__state != TASK_RUNNING ? LEFT_ASLEEP : is_throttled(task) ? LEFT_THROTTLED : 0;
 }
 
 static __always_inline void seed(struct lottery *lottery)
@@ -170,6 +177,7 @@ static __always_inline struct waiter *admit(struct task_struct *task)
         seed(&waiter->blocked);
         seed(&waiter->ready);
         waiter->is_seeded = true;
+        waiter->run_delay_ns = run_delay_ns(task);
         set_out_time(task, 0);
     }
     return waiter;
@@ -265,6 +273,21 @@ static __always_inline void note_waker(void *context, struct task_struct *task,
     }
 }
 
+/* Whether the blocked part counts. */
+static __always_inline bool wake(struct waiter *waiter, __u64 out_ns, __u64 time_ns)
+{
+    __u64 blocked_ns = time_ns - out_ns;
+    __u32 doublings = threshold_doublings(time_ns);
+
+    waiter->ready_ns = time_ns;
+    if (blocked_ns < THRESHOLD_NS << doublings && !(waiter->record.flags & RECORD_BEGAN_EARLIER) &&
+        !(waiter->record.blocked_weight_us = draw_us(&waiter->blocked, blocked_ns, doublings)))
+        return false;
+    waiter->record.flags |= RECORD_HAS_BLOCKED;
+    pay_for_sample(time_ns, doublings);
+    return true;
+}
+
 SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, struct task_struct *task)
 {
@@ -274,17 +297,8 @@ int BPF_PROG(on_waking, struct task_struct *task)
     /* A thread that is woken before it has left its CPU was never blocked. */
     if (!waiter || !out_ns || !*out_ns || waiter->ready_ns || task->on_cpu)
         return 0;
-
-    __u64 now_ns = bpf_ktime_get_ns(), blocked_ns = now_ns - *out_ns;
-    __u32 doublings = threshold_doublings(now_ns);
-
-    waiter->ready_ns = now_ns;
-    if (blocked_ns < THRESHOLD_NS << doublings && !(waiter->record.flags & RECORD_BEGAN_EARLIER) &&
-        !(waiter->record.blocked_weight_us = draw_us(&waiter->blocked, blocked_ns, doublings)))
-        return 0;
-    waiter->record.flags |= RECORD_HAS_BLOCKED;
-    pay_for_sample(now_ns, doublings);
-    note_waker(ctx, task, waiter);
+    if (wake(waiter, *out_ns, bpf_ktime_get_ns()))
+        note_waker(ctx, task, waiter);
     return 0;
 }
 
@@ -318,9 +332,15 @@ static __always_inline void come_back(void *context, struct task_struct *current
 {
     __u64 *out_ns = out_time_of(current), size = WAIT_RECORD_BYTES + (__u64)waiter->waker_bytes;
     __u64 left_ns = out_ns ? *out_ns : 0;
+    __u64 delay_ns = run_delay_ns(current) - waiter->run_delay_ns;
 
+    waiter->run_delay_ns += delay_ns;
     if (out_ns)
         *out_ns = 0;
+    /* A few wake-ups in a thousand reach no hook. Such a wait has no waker, but it was no lack of
+     * CPU. */
+    if (!waiter->ready_ns && left_ns & LEFT_ASLEEP && left_ns + delay_ns + THRESHOLD_NS <= now_ns)
+        wake(waiter, left_ns, now_ns - delay_ns);
     if (left_ns && left_ns <= now_ns && end_wait(waiter, left_ns, now_ns) &&
         size <= sizeof waiter->record) {
         waiter->record.syscall = syscall_of(current);
@@ -349,7 +369,7 @@ int BPF_PROG(on_return, bool has_switched)
         struct task_struct *previous =
             bpf_rdonly_cast((void *)*own_task, bpf_core_type_id_kernel(struct task_struct));
 
-        set_out_time(previous, now_ns | is_throttled(previous));
+        set_out_time(previous, now_ns | how_it_left(previous));
     }
     *own_task = waiter ? (__u64)current : 0;
     if (waiter)
@@ -400,7 +420,7 @@ int admit_threads(struct bpf_iter__task *context)
 
     if (waiter && !task->on_cpu) {
         waiter->record.flags = RECORD_BEGAN_EARLIER;
-        set_out_time(task, now_as_out_time());
+        set_out_time(task, now_as_out_time() | how_it_left(task));
     } else if (waiter && own_task && !*own_task) {
         *own_task = (__u64)task;
     }

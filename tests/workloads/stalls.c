@@ -235,8 +235,8 @@ static int64_t play_fsync(void)
 
 SEPARATE static void wait_for_sleep(void)
 {
-    for (int round = 0; round < ROUNDS; round++)
-        usleep(HOLD_US);
+    for (int round = 0; round < 20 * ROUNDS; round++)
+        usleep(HOLD_US / 20);
 }
 
 static int64_t play_sleep(void)
