@@ -68,16 +68,8 @@ static void add_entries(struct layout *layout, entry_array *entries, enum row_ro
 
 static void add_neighbours(struct callers_state *state, uint32_t group, enum call_end end)
 {
-    const struct calls *calls = &state->calls;
-    entry_array entries = {0};
+    entry_array entries = layout_neighbours(&state->calls, group, end);
 
-    for (uint32_t number = calls->first[end].items[group]; number;
-         number = calls->list.items[number].next[end]) {
-        const struct call *call = &calls->list.items[number];
-
-        if (call->groups[end])
-            array_push(&entries, (struct entry){call->groups[end], .total = &call->total});
-    }
     add_entries(&state->layout, &entries, end == END_CALLER ? ROW_CALLER : ROW_CALLEE,
                 end == END_CALLER ? "Called by" : "Calls");
 }

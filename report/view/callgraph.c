@@ -7,15 +7,8 @@ enum { FUNCTIONS_ON_A_TERMINAL = 10 };
 static void add_neighbours(struct layout *layout, const struct calls *calls, uint32_t group,
                            enum call_end end)
 {
-    entry_array entries = {0};
+    entry_array entries = layout_neighbours(calls, group, end);
 
-    for (uint32_t number = calls->first[end].items[group]; number;
-         number = calls->list.items[number].next[end]) {
-        const struct call *call = &calls->list.items[number];
-
-        if (call->groups[end])
-            array_push(&entries, (struct entry){call->groups[end], .total = &call->total});
-    }
     layout_sort(layout, &entries);
     array_each (entry, &entries)
         layout_add_row(layout, entry,

@@ -222,3 +222,17 @@ void layout_prune_for_terminal(struct layout *layout)
     layout->table->footer = string_printf(
         "Rows under %g%% are left out; -t 0 or a pipe shows them.", TERMINAL_THRESHOLD_PERCENT);
 }
+
+entry_array layout_neighbours(const struct calls *calls, uint32_t group, enum call_end end)
+{
+    entry_array entries = {0};
+
+    for (uint32_t number = calls->first[end].items[group]; number;
+         number = calls->list.items[number].next[end]) {
+        const struct call *call = &calls->list.items[number];
+
+        if (call->groups[end])
+            array_push(&entries, (struct entry){call->groups[end], .total = &call->total});
+    }
+    return entries;
+}

@@ -1,6 +1,7 @@
 /* What the tables of groups share: their columns of figures, their order, and where they end. */
 #pragma once
 
+#include "report/aggregate/call_tree.h"
 #include "report/aggregate/groups.h"
 #include "report/view/view.h"
 
@@ -14,6 +15,9 @@ struct entry {
 };
 
 typedef ARRAY(struct entry) entry_array;
+
+/* The callers or callees of a group, in no order. */
+entry_array layout_neighbours(const struct calls *calls, uint32_t group, enum call_end end);
 
 /* What rows are ordered, cut and compared by, and how text shows it. */
 enum emphasis {
