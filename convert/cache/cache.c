@@ -178,7 +178,10 @@ static bool find_parts(struct cache_key key, struct cache_entry *entry)
 
 bool cache_get(struct cache_key key, struct cache_entry *entry)
 {
-    *entry = (struct cache_entry){.mapping = key.cache ? map_entry(key) : (struct bytes){0}};
+    *entry = (struct cache_entry){0};
+    if (!key.cache)
+        return false;
+    entry->mapping = map_entry(key);
     if (entry->mapping.size && find_parts(key, entry)) {
         key.cache->read_count++;
         return true;

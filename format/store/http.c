@@ -11,16 +11,13 @@
 #define CONNECT_TIMEOUT_MS 10000L
 #define MAX_ANSWER_BYTES (4 * GIB)
 
+/* clang-format off */
 #define EACH_FUNCTION(DO)                                                                          \
-    DO(easy_cleanup)                                                                               \
-    DO(easy_escape)                                                                                \
-    DO(easy_getinfo)                                                                               \
-    DO(easy_init)                                                                                  \
-    DO(easy_perform)                                                                               \
-    DO(easy_setopt)                                                                                \
-    DO(easy_strerror) DO(free) DO(mime_addpart) DO(mime_data) DO(mime_filename) DO(mime_free)      \
-        DO(mime_init) DO(mime_name) DO(slist_append) DO(slist_free_all) DO(url) DO(url_cleanup)    \
-            DO(url_dup) DO(url_get) DO(url_set)
+    DO(easy_cleanup) DO(easy_escape) DO(easy_getinfo) DO(easy_init) DO(easy_perform)               \
+    DO(easy_setopt) DO(easy_strerror) DO(free) DO(mime_addpart) DO(mime_data) DO(mime_filename)    \
+    DO(mime_free) DO(mime_init) DO(mime_name) DO(slist_append) DO(slist_free_all) DO(url)          \
+    DO(url_cleanup) DO(url_dup) DO(url_get) DO(url_set)
+/* clang-format on */
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare. */
 #define DECLARE(name) __typeof__(curl_##name) *name;

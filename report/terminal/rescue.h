@@ -1,4 +1,4 @@
-/* Giving the terminal back as it was, when a signal or a lack of memory ends rpt with the screen open. */
+/* Giving the terminal back as it was, when a signal or a lack of memory ends rpt. */
 #pragma once
 
 /* Call it before the terminal's modes change. `codes` undo what the screen will send, and last. */

@@ -100,6 +100,7 @@ test_code_that_comes_and_goes_is_never_mixed_up() {
         attach 0.5 "$(python_of "$version")" "$workloads/paths.py" churn
         expect_stacks 100 ';inner_' ';churn;outer_(\d+);inner_\1;'
         expect_stacks 99.5 ';burn;' ';churn;outer_\d+;inner_\d+;burn;'
+        # shellcheck disable=SC2016 # for jq
         expect_equal "$version: functions with another's file or line" "$(report '[.rows[] |
             select(.symbol | test("^inner_")) | (.symbol[6:] | tonumber) as $number |
             select(.file != "made_\($number)" or .line != $number % 7 + 1)] | length' \

@@ -1,4 +1,5 @@
 # For the scenarios on --runtimes.
+# shellcheck disable=SC2154 # lib.bash sets build_dir, started and rec_pid
 
 need_bpf() {
     need_root
@@ -23,7 +24,6 @@ end_target() {
 attach_and_stop_often() {
     local round rounds=${RINGTAPE_ATTACHES:-100}
     for ((round = 0; round < rounds; round++)); do
-        # shellcheck disable=SC2154 # start_rec sets rec_pid
         start_rec rec --runtimes --pid "$1" --bundle symbols -o "often.zst"
         sed -n 's/^prog_id:\t//p' /proc/"$rec_pid"/fdinfo/* >>ids 2>/dev/null || true
         sleep "0.0$((round % 7))"
