@@ -212,6 +212,8 @@ dist-hook:
 	find '$(distdir)/tests' \( -name '*.log' -o -name '*.trs' -o -name '*.$(OBJEXT)' -o -name .deps \
 		-o -name .dirstamp \) -prune -exec rm -r -f {} +
 
-.PHONY: print-lint-flags
+.PHONY: print-lint-flags print-bpf-lint-flags
+print-bpf-lint-flags:
+	@echo -target bpf -O2 -I$(abs_srcdir) $(BPF_PROGRAM_FLAGS)
 print-lint-flags:
 	@echo -std=gnu11 -I$(abs_builddir) -I$(abs_srcdir) $(AM_CPPFLAGS) $(JVMTI_CFLAGS)

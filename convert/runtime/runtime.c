@@ -75,6 +75,14 @@ bool runtimes_claim_as_interpreter(const char *file_name, const char *symbol)
     return false;
 }
 
+bool runtimes_know_optional_frame(const char *symbol)
+{
+    for (size_t row = 0; row < COUNT_OF(table); row++)
+        if (table[row]->has_optional_frame && table[row]->has_optional_frame(symbol))
+            return true;
+    return false;
+}
+
 struct runtime_binary runtime_binary_open(struct image_files *files)
 {
     for (size_t row = 0; row < COUNT_OF(table); row++) {

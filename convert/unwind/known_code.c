@@ -111,7 +111,8 @@ static void draft_without_eh_frame(struct rule_draft *draft, struct unwind_table
     } else if (named && address == symbol.start) {
         rule_draft_frameless(draft, machine, 0);
     } else {
-        rule_draft_frame_pointer(draft, LINK_PRESUMED);
+        rule_draft_frame_pointer(draft, runtimes_know_optional_frame(name) ? LINK_OPTIONAL
+                                                                           : LINK_PRESUMED);
     }
 }
 

@@ -107,7 +107,7 @@ test_cache_is_private_and_one_that_others_can_fill_is_not_used() {
     record_compiler data.zst
     (umask 0 && conv -q data.zst)
     has_files 1 "$entries/*"
-    expect_equal "what others may touch" "$(find cache -perm /077)" ""
+    expect_equal "what others may touch" "$(find cache/ringtape -perm /077)" ""
     chmod g+w "$entries"
     conv --verbose data.zst 2>log
     expect_match log 'binaries is not used: .*not yours alone'

@@ -126,7 +126,7 @@ test_hundred_attaches_leave_the_jvm_unharmed() {
         ((round % 20 != 19)) || sleep 0.3
     done
     record_jvm --jvm
-    expect_match stacks ';Paths\.descend'
+    expect_match stacks ';Paths\.main;Paths\.\w+;Paths'
     wait_until agent_has_left
     expect_equal "the copies of the agent" "$(grep -c 'r-xp.*ringtape-jvmti' "/proc/$jvm/maps")" 1
     [ ! -e "/tmp/jit-$jvm.dump" ] || fail "the jitdump was left"

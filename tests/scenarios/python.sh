@@ -333,9 +333,10 @@ test_top_functions_agree_with_py_spys() {
         { count = $0; sub(/.* /, "", count); sub(/ [0-9]+$/, ""); for (i = NF; i && !($i in python); i--); print $i, count }' names - |
         top_functions >ours
     paste <(head -n 8 ours) <(head -n 8 theirs)
+    # py-spy takes longer over deep stacks, and then catches up, so it gives those a tenth too much.
     while read -r share name; do
         expect_share "$name" "$(awk -v name="$name" '$2 == name { print $1 }' ours)" \
-            "$(jq -n "$share - 6")" "$(jq -n "$share + 6")"
+            "$(jq -n "$share * 0.8 - 4")" "$(jq -n "$share * 1.2 + 4")"
     done < <(head -n 5 theirs)
 }
 

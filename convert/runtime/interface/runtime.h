@@ -137,6 +137,8 @@ struct runtime {
     const struct heap_frames *heap_frames;
     /* Whether a function only serves to run the language's code, so that views may fold it away. */
     bool (*is_interpreter_code)(const char *file_name, const char *symbol);
+    /* Whether a function that lies in its binary without unwind rules is one of LINK_OPTIONAL. */
+    bool (*has_optional_frame)(const char *symbol);
 
     struct runtime_advice advice;
 };
@@ -152,6 +154,7 @@ const struct runtime *runtime_of_code(const struct bundle_file *file, struct byt
 const struct runtime *runtime_of_interpreter(uint32_t interpreter);
 /* `symbol` is NULL for a function without a name. */
 bool runtimes_claim_as_interpreter(const char *file_name, const char *symbol);
+bool runtimes_know_optional_frame(const char *symbol);
 
 struct runtime_binary runtime_binary_open(struct image_files *files);
 void runtime_binary_close(struct runtime_binary *binary);

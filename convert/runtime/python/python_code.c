@@ -129,7 +129,7 @@ bool python_code_describe(struct bytes description, uint32_t place, struct inter
     struct bytes start = cursor_bytes(&cursor, sizeof(struct python_code));
     struct python_code code;
 
-    if (cursor.failed)
+    if (!start.data)
         return false;
     memcpy(&code, start.data, sizeof code);
 

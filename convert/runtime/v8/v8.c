@@ -102,6 +102,12 @@ static bool is_interpreter_code(const char *file_name UNUSED, const char *symbol
              strstr(symbol, "_InterpreterPushArgs") || strstr(symbol, "_CEntry_")));
 }
 
+/* The prologues make the frame of the function that calls them, which so has none yet. */
+static bool has_optional_frame(const char *symbol)
+{
+    return starts_with(symbol, "Builtins_") && !strstr(symbol, "OutOfLinePrologue");
+}
+
 static bool is_at_entry(struct cursor entries, const struct jit_code *code)
 {
     return cursor_u64(&entries) - code->start <= code->size + PERF_TEXT_OFFSET;
@@ -152,6 +158,7 @@ const struct runtime v8_runtime = {
     .put_name = put_name,
     .find_declaration = find_declaration,
     .is_interpreter_code = is_interpreter_code,
+    .has_optional_frame = has_optional_frame,
     .read_line_path = read_line_path,
     .announces = ANNOUNCES_FIRST,
     .advice.names =

@@ -230,7 +230,7 @@ static bool copy_asked_map(struct jit_process *process, const struct bundle_cont
     if (!finished || modified_ns == process->map_copied_ns || time_ns < process->seen_ns)
         return true;
     process->map_copied_ns = modified_ns;
-    process->map.about.kind = process->asker.runtime->marks.kind;
+    process->map.about.kind = process->runtime->marks.kind;
     process->map.about.time_ns = MAX(process->seen_ns, time_ns - file_time_step_ns());
     return jit_file_copy(&process->map, context, err);
 }

@@ -112,7 +112,7 @@ static __always_inline int read_string(struct python_reader *reader, __u64 objec
     const __u64 *head = reader->text_object;
 
     if (object == text->object)
-        return text->width;
+        return text->width != 0;
     *text = (struct python_text){object};
 
     __u64 read_bytes = read_start(reader, object, likely_bytes, STRING_STATE + sizeof *head);
@@ -122,7 +122,7 @@ static __always_inline int read_string(struct python_reader *reader, __u64 objec
 
     __u64 state = head[STRING_STATE / 8], width = state >> 2 & 7;
     __u64 length = head[OBJECT_LENGTH / 8], offset = reader->layout.string_data;
-    int is_compact = state >> 5 & 1, is_ascii = state >> 6 & 1;
+    __u64 is_compact = state >> 5 & 1, is_ascii = state >> 6 & 1;
 
     if (!is_compact || (width != 1 && width != 2 && width != 4))
         return 0;
@@ -133,7 +133,8 @@ static __always_inline int read_string(struct python_reader *reader, __u64 objec
     if (!python_hash_text(object, read_bytes, offset, text->size))
         return 0;
     text->hash = mix(reader->text_hash, text->size << 3 | width);
-    return text->width = width;
+    text->width = width;
+    return 1;
 }
 
 /* A table in a page that was never touched cannot be read. The function then has no lines. */

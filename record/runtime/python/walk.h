@@ -249,8 +249,10 @@ WALK_FUNCTION int python_step(void)
     if (layout->has_c_frames) {
         __u64 caller = leave_c_frame(layout, walk);
 
+        if (caller != walk->frame && walk->calls)
+            return STEP_LOST;
         if (caller != walk->frame)
-            return walk->calls ? STEP_LOST : start_from_caller(walk, frames, caller);
+            return start_from_caller(walk, frames, caller);
     }
     walk->calls++;
     return step;
