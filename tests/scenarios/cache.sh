@@ -60,7 +60,7 @@ test_lines_and_inlined_calls_are_the_same_in_any_order_and_from_the_cache() {
     RINGTAPE_CACHE_SIZE=0 describe "$file" <addresses | sort >expected
     expect_match expected 'cache_get.*cache\.c:[1-9]'
     for round in 1 2 3; do
-        shuf -n 2000 --random-source=<(yes "$round") addresses | describe "$file" >/dev/null
+        awk -v round="$round" 'NR * 7 % 5 == round' addresses | tac | describe "$file" >/dev/null
     done
     tac addresses | describe "$file" | sort | diff - expected
     describe "$file" <addresses | sort | diff - expected
