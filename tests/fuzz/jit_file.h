@@ -33,7 +33,9 @@ static inline void use_source(struct jit_source *source)
         struct jit_period holds = {0, UINT64_MAX};
         uint64_t address = code->start + code->size / 2;
 
-        if (code->size && !code_index_find(&index, placement->by_ns, address, &holds).current &&
+        /* At the end of time, all code is gone. */
+        if (code->size && placement->by_ns != UINT64_MAX &&
+            !code_index_find(&index, placement->by_ns, address, &holds).current &&
             !has_unused_places)
             abort();
         if (code->size % 2)

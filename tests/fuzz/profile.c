@@ -25,7 +25,7 @@ static char *const views[][3] = {
     {"--waits", "--format=json", "--time=1us,1h"},
     {"--wakers", "--quiet", "--wait-kind=lock,sleep,cpu"},
     {"--tree", "--event=wall", "--quiet"},
-    {"--group-by=count,fd", "--field=fd>0", "--weight=fd"},
+    {"--group-by=count,fd", "--weight=fd", "--field=fd>0"},
     {"--symbols", "--diff", NULL}, /* against itself */
     {"--symbols", "--idle", NULL}, /* merged with itself */
 };
@@ -34,11 +34,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct fuzz_file file = fuzz_file_sealed(data, size);
     char *const *view = views[size % COUNT_OF(views)];
-    char *argv[] = {"rpt",   "--output=/dev/null",          view[0],
-                    view[1], view[2] ? view[2] : file.path, file.path,
-                    NULL};
+    /* Lists are cut up where they stand. */
+    char *first = string_copy(view[0]), *last = string_copy(view[2] ?: file.path);
+    char *argv[] = {"rpt", "--output=/dev/null", first, view[1], last, file.path, NULL};
 
     report_run(COUNT_OF(argv) - 1, argv);
+    free(first);
+    free(last);
     close(file.fd);
     return 0;
 }

@@ -165,7 +165,7 @@ test_the_page_of_a_large_fleet_has_less_detail_and_all_samples() {
         expect_match out '"subtitle": ?"3 hosts'
     done
     expect_status 0 rpt --html --store "$store" --host web1,web2 --base-host web3 --fail-above 50
-    expect_match out '"scaling": ?"[^"]*--base-host web3'
+    expect_match out '"scaling": ?"[^"]*web3, scaled by'
 }
 
 # load_until_killed ORDER CONV_ARGUMENT...: fails if the loader was done first.
