@@ -65,7 +65,7 @@ test_a_tarball_installs_with_a_prefix_and_without_the_optional_libraries() {
     expect_profile root/bin/my-{rec,conv,rpt}
     expect_match rec.log "my-conv"
     expect_equal "files without the prefix" \
-        "$(find root -type f ! -name 'my-*' ! -name '_my-*' ! -name '*ringtape*' ! -path '*/doc/*')" ""
+        "$(find root -type f ! -name 'my-*' ! -name '_my-*' ! -name '*ringtape*' ! -path '*/share/*ringtape/*')" ""
     expect_match root/lib/systemd/system/ringtape.service '^ExecStart=.*/my-rec '
     for tool in rec conv rpt; do
         "root/bin/my-$tool" --help >help.txt
