@@ -76,17 +76,6 @@ void sample_block_free(struct sample_block *block)
     *block = (struct sample_block){0};
 }
 
-/* Small steps of either sign become small numbers. */
-static uint64_t zigzag(uint64_t step)
-{
-    return step << 1 ^ (0 - (step >> 63));
-}
-
-static uint64_t unzigzag(uint64_t value)
-{
-    return value >> 1 ^ (0 - (value & 1));
-}
-
 static void encode_column(size_t column, const uint64_t *values, size_t count, uint64_t *addends,
                           struct buffer *out)
 {

@@ -166,9 +166,9 @@ static void take_origin(struct sample_decoder *decoder, bool is_new)
 {
     struct sample_model *model = &decoder->model;
     uint64_t low = take_byte(&decoder->streams[STREAM_LOW]);
-    uint64_t zigzag = take_number(&decoder->streams[STREAM_NUMBERS]) << 8 | low;
+    uint64_t late = take_number(&decoder->streams[STREAM_NUMBERS]) << 8 | low;
 
-    model->time_ns += model->step_ns + (zigzag >> 1 ^ -(zigzag & 1));
+    model->time_ns += model->step_ns + unzigzag(late);
     if (is_new)
         take_words(decoder, model->origin, ORIGIN_WORDS);
 }

@@ -284,16 +284,15 @@ static void put_start(struct sample_encoder *encoder, const struct kernel_record
 {
     struct sample_model *model = &encoder->model;
     bool is_new = memcmp(origin, model->origin, sizeof model->origin) != 0;
-    uint64_t late_ns = time_ns - model->time_ns - model->step_ns;
-    uint64_t zigzag = late_ns << 1 ^ -(late_ns >> 63);
+    uint64_t late = zigzag(time_ns - model->time_ns - model->step_ns);
 
     put_byte(encoder->at, STREAM_CODES, form | (is_new ? FORM_NEW_ORIGIN : 0));
     put_number(encoder->at, STREAM_CODES, record->misc);
     if (form == FORM_TRAILED)
         put_number(encoder->at, STREAM_CODES, record->type);
     put_number(encoder->at, STREAM_CODES, field_count);
-    put_byte(encoder->at, STREAM_LOW, zigzag);
-    put_number(encoder->at, STREAM_NUMBERS, zigzag >> 8);
+    put_byte(encoder->at, STREAM_LOW, late);
+    put_number(encoder->at, STREAM_NUMBERS, late >> 8);
     model->time_ns = time_ns;
     if (is_new)
         put_words(encoder, (struct bytes){(const uint8_t *)origin, sizeof model->origin},

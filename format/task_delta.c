@@ -2,7 +2,7 @@
 
 /* A record type that the kernel does not use. */
 enum { RECORD_TASKS = 0x1004 };
-enum { MIN_CODED_RECORDS = 256, MAX_NUMBER_BYTES = 10 };
+enum { MIN_CODED_RECORDS = 256 };
 
 /* Each pair of ids has the task's own in its low half, and its parent's in the high one. */
 enum { HEADER, PIDS, TIDS, TIME, WRITER, WRITTEN, CPU, EVENT_ID };
@@ -37,20 +37,12 @@ static uint64_t writer_of(unsigned code, const uint64_t *words)
 
 static void put_change(struct buffer *out, int64_t change)
 {
-    uint64_t number = (uint64_t)change << 1 ^ (uint64_t)(change >> 63);
-    uint8_t *at = buffer_room(out, MAX_NUMBER_BYTES);
-
-    for (; number >= 0x80; number >>= 7)
-        *at++ = (uint8_t)(number | 0x80);
-    *at++ = (uint8_t)number;
-    out->size = (size_t)(at - out->data);
+    buffer_put_varint(out, zigzag((uint64_t)change));
 }
 
 static uint64_t take_change(struct cursor *stream)
 {
-    uint64_t number = cursor_varint(stream);
-
-    return number >> 1 ^ -(number & 1);
+    return unzigzag(cursor_varint(stream));
 }
 
 static void put_id(struct buffer *out, uint64_t word, uint64_t last, unsigned shift)

@@ -9,9 +9,7 @@ enum { MAX_LINES = 1 << 16 };
 /* Its sign is in the lowest bit. The result is added modulo 2^64. */
 static uint64_t read_difference(struct cursor *cursor)
 {
-    uint64_t value = cursor_varint(cursor);
-
-    return value >> 1 ^ -(value & 1);
+    return unzigzag(cursor_varint(cursor));
 }
 
 static const struct jit_method *method_numbered(const struct method_table *table, uint64_t number)

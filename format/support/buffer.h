@@ -73,6 +73,17 @@ static inline void buffer_put_varint(struct buffer *buffer, uint64_t value)
     buffer->size += (size_t)(at - start);
 }
 
+/* Small steps of either sign, modulo 2^64, become small numbers. */
+static inline uint64_t zigzag(uint64_t step)
+{
+    return step << 1 ^ -(step >> 63);
+}
+
+static inline uint64_t unzigzag(uint64_t value)
+{
+    return value >> 1 ^ -(value & 1);
+}
+
 /* Without the terminator. */
 void buffer_put_string(struct buffer *buffer, const char *text);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);

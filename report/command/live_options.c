@@ -59,21 +59,13 @@ static const struct option_row *row_named(const char *name)
     return NULL;
 }
 
-static bool was_given(const struct given *given, const char *name)
-{
-    array_each (option, &given->options)
-        if (same_string(option->name, name))
-            return true;
-    return false;
-}
-
 /* The option that names the target, or "" for a command. Beside that, --pid and --cgroup filter. */
 static const char *target_option(const struct given *given)
 {
     static const char *const names[] = {"system-wide", "pid", "cgroup"};
 
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (was_given(given, names[i]) && (!i || !given->operands.count))
+        if (given_has(given, names[i]) && (!i || !given->operands.count))
             return names[i];
     return given->operands.count ? "" : NULL;
 }
@@ -86,13 +78,13 @@ static void record_what_is_asked(struct settings *settings)
     bool is_of_waits = event && (same_string(event, "off-cpu") || same_string(event, "wall"));
     string_array *words = &settings->live.options.rec_options;
 
-    if ((is_of_waits || was_given(given, "waits") || was_given(given, "wakers") ||
-         was_given(given, "wait-kind")) &&
-        !was_given(given, "off-cpu")) {
+    if ((is_of_waits || given_has(given, "waits") || given_has(given, "wakers") ||
+         given_has(given, "wait-kind")) &&
+        !given_has(given, "off-cpu")) {
         array_push(words, string_copy("--off-cpu"));
         array_push(&settings->live.words, string_copy("--off-cpu"));
     }
-    if (event && !is_of_waits && !was_given(given, "events"))
+    if (event && !is_of_waits && !given_has(given, "events"))
         array_push(words, string_printf("--events=%s", event));
 }
 

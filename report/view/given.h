@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/support/array.h"
+#include "format/support/text.h"
 
 enum given_role {
     GIVEN_VIEW,    /* --tree, --html */
@@ -23,3 +24,11 @@ struct given {
     ARRAY(struct given_option) options;
     string_array operands; /* OProfile's specifications too */
 };
+
+static inline bool given_has(const struct given *given, const char *name)
+{
+    array_each (option, &given->options)
+        if (same_string(option->name, name))
+            return true;
+    return false;
+}

@@ -53,17 +53,11 @@ bench_stacks() {
 
 # slowdown LABEL RECORDER...: slowdown.c has the method.
 slowdown() {
-    local label=$1 kernel kernel_error own own_error
+    local label=$1
     shift
     start taskset -c 0 "$@" -q -o recording 2>/dev/null
     sleep 1.5
-    taskset -c 1 "$build_dir/tests/slowdown" "$started" "$seconds" $'300\n' <&3 >&4 2>result
-    kill -INT "$started"
-    wait "$started" || true
-    rm -f recording
-    read -r kernel kernel_error own own_error <result
-    printf '%-16s the kernel %6s ± %-6s the recorder %6s ± %-6s together %6.2f\n' "$label" \
-        "$kernel" "$kernel_error" "$own" "$own_error" "$(calculate "$kernel + $own")"
+    show_slowdown "$label" "$seconds" $'300\n'
 }
 
 bench_slowdown() {

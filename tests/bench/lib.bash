@@ -83,3 +83,16 @@ compare() {
         "$(awk -v ours="$(median "$2")" -v peer="$(median "$4")" \
             'BEGIN { if (ours > 0) printf "%.2f", peer / ours; else printf "beyond measure" }')"
 }
+
+# show_slowdown LABEL SECONDS REQUEST: of the server at descriptors 3 and 4, by the recorder that is
+# $started, which it then stops. slowdown.c has the method.
+show_slowdown() {
+    local kernel kernel_error own own_error
+    taskset -c 1 "$build_dir/tests/slowdown" "$started" "$2" "$3" <&3 >&4 2>result
+    kill -INT "$started"
+    wait "$started" || true
+    rm -f recording
+    read -r kernel kernel_error own own_error <result
+    printf '%-30s the kernel %6s ± %-6s the recorder %6s ± %-6s together %6.2f\n' "$1" \
+        "$kernel" "$kernel_error" "$own" "$own_error" "$(calculate "$kernel + $own")"
+}

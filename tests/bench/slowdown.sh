@@ -19,19 +19,13 @@ taskset -p -c 1 $$ >/dev/null
 
 # slowdown LABEL RECORDER...: on the server that takes $request at descriptor 4 and answers at 3.
 slowdown() {
-    local label=$1 kernel kernel_error own own_error
+    local label=$1
     shift
     start taskset -c 0 "$@" -q -o recording 2>/dev/null
     # Past its start, and the first samples, which make rec read the kernel's symbols.
     sleep 0.5
     "$build_dir/tests/slowdown" "$started" 0.3 "$request" <&3 >&4 2>result || fail "$(cat result)"
-    "$build_dir/tests/slowdown" "$started" "$seconds" "$request" <&3 >&4 2>result
-    kill -INT "$started"
-    wait "$started" || true
-    rm -f recording
-    read -r kernel kernel_error own own_error <result
-    printf '%-30s the kernel %6s ± %-6s the recorder %6s ± %-6s together %6.2f\n' "$label" \
-        "$kernel" "$kernel_error" "$own" "$own_error" "$(calculate "$kernel + $own")"
+    show_slowdown "$label" "$seconds" "$request"
 }
 
 # both LABEL PID

@@ -6,17 +6,10 @@
 #include "format/support/units.h"
 #include "report/writer/quote.h"
 
-static bool was_given(const struct report *report, const char *option)
-{
-    array_each (given, &report->options->given.options)
-        if (same_string(given->name, option))
-            return true;
-    return false;
-}
-
 bool page_asks_for_source(const struct report *report)
 {
-    return was_given(report, "source") || was_given(report, "annotate");
+    return given_has(&report->options->given, "source") ||
+           given_has(&report->options->given, "annotate");
 }
 
 static bool filters_code(const struct filter *filter)
@@ -153,7 +146,8 @@ static void add_inputs(json_t *inputs, const struct report *report)
                  (option->role == GIVEN_OTHER && is_history))
             json_push(inputs, option_json(option->name, option->value));
     }
-    if (diff && was_given(report, "fail-above") && !was_given(report, "noise"))
+    if (diff && given_has(&report->options->given, "fail-above") &&
+        !given_has(&report->options->given, "noise"))
         json_push(inputs, json_sprintf("--noise %g", diff->options.noise_percent));
     if (names_base)
         json_push(inputs, option_json("diff", diff->before->paths->items[0]));
